@@ -1,0 +1,1 @@
+//! GPM, the certified MLE, the SDP and outlier rejection for groupsynch.

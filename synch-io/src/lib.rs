@@ -1,0 +1,1 @@
+//! Readers and writers of measurement files for groupsynch.

@@ -1,0 +1,60 @@
+//! Connected components.
+
+/// The connected components of a graph, numbered in the order of their first nodes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Components {
+    labels: Vec<u32>,
+    count: usize,
+}
+
+impl Components {
+    /// Finds the components. Every end of an edge must be below `nodes`.
+    pub fn new(nodes: usize, edges: impl IntoIterator<Item = [u32; 2]>) -> Self {
+        let mut parent: Vec<u32> = (0..nodes as u32).collect();
+        let mut count = nodes;
+        for [i, j] in edges {
+            if count == 1 {
+                return Self { labels: vec![0; nodes], count };
+            }
+            let (i, j) = (root(&mut parent, i), root(&mut parent, j));
+            parent[i.max(j) as usize] = i.min(j);
+            count -= usize::from(i != j);
+        }
+        // A parent precedes its children, so it already holds its label when they are reached.
+        let mut next = 0;
+        for node in 0..nodes {
+            let above = parent[node] as usize;
+            parent[node] = if above == node { next } else { parent[above] };
+            next += u32::from(above == node);
+        }
+        Self { labels: parent, count }
+    }
+
+    /// The number of components.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Each node's component.
+    pub fn labels(&self) -> &[u32] {
+        &self.labels
+    }
+
+    /// Each component's nodes, in increasing order.
+    pub fn members(&self) -> Vec<Vec<u32>> {
+        let mut members = vec![Vec::new(); self.count];
+        for (node, &label) in self.labels.iter().enumerate() {
+            members[label as usize].push(node as u32);
+        }
+        members
+    }
+}
+
+fn root(parent: &mut [u32], mut node: u32) -> u32 {
+    while parent[node as usize] != node {
+        let grandparent = parent[parent[node as usize] as usize];
+        parent[node as usize] = grandparent;
+        node = grandparent;
+    }
+    node
+}

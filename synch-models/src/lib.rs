@@ -1,0 +1,1 @@
+//! Random models, risk and the comparison harness of groupsynch.

@@ -1,0 +1,1 @@
+//! The spectral estimators and perturbation bounds of groupsynch.

@@ -1,0 +1,105 @@
+//! A group chosen at run time.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use rand::Rng;
+use synch_linalg::faer::{Mat, MatMut, MatRef};
+use synch_linalg::{Field, block};
+
+use crate::CompactGroup;
+
+/// Any group with scalars `T`, its type erased. Elements are matrices.
+///
+/// Solvers reach every group through this type, many blocks to a call, so they compile once per
+/// scalar and a group named at run time is as fast as one named in the source.
+#[derive(Clone)]
+pub struct AnyGroup<T: Field>(Arc<Erased<T>>);
+
+struct Erased<T> {
+    group: Box<dyn Batches<T>>,
+    dim: usize,
+    lie_algebra: OnceLock<Vec<T>>,
+}
+
+/// The object-safe part of [`CompactGroup`].
+trait Batches<T>: Send + Sync {
+    fn label(&self) -> String;
+    fn round_blocks(&self, blocks: &mut [T]);
+    fn sample_block(&self, rng: &mut dyn Rng) -> Vec<T>;
+    fn algebra(&self) -> Vec<T>;
+}
+
+impl<G: CompactGroup> Batches<G::Scalar> for G {
+    fn label(&self) -> String {
+        self.name()
+    }
+    fn round_blocks(&self, blocks: &mut [G::Scalar]) {
+        self.round(blocks);
+    }
+    fn sample_block(&self, rng: &mut dyn Rng) -> Vec<G::Scalar> {
+        self.to_block(&self.sample(rng))
+    }
+    fn algebra(&self) -> Vec<G::Scalar> {
+        self.lie_algebra()
+    }
+}
+
+impl<T: Field> AnyGroup<T> {
+    /// Erases a group's type.
+    pub fn new<G: CompactGroup<Scalar = T>>(group: G) -> Self {
+        if let Some(erased) = (&group as &dyn Any).downcast_ref::<Self>() {
+            return erased.clone();
+        }
+        let dim = group.dim();
+        Self(Arc::new(Erased { group: Box::new(group), dim, lie_algebra: OnceLock::new() }))
+    }
+
+    fn matrix(&self, entries: &[T]) -> Mat<T> {
+        let d = self.dim();
+        Mat::from_fn(d, d, |row, column| entries[row * d + column])
+    }
+}
+
+impl<T: Field> CompactGroup for AnyGroup<T> {
+    type Scalar = T;
+    type Element = Mat<T>;
+
+    fn dim(&self) -> usize {
+        self.0.dim
+    }
+
+    fn embed(&self, element: &Mat<T>, mut out: MatMut<'_, T>) {
+        let d = self.dim();
+        (0..d * d).for_each(|k| out[(k / d, k % d)] = element[(k / d, k % d)]);
+    }
+
+    fn project(&self, block: MatRef<'_, T>) -> Mat<T> {
+        let mut entries = block::from_matrix(block);
+        self.round(&mut entries);
+        self.matrix(&entries)
+    }
+
+    fn name(&self) -> String {
+        self.0.group.label()
+    }
+
+    fn sample(&self, rng: &mut dyn Rng) -> Mat<T> {
+        self.matrix(&self.0.group.sample_block(rng))
+    }
+
+    fn round(&self, blocks: &mut [T]) {
+        self.0.group.round_blocks(blocks);
+    }
+
+    fn lie_algebra(&self) -> Vec<T> {
+        self.0.lie_algebra.get_or_init(|| self.0.group.algebra()).clone()
+    }
+}
+
+impl<T: Field> fmt::Debug for AnyGroup<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.name())
+    }
+}

@@ -1,0 +1,203 @@
+//! One group element per node.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rand::Rng;
+use synch_linalg::faer::MatRef;
+use synch_linalg::{Components, Field, block, with_size};
+
+use crate::measurements::check_group;
+use crate::{CompactGroup, Error};
+
+/// How far, per row, a block may lie from the group and still count as a rounded element.
+const MEMBERSHIP_TOLERANCE: f64 = 1e-3;
+
+/// One group element per node, held as d×d blocks by rows in one flat buffer.
+///
+/// Measurements fix an assignment only up to one element on the right per connected component.
+/// An estimator's assignment knows its components, and [`loss`](Self::loss) and
+/// [`aligned_to`](Self::aligned_to) align each alone.
+#[derive(Clone)]
+pub struct Assignment<G: CompactGroup> {
+    group: G,
+    blocks: Vec<G::Scalar>,
+    components: Option<Arc<Components>>,
+}
+
+impl<G: CompactGroup> Assignment<G> {
+    /// The identity at every node.
+    pub fn identity(group: G, nodes: usize) -> Self {
+        let blocks = block::identities(group.dim(), nodes);
+        Self { group, blocks, components: None }
+    }
+
+    /// Independent uniform elements.
+    pub fn random(group: G, nodes: usize, rng: &mut dyn Rng) -> Self {
+        let length = nodes * group.dim().pow(2);
+        let mut blocks: Vec<_> = (0..length).map(|_| G::Scalar::standard_normal(rng)).collect();
+        group.round(&mut blocks);
+        Self { group, blocks, components: None }
+    }
+
+    /// The given elements, in node order.
+    pub fn from_elements(group: G, elements: &[G::Element]) -> Self {
+        let blocks = elements.iter().flat_map(|element| group.to_block(element)).collect();
+        Self { group, blocks, components: None }
+    }
+
+    /// Takes the matrices of elements, snapping those with rounded entries onto the group.
+    ///
+    /// # Errors
+    /// If a block is not in the group to about three decimals.
+    pub fn from_blocks(group: G, blocks: Vec<G::Scalar>) -> Result<Self, Error> {
+        let snapped = Self::rounded(group, blocks.clone())?;
+        let d = snapped.group.dim();
+        for (node, given) in blocks.chunks_exact(d * d).enumerate() {
+            let distance = block::distance_squared(given, snapped.block(node)).sqrt();
+            if distance > MEMBERSHIP_TOLERANCE * d as f64 {
+                return Err(Error::NotInGroup { node, distance });
+            }
+        }
+        Ok(snapped)
+    }
+
+    /// The elements nearest to arbitrary finite blocks.
+    pub fn rounded(group: G, mut blocks: Vec<G::Scalar>) -> Result<Self, Error> {
+        check_group(&group)?;
+        let length = group.dim().pow(2);
+        Error::check_size("block entries", blocks.len(), blocks.len().next_multiple_of(length))?;
+        let parts: &[f64] = bytemuck::cast_slice(&blocks);
+        if let Some(place) = parts.iter().position(|part| !part.is_finite()) {
+            let node = place / G::Scalar::PARTS / length;
+            return Err(Error::NotInGroup { node, distance: parts[place].abs() });
+        }
+        group.round(&mut blocks);
+        Ok(Self { group, blocks, components: None })
+    }
+
+    /// For blocks that a solver has already rounded.
+    pub(crate) fn trusted(group: G, blocks: Vec<G::Scalar>) -> Self {
+        Self { group, blocks, components: None }
+    }
+
+    /// Declares which nodes share a free element.
+    pub fn with_components(mut self, components: Arc<Components>) -> Result<Self, Error> {
+        Error::check_size("nodes", self.len(), components.labels().len())?;
+        self.components = Some(components);
+        Ok(self)
+    }
+
+    /// The components, if this came from an estimator.
+    pub fn components(&self) -> Option<&Arc<Components>> {
+        self.components.as_ref()
+    }
+
+    /// The group.
+    pub fn group(&self) -> &G {
+        &self.group
+    }
+
+    /// The number of nodes.
+    pub fn len(&self) -> usize {
+        self.blocks.len().checked_div(self.group.dim().pow(2)).unwrap_or(0)
+    }
+
+    /// Whether there are no nodes.
+    pub fn is_empty(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
+    /// Every block, by rows: together the nd×d matrix `Z`.
+    pub fn blocks(&self) -> &[G::Scalar] {
+        &self.blocks
+    }
+
+    /// The buffer behind [`blocks`](Self::blocks).
+    pub fn into_blocks(self) -> Vec<G::Scalar> {
+        self.blocks
+    }
+
+    /// One node's block, by rows. Like indexing, it panics past the last node.
+    pub fn block(&self, node: usize) -> &[G::Scalar] {
+        block::at(&self.blocks, self.group.dim().pow(2), node)
+    }
+
+    /// One node's matrix. Like indexing, it panics past the last node.
+    pub fn matrix(&self, node: usize) -> MatRef<'_, G::Scalar> {
+        block::view(self.group.dim(), self.block(node))
+    }
+
+    /// The elements, in node order.
+    pub fn elements(&self) -> impl ExactSizeIterator<Item = G::Element> + '_ {
+        (0..self.len()).map(|node| self.group.project(self.matrix(node)))
+    }
+
+    /// Every element inverted.
+    pub fn inverted(&self) -> Self {
+        let d = self.group.dim();
+        self.map(|node, out| block::adjoint(d, self.block(node), out))
+    }
+
+    /// The same solution with each component's first node at the identity.
+    pub fn with_first_at_identity(&self) -> Self {
+        let d = self.group.dim();
+        let mut firsts = Vec::new();
+        self.map(|node, out| {
+            let component = label(self.components.as_deref(), node);
+            if component == firsts.len() {
+                firsts.push(node);
+                return block::set_identity(d, out);
+            }
+            let first = self.block(firsts[component]);
+            with_size!(d => block::mul_adjoint([d; 3], self.block(node), first, out));
+        })
+    }
+
+    /// The same solution, moved by the free element of each component to lie nearest `reference`.
+    pub fn aligned_to(&self, reference: &Self) -> Result<Self, Error> {
+        let d = self.group.dim();
+        Error::check_size("rows in a block", reference.group.dim(), d)?;
+        Error::check_size("nodes", reference.len(), self.len())?;
+        let components = self.components.as_deref().or(reference.components.as_deref());
+        let mut shifts = vec![G::Scalar::ZERO; components.map_or(1, Components::count) * d * d];
+        let mut term = vec![G::Scalar::ZERO; d * d];
+        for node in 0..self.len() {
+            let (own, other) = (self.block(node), reference.block(node));
+            with_size!(d => block::adjoint_mul([d; 3], own, other, &mut term));
+            block::add_scaled(
+                1.0,
+                &term,
+                block::at_mut(&mut shifts, d * d, label(components, node)),
+            );
+        }
+        self.group.round(&mut shifts);
+        Ok(self.map(|node, out| {
+            let shift = block::at(&shifts, d * d, label(components, node));
+            with_size!(d => block::mul([d; 3], self.block(node), shift, out));
+        }))
+    }
+
+    /// The paper's loss: the mean squared Frobenius distance to `truth`, after alignment.
+    pub fn loss(&self, truth: &Self) -> Result<f64, Error> {
+        let aligned = self.aligned_to(truth)?;
+        Ok(block::distance_squared(&aligned.blocks, &truth.blocks) / self.len().max(1) as f64)
+    }
+
+    fn map(&self, mut write: impl FnMut(usize, &mut [G::Scalar])) -> Self {
+        let mut result = self.clone();
+        let blocks = result.blocks.chunks_exact_mut(self.group.dim().pow(2).max(1));
+        blocks.enumerate().for_each(|(node, out)| write(node, out));
+        result
+    }
+}
+
+fn label(components: Option<&Components>, node: usize) -> usize {
+    components.map_or(0, |components| components.labels()[node] as usize)
+}
+
+impl<G: CompactGroup> fmt::Debug for Assignment<G> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Assignment({} elements of {})", self.len(), self.group.name())
+    }
+}

@@ -1,0 +1,130 @@
+//! What an estimator returns.
+
+use std::fmt;
+
+use crate::{Assignment, CompactGroup, Error, Measurements};
+
+/// An assignment with its diagnostics.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Estimate<G: CompactGroup> {
+    /// One element per node.
+    pub assignment: Assignment<G>,
+    /// `Σ w‖X_ij − Z_i Z_jᴴ‖²_F` over the edges that were kept.
+    pub cost: f64,
+    /// Why the estimator stopped; over several components, the worst reason.
+    pub status: Status,
+    /// The most steps that any component took.
+    pub iterations: usize,
+    /// The estimator's own relative measure of how far from convergence it stopped.
+    pub residual: f64,
+    /// The check of global optimality, if one was made.
+    pub certificate: Option<Certificate>,
+    /// The semidefinite relaxation, if it was solved.
+    pub relaxation: Option<Relaxation>,
+    /// The indices of the edges rejected as outliers, in increasing order.
+    pub rejected: Vec<usize>,
+}
+
+impl<G: CompactGroup> Estimate<G> {
+    /// A converged estimate with its cost and components worked out, for estimators written
+    /// elsewhere. The other fields can be set afterwards.
+    pub fn new(assignment: Assignment<G>, data: &Measurements<G>) -> Result<Self, Error> {
+        Ok(Self {
+            cost: data.cost(&assignment)?,
+            assignment: assignment.with_components(data.components().clone())?,
+            status: Status::Converged,
+            iterations: 0,
+            residual: 0.0,
+            certificate: None,
+            relaxation: None,
+            rejected: Vec::new(),
+        })
+    }
+
+    /// Whether the estimator converged and trusts its result.
+    pub fn converged(&self) -> bool {
+        self.status == Status::Converged
+    }
+
+    /// Whether the result is proved optimal; `None` if that was not checked.
+    pub fn certified(&self) -> Option<bool> {
+        self.certificate.map(|certificate| certificate.certified)
+    }
+}
+
+impl<G: CompactGroup> fmt::Debug for Estimate<G> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Estimate")
+            .field("assignment", &self.assignment)
+            .field("cost", &self.cost)
+            .field("status", &self.status)
+            .field("iterations", &self.iterations)
+            .field("residual", &self.residual)
+            .field("certificate", &self.certificate)
+            .field("relaxation", &self.relaxation)
+            .field("rejected", &self.rejected.len())
+            .finish()
+    }
+}
+
+/// Why an estimator stopped, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Status {
+    /// It met its tolerance.
+    Converged,
+    /// It could make no more progress before meeting its tolerance.
+    Stalled,
+    /// It ran out of iterations.
+    IterationLimit,
+    /// The eigenvectors vanish on some nodes, whose elements are therefore arbitrary.
+    Localised,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Converged => "converged",
+            Self::Stalled => "stalled before converging",
+            Self::IterationLimit => "reached its iteration limit",
+            Self::Localised => {
+                "found eigenvectors that vanish on some nodes, leaving those arbitrary"
+            }
+        })
+    }
+}
+
+/// The outcome of checking an assignment for global optimality.
+///
+/// Failing the check means "not certified", never "not optimal".
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Certificate {
+    /// Whether no assignment costs less, to within [`slack`](Self::slack).
+    pub certified: bool,
+    /// No assignment costs less than this.
+    pub lower_bound: f64,
+    /// How far above the optimum the checked assignment can be: its cost less the lower bound.
+    pub slack: f64,
+    /// How the verdict and the bound were reached.
+    pub check: Check,
+}
+
+/// How a [`Certificate`] was checked, strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Check {
+    /// By a Cholesky factorisation: a proof, up to rounding.
+    Cholesky,
+    /// By iterating from a random start: wrong only with negligible probability.
+    Iterative,
+}
+
+/// The solution of the semidefinite relaxation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Relaxation {
+    /// The least relaxed cost, `Σ w(‖X_ij‖²_F + d) − tr(XM)`: a lower bound on the cost.
+    pub value: f64,
+    /// The rank of `M`, the largest over the components. The relaxation is tight where it is `d`.
+    pub rank: usize,
+}

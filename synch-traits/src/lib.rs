@@ -1,0 +1,21 @@
+//! The group, measurement and estimator interfaces of groupsynch.
+
+mod any_group;
+mod assignment;
+mod error;
+mod estimate;
+mod estimator;
+mod group;
+mod lie_algebra;
+pub mod limits;
+mod measurements;
+
+pub use any_group::AnyGroup;
+pub use assignment::Assignment;
+pub use error::Error;
+pub use estimate::{Certificate, Check, Estimate, Relaxation, Status};
+pub use estimator::{Estimator, Observer, Run, Step};
+pub use group::CompactGroup;
+pub use measurements::Measurements;
+pub use synch_linalg::faer::{Mat, MatMut, MatRef};
+pub use synch_linalg::{Components, Field, Shared, c64};
