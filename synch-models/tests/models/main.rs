@@ -1,0 +1,3 @@
+//! Tests of the random models.
+
+mod graphs;
