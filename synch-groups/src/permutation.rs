@@ -1,0 +1,72 @@
+//! S_d.
+
+use synch_linalg::block;
+use synch_traits::{CompactGroup, MatMut, MatRef};
+
+/// S_d: permutations of `0..d`. An element lists the images of 0, 1, …, and its matrix sends the
+/// unit vector `e_k` to `e_image[k]`: column `k` has its one in row `image[k]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Permutation {
+    dim: usize,
+}
+
+impl Permutation {
+    /// The permutations of `dim` things.
+    pub const fn new(dim: usize) -> Self {
+        Self { dim }
+    }
+
+    /// For each row, its column in the matching of greatest total. `taken` is scratch space.
+    fn match_rows(&self, entries: &[f64], columns: &mut Vec<usize>, taken: &mut [bool]) {
+        let d = self.dim;
+        taken.fill(false);
+        columns.clear();
+        // Near a permutation every row prefers another column, and nothing is left to solve.
+        let rows = entries.chunks_exact(d.max(1));
+        let preferred = rows.map(|row| (1..d).fold(0, |k, j| if row[j] > row[k] { j } else { k }));
+        columns.extend(preferred.take_while(|&k| !std::mem::replace(&mut taken[k], true)));
+        if columns.len() < d {
+            let scale = block::largest_part(entries);
+            let costs = entries.iter().map(|entry| -entry / scale).collect();
+            // Only a zero or non-finite block fails, and no element is nearer to it than another.
+            *columns = lsap::solve(d, d, &costs, false).map_or((0..d).collect(), |pairs| pairs.1);
+        }
+    }
+}
+
+impl CompactGroup for Permutation {
+    type Scalar = f64;
+    type Element = Vec<usize>;
+
+    fn dim(&self) -> usize {
+        self.dim
+    }
+
+    fn embed(&self, images: &Vec<usize>, mut out: MatMut<'_, f64>) {
+        images.iter().enumerate().for_each(|(k, &image)| out[(image, k)] = 1.0);
+    }
+
+    fn project(&self, block: MatRef<'_, f64>) -> Vec<usize> {
+        let (entries, mut images) = (block::from_matrix(block.transpose()), Vec::new());
+        self.match_rows(&entries, &mut images, &mut vec![false; self.dim]);
+        images
+    }
+
+    fn name(&self) -> String {
+        format!("s{}", self.dim)
+    }
+
+    fn round(&self, blocks: &mut [f64]) {
+        let d = self.dim;
+        let (mut columns, mut taken) = (Vec::with_capacity(d), vec![false; d]);
+        for entries in blocks.chunks_exact_mut((d * d).max(1)) {
+            self.match_rows(entries, &mut columns, &mut taken);
+            entries.fill(0.0);
+            columns.iter().enumerate().for_each(|(row, &column)| entries[row * d + column] = 1.0);
+        }
+    }
+
+    fn lie_algebra(&self) -> Vec<f64> {
+        Vec::new()
+    }
+}
