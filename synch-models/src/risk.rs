@@ -1,0 +1,24 @@
+//! The least loss that any estimator can reach.
+
+use synch_traits::{CompactGroup, Field};
+
+/// `c_G`: the mean squared size of the part of one edge's unit noise that lies along the group.
+/// `None` for a finite group, whose errors are rare jumps that no such formula describes.
+pub(crate) fn risk_constant<G: CompactGroup>(group: &G) -> Option<f64> {
+    let dimension = group.degrees_of_freedom();
+    (dimension > 0).then(|| dimension as f64 / G::Scalar::PARTS as f64)
+}
+
+/// The minimax risk `c_G·σ²/(np)` of the paper's model, a limit as `np/σ²` and `np/log n` grow.
+///
+/// `c_G` is the group's dimension for real matrices and half of it for complex ones: ½ for U(1)
+/// and d(d−1)/2 for O(d). `None` for a finite group, or where the formula is not finite.
+pub fn minimax_risk<G: CompactGroup>(
+    group: &G,
+    nodes: usize,
+    edge_probability: f64,
+    noise_level: f64,
+) -> Option<f64> {
+    let risk = risk_constant(group)? * noise_level.powi(2) / (nodes as f64 * edge_probability);
+    (0.0..f64::INFINITY).contains(&risk).then_some(risk)
+}

@@ -1,0 +1,205 @@
+//! Which instances a study draws.
+
+use std::str::FromStr;
+
+use synch_traits::Error;
+
+use crate::stream::derive_seed;
+use crate::{Graph, GraphKind, Noise, NoiseKind};
+
+/// Trial seeds keep to 14 digits, which spreadsheets and JSON readers hold exactly.
+const SEED_BITS: u32 = 46;
+
+/// The instances of a study: `trials` draws at every combination of the three lists.
+///
+/// ```
+/// use synch_models::{Design, GraphKind};
+///
+/// let design = Design { graph: GraphKind::Grid.into(), ..Design::new([100], [1.0], [0.1, 0.2]) };
+/// assert_eq!(design.trials(Default::default())?.len(), 40);
+/// # Ok::<(), synch_traits::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Design {
+    /// The values of `n`.
+    pub nodes: Vec<usize>,
+    /// The values of `p`. Graphs that are not random ignore them.
+    pub edge_probabilities: Vec<f64>,
+    /// The values of `σ`.
+    pub noise_levels: Vec<f64>,
+    /// The kind of graph, or one graph that takes the place of `n` and `p`.
+    pub graph: Graphs,
+    /// The kind of noise.
+    pub noise: NoiseKind,
+    /// The probability that a measurement is an outlier.
+    pub outlier_rate: f64,
+    /// The instances per setting.
+    pub trials: usize,
+    /// Every trial's own seed follows from this one, its setting and its number.
+    pub seed: u64,
+}
+
+/// Where a study's graphs come from.
+#[derive(Clone, Debug)]
+pub enum Graphs {
+    /// A family, drawn at each `n` and `p`.
+    Kind(GraphKind),
+    /// One graph.
+    Given(Graph),
+}
+
+impl From<GraphKind> for Graphs {
+    fn from(kind: GraphKind) -> Self {
+        Self::Kind(kind)
+    }
+}
+
+impl From<Graph> for Graphs {
+    fn from(graph: Graph) -> Self {
+        Self::Given(graph)
+    }
+}
+
+impl Graphs {
+    /// The graph at one `n` and `p`.
+    pub fn at(&self, nodes: usize, edge_probability: f64) -> Graph {
+        match self {
+            Self::Kind(kind) => Graph::new(*kind, nodes, edge_probability),
+            Self::Given(graph) => graph.clone(),
+        }
+    }
+
+    pub(super) fn name(&self) -> String {
+        match self {
+            Self::Kind(kind) => kind.to_string(),
+            Self::Given(_) => "given".to_owned(),
+        }
+    }
+}
+
+/// One instance of a study, and all that a method may know of it beyond the measurements.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Trial {
+    /// `n`.
+    pub nodes: usize,
+    /// `p`; for a graph that is not random, its edges per pair of nodes.
+    pub edge_probability: f64,
+    /// `σ`.
+    pub noise_level: f64,
+    /// Its number within its setting, from 0.
+    pub number: usize,
+    /// The seed of its instance. A generator that a method starts from this seed is independent
+    /// of those that drew the instance.
+    pub seed: u64,
+}
+
+impl Design {
+    /// The most trials that one run or shard may hold.
+    pub const MAX_TRIALS: usize = 2_000_000;
+
+    /// The paper's model at every combination, with 20 trials each and seed 0.
+    pub fn new(
+        nodes: impl Into<Vec<usize>>,
+        edge_probabilities: impl Into<Vec<f64>>,
+        noise_levels: impl Into<Vec<f64>>,
+    ) -> Self {
+        Self {
+            nodes: nodes.into(),
+            edge_probabilities: edge_probabilities.into(),
+            noise_levels: noise_levels.into(),
+            graph: GraphKind::ErdosRenyi.into(),
+            noise: NoiseKind::Gaussian,
+            outlier_rate: 0.0,
+            trials: 20,
+            seed: 0,
+        }
+    }
+
+    /// One shard's trials, setting after setting. A value listed twice counts once, and more
+    /// values or trials leave the others' seeds as they were.
+    pub fn trials(&self, shard: Shard) -> Result<Vec<Trial>, Error> {
+        if self.trials == 0 {
+            return Err(Error::parameter("the number of trials", 0, "at least 1"));
+        }
+        let settings = self.settings()?;
+        let total = settings.len() as u128 * self.trials as u128;
+        Error::check_limit("trials", total.div_ceil(shard.count as u128), Self::MAX_TRIALS)?;
+        let trial = |place: u128| {
+            let (nodes, edge_probability, noise_level) =
+                settings[(place / self.trials as u128) as usize];
+            let number = (place % self.trials as u128) as usize;
+            let path =
+                [nodes as u64, edge_probability.to_bits(), noise_level.to_bits(), number as u64];
+            let seed = derive_seed(self.seed, &path) >> (u64::BITS - SEED_BITS);
+            Trial { nodes, edge_probability, noise_level, number, seed }
+        };
+        Ok((shard.index as u128..total).step_by(shard.count).map(trial).collect())
+    }
+
+    pub(super) fn noise_at(&self, level: f64) -> Noise {
+        Noise { kind: self.noise, level, outlier_rate: self.outlier_rate }
+    }
+
+    fn settings(&self) -> Result<Vec<(usize, f64, f64)>, Error> {
+        let (nodes, probabilities): (&[usize], &[f64]) = match self.graph {
+            Graphs::Kind(kind) if kind.is_random() => (&self.nodes, &self.edge_probabilities),
+            Graphs::Kind(_) => (&self.nodes, &[1.0]),
+            Graphs::Given(_) => (&[1], &[1.0]),
+        };
+        let lengths = [nodes.len(), probabilities.len(), self.noise_levels.len()];
+        let count = lengths.map(|length| length as u128).into_iter().fold(1, u128::saturating_mul);
+        if count == 0 {
+            return Err(Error::parameter("a list of n, p or σ", "empty", "one value or more"));
+        }
+        Error::check_limit("settings", count, Self::MAX_TRIALS)?;
+        let mut settings = Vec::new();
+        for &nodes in nodes {
+            for graph in probabilities.iter().map(|&p| self.graph.at(nodes, p)) {
+                let (nodes, p) = (graph.nodes(), graph.edge_probability());
+                settings.extend(self.noise_levels.iter().map(|&level| (nodes, p, level)));
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        settings.retain(|&(nodes, p, level)| seen.insert((nodes, p.to_bits(), level.to_bits())));
+        Ok(settings)
+    }
+}
+
+/// One of several equal parts of a study. The default is the whole.
+///
+/// Parses from `I/N`. Shard `N` is shard 0, so a job array may count from 0 or from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl Shard {
+    /// Part `index` of `count`.
+    pub fn new(index: usize, count: usize) -> Result<Self, Error> {
+        if count == 0 || index > count {
+            return Err(Self::invalid(&format!("{index}/{count}")));
+        }
+        Ok(Self { index: index % count, count })
+    }
+
+    fn invalid(text: &str) -> Error {
+        Error::parameter("the shard", text, "I/N, with I from 1 to N or from 0 to N − 1")
+    }
+}
+
+impl Default for Shard {
+    fn default() -> Self {
+        Self { index: 0, count: 1 }
+    }
+}
+
+impl FromStr for Shard {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let number = |part: &str| part.trim().parse().map_err(|_| Self::invalid(text));
+        let (index, count) = text.split_once('/').ok_or_else(|| Self::invalid(text))?;
+        Self::new(number(index)?, number(count)?)
+    }
+}
