@@ -12,5 +12,7 @@ mod shared;
 pub use components::Components;
 pub use faer;
 pub use field::{Field, c64};
-pub use polar::{nearest_rotation, nearest_rotations, polar_factor, polar_factors};
+pub use polar::{
+    add_absolute_values, nearest_rotation, nearest_rotations, polar_factor, polar_factors,
+};
 pub use shared::Shared;
