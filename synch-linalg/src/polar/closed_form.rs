@@ -10,13 +10,14 @@ pub(super) fn phase<T: Field>(x: T) -> T {
     if !SAFE_SQUARES.contains(&square) {
         extreme_phase(x)
     } else if T::IS_COMPLEX {
-        x / square.sqrt()
+        x * square.sqrt().recip()
     } else {
         T::from_real(1f64.copysign(x.re()))
     }
 }
 
 #[cold]
+#[inline(never)]
 fn extreme_phase<T: Field>(x: T) -> T {
     let scaled = x / block::largest_part(&[x]);
     let square = scaled.modulus_squared();
@@ -27,7 +28,20 @@ fn extreme_phase<T: Field>(x: T) -> T {
 #[inline(always)]
 pub(super) fn modulus<T: Field>(x: T) -> f64 {
     let square = x.modulus_squared();
-    if T::IS_COMPLEX && SAFE_SQUARES.contains(&square) { square.sqrt() } else { x.modulus() }
+    if !T::IS_COMPLEX {
+        x.re().abs()
+    } else if SAFE_SQUARES.contains(&square) {
+        square.sqrt()
+    } else {
+        extreme_modulus(x)
+    }
+}
+
+/// Once inlined, `hypot` would be called on every path.
+#[cold]
+#[inline(never)]
+fn extreme_modulus<T: Field>(x: T) -> f64 {
+    x.modulus()
 }
 
 /// The 2×2 rotations are the unit complex numbers.
