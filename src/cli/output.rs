@@ -1,0 +1,138 @@
+//! Output files that appear whole or not at all.
+
+use std::fmt::Display;
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tempfile::TempPath;
+
+use super::Failure;
+
+/// The status by which shells report an interrupt.
+const INTERRUPTED: i32 = 130;
+
+/// The temporary files to remove on an interrupt.
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(super) fn discard_on_interrupt() {
+    // This fails only where an earlier run in the same process has set the handler.
+    let _ = ctrlc::set_handler(|| {
+        // Held until the exit, so that no file is begun or committed meanwhile.
+        let paths = unfinished();
+        for path in paths.iter() {
+            let _ = fs::remove_file(path);
+        }
+        std::process::exit(INTERRUPTED);
+    });
+}
+
+/// A command's output files. Each is written beside its place, and [`commit`](Self::commit)
+/// moves them all in; dropping this leaves the disk as it was.
+pub(super) struct Outputs(Vec<Output>);
+
+struct Output {
+    path: PathBuf,
+    file: File,
+    /// The temporary file and its destination. A device or a pipe is written directly.
+    staged: Option<(TempPath, PathBuf)>,
+}
+
+impl Outputs {
+    /// Opens every output now, so that a bad path fails before the work and not after it.
+    pub(super) fn new<'a>(
+        outputs: impl IntoIterator<Item = &'a PathBuf>,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Self, Failure> {
+        let inputs: Vec<_> = inputs.into_iter().flat_map(fs::canonicalize).collect();
+        let mut opened: Vec<Output> = Vec::new();
+        for path in outputs {
+            let output = Output::open(path).map_err(|error| cannot_write(path, error))?;
+            if let Some(place) = output.place() {
+                let name = path.display();
+                if inputs.contains(place) {
+                    return Err(Failure::usage(format_args!(
+                        "{name} is an input, and is never written over; choose another name"
+                    )));
+                }
+                if opened.iter().any(|other| other.place() == Some(place)) {
+                    return Err(Failure::usage(format_args!("{name} is named for two outputs")));
+                }
+            }
+            opened.push(output);
+        }
+        Ok(Self(opened))
+    }
+
+    /// Writes the contents of `path`, one of the outputs given to [`new`](Self::new).
+    pub(super) fn write(
+        &self,
+        path: &Path,
+        contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Failure> {
+        let output = self.0.iter().find(|output| output.path == path);
+        let output = output.expect("every output is opened first");
+        let mut writer = BufWriter::with_capacity(1 << 16, &output.file);
+        match contents(&mut writer).and_then(|()| writer.flush()) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(cannot_write(path, error)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn commit(self) -> Result<(), Failure> {
+        let mut paths = unfinished();
+        for Output { path, staged, .. } in self.0 {
+            if let Some((temporary, place)) = staged {
+                temporary.persist(place).map_err(|error| cannot_write(&path, error.error))?;
+            }
+        }
+        paths.clear();
+        Ok(())
+    }
+}
+
+impl Output {
+    fn open(path: &Path) -> io::Result<Self> {
+        let existing = fs::metadata(path).ok();
+        if let Some(existing) = &existing {
+            // Opening also refuses a folder or a read-only file, which a rename would replace.
+            let file = OpenOptions::new().append(true).open(path)?;
+            if !existing.is_file() || path.starts_with("/dev/fd") || path == "/dev/stdout" {
+                return Ok(Self { path: path.to_owned(), file, staged: None });
+            }
+        }
+        let place = resolve(path)?;
+        let mut paths = unfinished();
+        let (file, temporary) = tempfile::Builder::new()
+            .prefix(".groupsynch-")
+            .make_in(place.parent().unwrap_or(&place), |path| File::create_new(path))?
+            .into_parts();
+        paths.push(temporary.to_path_buf());
+        if let Some(existing) = existing {
+            file.set_permissions(existing.permissions())?;
+        }
+        Ok(Self { path: path.to_owned(), file, staged: Some((temporary, place)) })
+    }
+
+    fn place(&self) -> Option<&PathBuf> {
+        self.staged.as_ref().map(|(_, place)| place)
+    }
+}
+
+/// Where a file, which need not exist, lies once links are followed.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|error| {
+        let absolute = std::path::absolute(path)?;
+        let (folder, name) = absolute.parent().zip(absolute.file_name()).ok_or(error)?;
+        Ok(fs::canonicalize(folder)?.join(name))
+    })
+}
+
+fn cannot_write(path: &Path, error: impl Display) -> Failure {
+    Failure::refused(format_args!("cannot write {}: {error}", path.display()))
+}
