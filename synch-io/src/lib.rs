@@ -1,1 +1,35 @@
 //! Readers and writers of measurement files for groupsynch.
+//!
+//! [`read`] turns a table, a g2o or TORO pose graph, 1DSfM's `EGs.txt`, a COLMAP database or a
+//! Matrix Market file into a [`Dataset`].
+
+#[cfg(feature = "colmap")]
+mod colmap;
+mod convention;
+mod dataset;
+mod epipolar;
+mod error;
+mod family;
+mod format;
+mod labels;
+mod layout;
+mod matrix;
+mod number;
+mod pose_graph;
+mod quaternion;
+mod read;
+mod table;
+mod text;
+
+pub use convention::Convention;
+pub use dataset::{Blocks, Dataset, Graph, NodeTable};
+pub use error::{Problem, ReadError, UnknownName};
+pub use family::AngleUnit;
+pub use format::Format;
+pub use labels::{LabelList, Labels};
+pub use layout::Layout;
+pub use matrix::{Entry, HermitianMatrix};
+pub use pose_graph::G2oFile;
+pub use read::{ReadOptions, read, read_graph, read_matrix, read_nodes};
+pub use table::{Row, write_assignment, write_measurements, write_table};
+pub use text::MAX_LINE_BYTES;

@@ -1,0 +1,193 @@
+//! Measurements and elements as a file or a caller gives them.
+
+use synch_groups::GroupName;
+use synch_linalg::{Field, Shared, c64};
+use synch_traits::Error;
+use synch_traits::limits::MAX_EDGES;
+
+use crate::labels::LabelPart;
+use crate::{Convention, Format, LabelList, Labels, Layout, Problem};
+
+/// Measurements with their nodes' labels, in the convention of their source.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Dataset {
+    /// The group, and the columns in which results are written.
+    pub layout: Layout,
+    /// Each node's label.
+    pub labels: Labels,
+    /// Each edge's first and second node, as places in [`labels`](Self::labels).
+    pub edges: Shared<[u32; 2]>,
+    /// Each edge's matrix.
+    pub blocks: Blocks,
+    /// Each edge's weight, unless all are one.
+    pub weights: Option<Shared<f64>>,
+    /// What an edge measures. `None` for a table that does not say.
+    pub convention: Option<Convention>,
+    /// The kind of file that this came from.
+    pub format: Option<Format>,
+    /// How many angles exceed one turn.
+    pub angles_past_one_turn: usize,
+    /// What the reader left out or assumed, in plain words.
+    pub notes: Vec<String>,
+    /// The same, where it may change the result.
+    pub warnings: Vec<String>,
+}
+
+impl Dataset {
+    /// Measurements of `Z_i Z_j⁻¹` with unit weights. Set the fields to say otherwise.
+    pub fn new(
+        group: &GroupName,
+        labels: Labels,
+        edges: impl Into<Shared<[u32; 2]>>,
+        blocks: Blocks,
+    ) -> Self {
+        Self {
+            layout: Layout::new(group),
+            labels,
+            edges: edges.into(),
+            blocks,
+            weights: None,
+            convention: Some(Convention::IInvJ),
+            format: None,
+            angles_past_one_turn: 0,
+            notes: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// The group.
+    pub fn group(&self) -> &GroupName {
+        self.layout.group()
+    }
+}
+
+/// Square matrices, by rows and end to end.
+#[derive(Clone, Debug)]
+pub enum Blocks {
+    /// Real entries.
+    Real(Shared<f64>),
+    /// Complex entries.
+    Complex(Shared<c64>),
+}
+
+impl Blocks {
+    /// The entries as `T`. Nothing is copied unless real entries must become complex.
+    ///
+    /// # Errors
+    /// If complex entries are asked for as real.
+    pub fn entries<T: Field>(&self) -> Result<Shared<T>, Error> {
+        match (self, T::IS_COMPLEX) {
+            (Self::Real(entries), false) => Ok(cast(entries.clone())),
+            (Self::Complex(entries), true) => Ok(cast(entries.clone())),
+            (Self::Real(entries), true) => {
+                Ok(entries.iter().map(|entry| entry.cast()).collect::<Vec<T>>().into())
+            }
+            (Self::Complex(_), false) => {
+                Err(Error::parameter("the type of the entries", "complex", "real for this group"))
+            }
+        }
+    }
+
+    pub(crate) fn from_numbers(numbers: Vec<f64>, complex: bool) -> Self {
+        if complex { Self::Complex(cast(numbers.into())) } else { Self::Real(numbers.into()) }
+    }
+}
+
+impl<T: Field> From<Vec<T>> for Blocks {
+    fn from(entries: Vec<T>) -> Self {
+        let entries = Shared::from(entries);
+        if T::IS_COMPLEX { Self::Complex(cast(entries)) } else { Self::Real(cast(entries)) }
+    }
+}
+
+/// The same memory as entries of another type.
+fn cast<A: bytemuck::Pod, B: bytemuck::Pod>(entries: Shared<A>) -> Shared<B> {
+    struct Cast<A>(Shared<A>);
+    impl<A: bytemuck::Pod, B: bytemuck::Pod> AsRef<[B]> for Cast<A> {
+        fn as_ref(&self) -> &[B] {
+            bytemuck::cast_slice(&self.0)
+        }
+    }
+    Shared::new(Cast(entries))
+}
+
+/// Elements for some nodes: a truth to compare with, or anchors.
+#[derive(Clone, Debug)]
+pub struct NodeTable {
+    /// The label of each row.
+    pub labels: Vec<String>,
+    /// The matrix of each row.
+    pub blocks: Blocks,
+}
+
+/// The edges of a file without their measurements. Repeats and self-loops are kept.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    /// The number of nodes.
+    pub nodes: usize,
+    /// The ends of every edge.
+    pub edges: Shared<[u32; 2]>,
+}
+
+/// The rows in one piece of a file.
+#[derive(Default)]
+pub(crate) struct RowPart {
+    pub(crate) labels: LabelPart,
+    pub(crate) numbers: Vec<f64>,
+    pub(crate) weights: Vec<f64>,
+}
+
+/// The rows of a file so far.
+#[derive(Default)]
+pub(crate) struct Rows {
+    pub(crate) labels: LabelList,
+    pub(crate) numbers: Vec<f64>,
+    pub(crate) weights: Vec<f64>,
+}
+
+impl Rows {
+    pub(crate) fn append(&mut self, part: &RowPart) -> Result<(), Error> {
+        self.labels.append(&part.labels);
+        Error::check_limit("edges", self.labels.len() as u128 / 2, MAX_EDGES)?;
+        extend(&mut self.numbers, &part.numbers)?;
+        extend(&mut self.weights, &part.weights)
+    }
+
+    /// The rows as edges, among their own nodes and any `others`.
+    pub(crate) fn into_dataset(
+        mut self,
+        layout: Layout,
+        format: Format,
+        others: &[LabelPart],
+    ) -> Result<Dataset, Problem> {
+        let ends = self.labels.len();
+        if ends == 0 {
+            return Err(Problem::no_edges());
+        }
+        others.iter().for_each(|part| self.labels.append(part));
+        let (labels, mut nodes) = self.labels.finish()?;
+        nodes.truncate(ends);
+        let blocks = Blocks::from_numbers(self.numbers, layout.is_complex());
+        let dataset = Dataset::new(layout.group(), labels, cast(nodes.into()), blocks);
+        Ok(Dataset {
+            layout,
+            weights: (!self.weights.is_empty()).then(|| self.weights.into()),
+            convention: format.convention(),
+            format: Some(format),
+            ..dataset
+        })
+    }
+}
+
+/// Makes room in a list, with an error where a plain `Vec` would abort.
+pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) -> Result<(), Error> {
+    let bytes = list.len().saturating_add(more).saturating_mul(size_of::<T>());
+    list.try_reserve(more).map_err(|_| Error::OutOfMemory { bytes })
+}
+
+pub(crate) fn extend<T: Copy>(list: &mut Vec<T>, more: &[T]) -> Result<(), Error> {
+    reserve(list, more.len())?;
+    list.extend_from_slice(more);
+    Ok(())
+}

@@ -1,0 +1,185 @@
+//! Why a file is refused.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use synch_groups::GroupName;
+use synch_traits::limits::MAX_ENTRY;
+
+use crate::{Convention, MAX_LINE_BYTES};
+
+/// A refused file: where, and why.
+#[derive(Debug, thiserror::Error)]
+pub struct ReadError {
+    /// The file.
+    pub path: PathBuf,
+    /// The line, counted from 1, if one line is at fault.
+    pub line: Option<u64>,
+    /// What is wrong.
+    pub problem: Box<Problem>,
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line.map(|line| format!(", line {line}")).unwrap_or_default();
+        write!(formatter, "{}{line}: {}", self.path.display(), self.problem)
+    }
+}
+
+/// What is wrong with some input.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant and fields")]
+pub enum Problem {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error(transparent)]
+    Invalid(#[from] synch_traits::Error),
+    #[error(transparent)]
+    UnknownName(#[from] UnknownName),
+    #[error("the file is empty")]
+    Empty,
+    #[error("the file is {kind}; {remedy}")]
+    Packed { kind: &'static str, remedy: &'static str },
+    #[error("the line is longer than the limit of {MAX_LINE_BYTES} bytes")]
+    LineTooLong,
+    #[error("there are no {what}")]
+    Nothing { what: String },
+    #[error("{what} is {value:?}; it must be {expected}")]
+    BadValue { what: String, value: String, expected: String },
+    #[error("found {found} fields where {expected} are needed; {hint}")]
+    FieldCount { found: usize, expected: String, hint: &'static str },
+    #[error("the quaternion is zero, which is no rotation")]
+    ZeroQuaternion,
+
+    #[error(
+        "found no header that names a measurement (re,im; angle_rad; angle_deg; qw,qx,qy,qz; m11…; \
+         sign; shift; perm) in {first:?} or below it; name the columns with --columns, such as \
+         i,j,sign, or the kind of file with --format"
+    )]
+    NoHeader { first: String },
+    #[error("the column \"angle\" has no unit; name it angle_rad or angle_deg")]
+    AngleWithoutUnit,
+    #[error("the column {missing} is missing, and {present} needs it")]
+    MissingColumn { missing: String, present: String },
+    #[error("the columns {first} and {second} give the same thing; keep or rename one")]
+    RivalColumns { first: String, second: String },
+    #[error("besides the measurement, {count} must name the nodes")]
+    NoNodeColumns { count: &'static str },
+    #[error(
+        "the column {second} stands before {first}, so it is unclear which is an edge's first node; \
+         say so with --columns, naming the first node i"
+    )]
+    NodeOrder { first: String, second: String },
+    #[error("{what} does not say which group is meant; give --group, such as {example}")]
+    GroupNeeded { what: String, example: String },
+    #[error("{what} cannot hold elements of {group}")]
+    WrongGroup { what: String, group: GroupName },
+    #[error("the convention {second} contradicts {first}, stated above")]
+    TwoConventions { first: Convention, second: Convention },
+    #[error("a quotation mark is never closed")]
+    OpenQuote,
+    #[error("the comma in {value:?} may mark decimals or thousands; write numbers like 1234.5")]
+    AmbiguousComma { value: String },
+    #[error("node {label:?} has more than one row")]
+    RepeatedNode { label: String },
+
+    #[error("{tag} is in a file whose other poses are {others}; split the file")]
+    MixedDimensions { tag: &'static str, others: &'static str },
+    #[error(
+        "this edge has no information matrix but others do; if the line is not cut off, \
+         use --weights unit"
+    )]
+    MissingInformation,
+    #[error("the rotation's information is not positive definite; mend it or use --weights unit")]
+    IndefiniteInformation,
+    #[error(
+        "the information is positive definite only in g2o's order, not in TORO's; rename the tag \
+         to EDGE_SE2 or use --weights unit"
+    )]
+    InformationOrder,
+
+    #[error(
+        "the matrix is not Hermitian: row {row}, column {column} holds {value} and its mirror {mirror} (counting from 1)"
+    )]
+    NotHermitian { row: usize, column: usize, value: String, mirror: String },
+    #[error("the matrix has {size} rows, which is no multiple of {group}'s block size {}", group.dim())]
+    NotInBlocks { size: usize, group: GroupName },
+
+    #[error("cannot read it as a COLMAP database: {0}")]
+    Database(String),
+    #[error(
+        "none of the {pairs} image pairs has a relative pose, since default matching stores none; \
+         clear the two-view geometries of a copy of the database, and verify them again with \
+         compute_relative_pose"
+    )]
+    NoPoses { pairs: usize },
+}
+
+impl Problem {
+    pub(crate) fn bad_value(what: impl ToString, value: &[u8], expected: impl ToString) -> Self {
+        Self::BadValue {
+            what: what.to_string(),
+            value: excerpt(value),
+            expected: expected.to_string(),
+        }
+    }
+
+    pub(crate) fn bad_number(what: impl ToString, value: &[u8]) -> Self {
+        Self::bad_value(what, value, format!("a finite number, at most {MAX_ENTRY:e} in size"))
+    }
+
+    pub(crate) fn cut_off(found: usize, expected: impl ToString) -> Self {
+        let hint = "is the line cut off, or joined to the next?";
+        Self::FieldCount { found, expected: expected.to_string(), hint }
+    }
+
+    pub(crate) fn no_edges() -> Self {
+        Self::Nothing { what: "edges".into() }
+    }
+
+    pub(crate) fn at(self, line: u64) -> Fault {
+        Fault { line: Some(line), problem: Box::new(self) }
+    }
+}
+
+/// The start of some text, short enough to quote.
+pub(crate) fn excerpt(text: &[u8]) -> String {
+    const LENGTH: usize = 60;
+    let start = String::from_utf8_lossy(&text[..text.len().min(LENGTH)]);
+    if text.len() > LENGTH { format!("{start}…") } else { start.into_owned() }
+}
+
+/// A [`ReadError`] that does not know its file yet.
+pub(crate) struct Fault {
+    line: Option<u64>,
+    problem: Box<Problem>,
+}
+
+impl Fault {
+    pub(crate) fn in_file(self, path: &Path) -> ReadError {
+        ReadError { path: path.to_owned(), line: self.line, problem: self.problem }
+    }
+}
+
+impl<E: Into<Problem>> From<E> for Fault {
+    fn from(problem: E) -> Self {
+        Self { line: None, problem: Box::new(problem.into()) }
+    }
+}
+
+/// Some text that is none of an option's values.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("unknown {what} {name:?}; use {known}")]
+pub struct UnknownName {
+    what: &'static str,
+    name: String,
+    known: &'static str,
+}
+
+impl UnknownName {
+    /// Says that `name` is no `what`, and which are `known`.
+    pub fn new(what: &'static str, name: &str, known: &'static str) -> Self {
+        Self { what, name: excerpt(name.as_bytes()), known }
+    }
+}

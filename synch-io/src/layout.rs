@@ -1,0 +1,160 @@
+//! Which columns hold a group's matrices.
+
+use synch_groups::GroupName;
+use synch_linalg::{Field, c64};
+
+use crate::family::Family;
+use crate::{AngleUnit, Problem, Row};
+
+/// A group, and the columns of a table that hold its matrices.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layout {
+    group: GroupName,
+    dim: usize,
+    complex: bool,
+    parts: Vec<Part>,
+}
+
+/// The columns of one factor of a product, or else of the whole group.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Part {
+    pub(crate) family: Family,
+    pub(crate) group: GroupName,
+    /// Where its block starts on the diagonal.
+    offset: usize,
+}
+
+impl Layout {
+    /// Columns that hold any matrix of the group's size: `re,im` for one complex number, `sign`
+    /// for `z2`, and otherwise `m11` onwards.
+    pub fn new(group: &GroupName) -> Self {
+        let family = match group {
+            GroupName::Phase | GroupName::Cyclic(_) => Family::Complex,
+            GroupName::Sign => Family::Sign,
+            _ => Family::matrix_of(group),
+        };
+        Self::from_parts(group, [(family, group)])
+    }
+
+    fn from_parts<'a>(
+        group: &GroupName,
+        parts: impl IntoIterator<Item = (Family, &'a GroupName)>,
+    ) -> Self {
+        let mut dim = 0;
+        let place = |(family, group): (Family, &GroupName)| {
+            dim += group.dim();
+            Part { family, group: group.clone(), offset: dim - group.dim() }
+        };
+        let parts = parts.into_iter().map(place).collect();
+        Self { group: group.clone(), dim, complex: group.is_complex(), parts }
+    }
+
+    /// Picks from `families` the one that holds the group, or else one for each of its factors.
+    pub(crate) fn choose(group: &GroupName, families: &[Family]) -> Result<Self, Problem> {
+        match families.iter().filter(|family| family.holds(group)).collect::<Vec<_>>()[..] {
+            [&only] => return Ok(Self::from_parts(group, [(only, group)])),
+            [first, second, ..] => {
+                let (first, second) = (first.describe(), second.describe());
+                return Err(Problem::RivalColumns { first, second });
+            }
+            [] => {}
+        }
+        let mut unused = families.to_vec();
+        let mut take = |factor| {
+            Some((unused.remove(unused.iter().position(|family| family.holds(factor))?), factor))
+        };
+        let parts: Option<Vec<_>> = match group {
+            GroupName::Product(factors) => factors.iter().map(&mut take).collect(),
+            _ => None,
+        };
+        parts.map(|parts| Self::from_parts(group, parts)).ok_or_else(|| {
+            let names: Vec<_> = families.iter().map(|family| family.describe()).collect();
+            let what = format!("measurements of the form {}", names.join(" and "));
+            Problem::WrongGroup { what, group: group.clone() }
+        })
+    }
+
+    /// For the formats of rotations in space, which write quaternions with the scalar last.
+    pub(crate) fn spatial(group: Option<&GroupName>) -> Result<Self, Problem> {
+        match group.unwrap_or(&GroupName::Rotation(3)) {
+            group @ (GroupName::Rotation(3) | GroupName::Orthogonal(3)) => {
+                Self::choose(group, &[Family::Quaternion { scalar_first: false }])
+            }
+            group => Err(Problem::WrongGroup { what: "3D rotations".into(), group: group.clone() }),
+        }
+    }
+
+    /// The group.
+    pub fn group(&self) -> &GroupName {
+        &self.group
+    }
+
+    /// The unit, if the columns are one angle.
+    pub fn angle_unit(&self) -> Option<AngleUnit> {
+        match self.parts[..] {
+            [Part { family: Family::Angle(unit), .. }] => Some(unit),
+            _ => None,
+        }
+    }
+
+    /// The same columns, except where those cannot express every element of the group.
+    pub fn for_results(&self) -> Self {
+        let parts =
+            self.parts.iter().map(|part| (part.family.for_results(&part.group), &part.group));
+        let layout = Self::from_parts(&self.group, parts);
+        let is_matrix = |part: &&Part| matches!(part.family, Family::Matrix { .. });
+        // Two factors cannot both have columns from `m11` on.
+        if layout.parts.iter().filter(is_matrix).count() > 1 {
+            Self::new(&self.group)
+        } else {
+            layout
+        }
+    }
+
+    /// The names of the columns.
+    pub fn columns(&self) -> Vec<String> {
+        self.parts.iter().flat_map(|part| part.family.written_columns()).collect()
+    }
+
+    /// Writes the cells of one d×d block.
+    pub fn encode<T: Field>(&self, block: &[T], row: &mut Row) {
+        for Part { family, group, offset } in &self.parts {
+            family.encode(group, |i, j| block[(offset + i) * self.dim + offset + j].cast(), row);
+        }
+    }
+
+    pub(crate) fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    pub(crate) fn is_complex(&self) -> bool {
+        self.complex
+    }
+
+    /// Appends a zero block to `numbers`, where a complex entry takes two places, and returns it.
+    #[inline]
+    pub(crate) fn push_block<'a>(&self, numbers: &'a mut Vec<f64>) -> &'a mut [f64] {
+        let start = numbers.len();
+        numbers.resize(start + self.dim * self.dim * (1 + usize::from(self.complex)), 0.0);
+        &mut numbers[start..]
+    }
+
+    /// Fills one part of a block from the values in that part's columns.
+    #[inline]
+    pub(crate) fn decode(
+        &self,
+        part: usize,
+        values: &[f64],
+        block: &mut [f64],
+    ) -> Result<(), Problem> {
+        let Part { family, group, offset } = &self.parts[part];
+        family.decode(group, values, |i, j, entry: c64| {
+            let place = (offset + i) * self.dim + offset + j;
+            if self.complex {
+                [block[2 * place], block[2 * place + 1]] = [entry.re, entry.im];
+            } else {
+                block[place] = entry.re;
+            }
+        })
+    }
+}

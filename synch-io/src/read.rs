@@ -1,0 +1,141 @@
+//! Opening a file and recognising its format.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use synch_groups::GroupName;
+
+use crate::error::Fault;
+use crate::text::Text;
+use crate::{
+    Convention, Dataset, Format, Graph, HermitianMatrix, NodeTable, Problem, ReadError, epipolar,
+    matrix, pose_graph, table,
+};
+
+/// What a file cannot say itself. By default, nothing.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The group, in place of the one that the file suggests.
+    pub group: Option<GroupName>,
+    /// What an edge measures, in place of what the file or its format says.
+    pub convention: Option<Convention>,
+    /// The kind of file, which is otherwise told from its contents.
+    pub format: Option<Format>,
+    /// The names of a table's columns, for one with no header or with other names.
+    pub columns: Option<Vec<String>>,
+    /// Whether to ignore the file's weights, and so not check them either.
+    pub unit_weights: bool,
+}
+
+/// Reads a file of measurements in any [`Format`]. COLMAP databases need the feature `colmap`.
+pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, ReadError> {
+    in_file(path.as_ref(), |path| {
+        let mut dataset = Source::open(path, options)?.read(options)?;
+        if let (Some(stated), Some(given)) = (dataset.convention, options.convention)
+            && stated != given
+        {
+            let warning =
+                format!("the file's convention is {stated}; it is read as {given}, as asked");
+            dataset.warnings.push(warning);
+        }
+        dataset.convention = options.convention.or(dataset.convention);
+        Ok(dataset)
+    })
+}
+
+/// Reads the edges of a file in any [`Format`], whatever they measure. Of a matrix, each row is a node.
+pub fn read_graph(path: impl AsRef<Path>) -> Result<Graph, ReadError> {
+    let options = ReadOptions { unit_weights: true, ..ReadOptions::default() };
+    in_file(path.as_ref(), |path| {
+        let dataset = match Source::open(path, &options)? {
+            Source::Text(text, Format::Table) => table::read_graph(text)?,
+            Source::Text(text, Format::MatrixMarket) => {
+                matrix::read(text)?.to_dataset(Some(&GroupName::Phase))?
+            }
+            source => source.read(&options)?,
+        };
+        Ok(Graph { nodes: dataset.labels.len(), edges: dataset.edges })
+    })
+}
+
+/// Reads a Matrix Market file.
+pub fn read_matrix(path: impl AsRef<Path>) -> Result<HermitianMatrix, ReadError> {
+    in_file(path.as_ref(), |path| matrix::read(Text::new(File::open(path)?)?))
+}
+
+/// Reads a table with one element of `group` per row, such as a truth, anchors or earlier results.
+pub fn read_nodes(path: impl AsRef<Path>, group: &GroupName) -> Result<NodeTable, ReadError> {
+    in_file(path.as_ref(), |path| table::read_nodes(Text::new(File::open(path)?)?, group))
+}
+
+pub(crate) fn in_file<T>(
+    path: &Path,
+    read: impl FnOnce(&Path) -> Result<T, Fault>,
+) -> Result<T, ReadError> {
+    read(path).map_err(|fault| fault.in_file(path))
+}
+
+enum Source<'a> {
+    Text(Text<'a>, Format),
+    Database(&'a Path),
+}
+
+impl<'a> Source<'a> {
+    fn open(path: &'a Path, options: &ReadOptions) -> Result<Self, Fault> {
+        const SQLITE: &[u8] = b"SQLite format 3\0";
+        let (mut file, mut start) = (File::open(path)?, Vec::new());
+        (&mut file).take(SQLITE.len() as u64).read_to_end(&mut start)?;
+        if options.format.map_or(start == SQLITE, |format| format == Format::Colmap) {
+            return Ok(Self::Database(path));
+        }
+        refuse_packed(&start)?;
+        let text = Text::new(std::io::Cursor::new(start).chain(file))?;
+        let described = options.columns.as_ref().map(|_| Format::Table);
+        let format = options.format.or(described).unwrap_or_else(|| recognise(&text, path));
+        Ok(Self::Text(text, format))
+    }
+
+    fn read(self, options: &ReadOptions) -> Result<Dataset, Fault> {
+        match self {
+            #[cfg(feature = "colmap")]
+            Self::Database(path) => Ok(crate::colmap::read(path, options)?),
+            #[cfg(not(feature = "colmap"))]
+            Self::Database(_) => {
+                Err(Problem::Database("the feature `colmap` is off".into()).into())
+            }
+            Self::Text(text, Format::G2o | Format::Toro) => pose_graph::read(text, options),
+            Self::Text(text, Format::OneDSfm) => epipolar::read(text, options),
+            Self::Text(text, Format::MatrixMarket) => {
+                let mut dataset = matrix::read(text)?.to_dataset(options.group.as_ref())?;
+                dataset.format = Some(Format::MatrixMarket);
+                dataset.notes.push("nodes are numbered from 0".into());
+                Ok(dataset)
+            }
+            Self::Text(text, _) => table::read_edges(text, options),
+        }
+    }
+}
+
+fn refuse_packed(start: &[u8]) -> Result<(), Problem> {
+    let (kind, remedy) = match start {
+        [0x1f, 0x8b, ..] => ("compressed with gzip", "unpack it first"),
+        [b'P', b'K', 3, 4, ..] => ("a zip archive or a workbook", "unpack it, or save it as CSV"),
+        _ => return Ok(()),
+    };
+    Err(Problem::Packed { kind, remedy })
+}
+
+/// The contents decide. The name only picks who explains a file that is not recognised.
+fn recognise(text: &Text<'_>, path: &Path) -> Format {
+    if matrix::recognises(text.head()) {
+        Format::MatrixMarket
+    } else if let Some(format) = pose_graph::recognise(text.head()) {
+        format
+    } else if epipolar::recognises(text.head()) {
+        Format::OneDSfm
+    } else {
+        let named = path.extension().and_then(|extension| extension.to_str()?.parse().ok());
+        named.unwrap_or(Format::Table)
+    }
+}

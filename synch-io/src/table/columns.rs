@@ -1,0 +1,274 @@
+//! What each column of a table means.
+
+use foldhash::HashMap;
+use synch_groups::GroupName;
+use synch_traits::Error;
+use synch_traits::limits::MAX_DIM;
+
+use super::header::Header;
+use crate::error::excerpt;
+use crate::family::Family;
+use crate::{AngleUnit, Layout, Problem, ReadOptions};
+
+/// Names that tell an edge's first node from its second.
+const NODE_PAIRS: [[&str; 2]; 4] =
+    [["i", "j"], ["source", "target"], ["from", "to"], ["src", "dst"]];
+
+const NAMED_VALUES: [&str; 12] = [
+    "re",
+    "im",
+    "angle",
+    "angle_rad",
+    "angle_deg",
+    "qw",
+    "qx",
+    "qy",
+    "qz",
+    "sign",
+    "shift",
+    "perm",
+];
+
+#[derive(Default)]
+pub(super) struct Columns {
+    pub(super) nodes: Vec<usize>,
+    pub(super) layout: Option<Layout>,
+    /// The columns of each part of the layout.
+    pub(super) values: Vec<Vec<usize>>,
+    pub(super) weight: Option<Weight>,
+    /// Whether the measurement is one sign, whose size is then a weight.
+    pub(super) is_sign: bool,
+    pub(super) unit_weights: bool,
+    pub(super) ignored: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Weight {
+    Direct(usize),
+    Sigma(usize),
+}
+
+impl Columns {
+    pub(super) fn of_edges(header: &Header, options: &ReadOptions) -> Result<Self, Problem> {
+        let names = Names::new(header)?;
+        let families = names.families()?;
+        let group = match &options.group {
+            Some(group) => group.clone(),
+            None => names.group_of(&families)?,
+        };
+        let weight = match (names.place("weight"), names.place("sigma")) {
+            _ if options.unit_weights => None,
+            (Some(_), Some(_)) => {
+                return Err(Problem::RivalColumns {
+                    first: "weight".into(),
+                    second: "sigma".into(),
+                });
+            }
+            (weight, sigma) => weight.map(Weight::Direct).or(sigma.map(Weight::Sigma)),
+        };
+        let nodes = names.ends(group != GroupName::Sign)?;
+        let mut columns = Self {
+            nodes,
+            weight,
+            unit_weights: options.unit_weights,
+            ..names.values(&group, &families)?
+        };
+        let mut unused = vec![true; names.plain.len()];
+        columns.used().for_each(|column| unused[column] = false);
+        let ignored = header
+            .start
+            .names
+            .iter()
+            .zip(unused)
+            .filter(|(name, unused)| *unused && !name.is_empty());
+        columns.ignored =
+            ignored.map(|(name, _)| excerpt(name.as_bytes()).escape_debug().to_string()).collect();
+        Ok(columns)
+    }
+
+    pub(super) fn of_graph(header: &Header) -> Result<Self, Problem> {
+        Ok(Self { nodes: Names::new(header)?.ends(false)?, ..Self::default() })
+    }
+
+    pub(super) fn of_nodes(header: &Header, group: &GroupName) -> Result<Self, Problem> {
+        let names = Names::new(header)?;
+        let node = names.place("node").or(names.label_columns(1).first().copied());
+        let nodes = vec![node.ok_or(Problem::NoNodeColumns { count: "one column" })?];
+        Ok(Self { nodes, ..names.values(group, &names.families()?)? })
+    }
+
+    pub(super) fn used(&self) -> impl Iterator<Item = usize> {
+        let weight = self.weight.map(|(Weight::Direct(column) | Weight::Sigma(column))| column);
+        self.nodes.iter().chain(self.values.iter().flatten()).copied().chain(weight)
+    }
+}
+
+/// A header's names, made plain.
+struct Names<'a> {
+    header: &'a Header,
+    plain: Vec<String>,
+    places: HashMap<String, usize>,
+}
+
+impl<'a> Names<'a> {
+    fn new(header: &'a Header) -> Result<Self, Problem> {
+        let written = &header.start.names;
+        let plain: Vec<_> = written.iter().map(|name| plain_name(name)).collect();
+        let mut places = HashMap::default();
+        for (place, name) in plain.iter().enumerate() {
+            let first = *places.entry(name.clone()).or_insert(place);
+            if first != place && has_meaning(name) {
+                return Err(Problem::RivalColumns {
+                    first: written[first].clone(),
+                    second: written[place].clone(),
+                });
+            }
+        }
+        Ok(Self { header, plain, places })
+    }
+
+    fn place(&self, name: &str) -> Option<usize> {
+        self.places.get(&plain_name(name)).copied()
+    }
+
+    /// The families whose columns are all there, from left to right.
+    fn families(&self) -> Result<Vec<Family>, Problem> {
+        use Family::*;
+        let scalar_first = self.place("qw") < self.place("qx");
+        let (radians, degrees) = (Angle(AngleUnit::Radians), Angle(AngleUnit::Degrees));
+        let named =
+            [Complex, radians, degrees, Quaternion { scalar_first }, Sign, Shift, Permutation];
+        let (mut whole, mut partial) = (Vec::new(), None);
+        for family in named.into_iter().chain(self.matrix_family()?) {
+            let (present, missing): (Vec<_>, Vec<_>) =
+                family.columns().into_iter().partition(|name| self.place(name).is_some());
+            match (present.into_iter().next(), missing.into_iter().next()) {
+                (Some(present), None) => whole.push((self.place(&present), family)),
+                (present, Some(missing))
+                    if present.is_some() || matches!(family, Matrix { .. }) =>
+                {
+                    let present = present.unwrap_or_else(|| "the matrix".into());
+                    partial = Some(Problem::MissingColumn { missing, present });
+                }
+                _ => {}
+            }
+        }
+        if whole.is_empty() {
+            let first = self.header.start.names.join(",");
+            let bare_angle = self.place("angle").map(|_| Problem::AngleWithoutUnit);
+            return Err(partial.or(bare_angle).unwrap_or(Problem::NoHeader { first }));
+        }
+        whole.sort_by_key(|&(place, _)| place);
+        Ok(whole.into_iter().map(|(_, family)| family).collect())
+    }
+
+    fn matrix_family(&self) -> Result<Option<Family>, Problem> {
+        let (mut dim, mut complex) = (0, false);
+        for (name, written) in self.plain.iter().zip(&self.header.start.names) {
+            let Some((row, column, part)) = matrix_entry(name) else { continue };
+            if row.min(column) == 0 {
+                return Err(Problem::bad_value("a column", written.as_bytes(), "counted from m11"));
+            }
+            (dim, complex) = (dim.max(row).max(column), complex || !part.is_empty());
+        }
+        Error::check_limit("rows in a block", dim as u128, MAX_DIM)?;
+        Ok((dim > 0).then_some(Family::Matrix { dim, complex }))
+    }
+
+    /// The group that the columns settle.
+    fn group_of(&self, families: &[Family]) -> Result<GroupName, Problem> {
+        let example = match *families {
+            [Family::Complex | Family::Angle(_)] => return Ok(GroupName::Phase),
+            [Family::Quaternion { .. }] => return Ok(GroupName::Rotation(3)),
+            [Family::Sign] => return Ok(GroupName::Sign),
+            [Family::Permutation] => {
+                let cell =
+                    self.place("perm").and_then(|column| self.header.start.first_row.get(column));
+                let dim = cell.map_or(1, |cell| cell.split_whitespace().count().max(1));
+                Error::check_limit("images in a permutation", dim as u128, MAX_DIM)?;
+                return Ok(GroupName::Permutation(dim));
+            }
+            [Family::Shift] => "z8".into(),
+            [Family::Matrix { dim, complex: true }] => format!("u{dim}"),
+            [Family::Matrix { dim, complex: false }] => format!("so{dim} or o{dim}"),
+            _ => "so3, or a product such as so3xz2".into(),
+        };
+        let names: Vec<_> = families.iter().map(|family| family.describe()).collect();
+        Err(Problem::GroupNeeded { what: format!("a table of {}", names.join(" and ")), example })
+    }
+
+    fn values(&self, group: &GroupName, families: &[Family]) -> Result<Columns, Problem> {
+        let layout = Layout::choose(group, families)?;
+        let places =
+            |family: Family| family.columns().iter().filter_map(|name| self.place(name)).collect();
+        Ok(Columns {
+            values: layout.parts().iter().map(|part| places(part.family)).collect(),
+            is_sign: matches!(layout.parts(), [only] if only.family == Family::Sign),
+            layout: Some(layout),
+            ..Columns::default()
+        })
+    }
+
+    /// The first `count` columns with no other meaning, past the row numbers that pandas and R add.
+    fn label_columns(&self, count: usize) -> Vec<usize> {
+        let mut free: Vec<_> =
+            (0..self.plain.len()).filter(|&k| !has_meaning(&self.plain[k])).collect();
+        let is_index =
+            |column: usize| matches!(self.plain[column].as_str(), "" | "unnamed_0" | "index");
+        let indices = free.iter().take_while(|&&column| is_index(column)).count();
+        free.drain(..if free.len() >= indices + count { indices } else { 0 });
+        free.truncate(count);
+        free
+    }
+
+    /// The columns of an edge's first and second node.
+    fn ends(&self, order_matters: bool) -> Result<Vec<usize>, Problem> {
+        let leading = self.label_columns(2);
+        let counts =
+            |ends: &[usize; 2]| self.header.given || ends.iter().any(|end| leading.contains(end));
+        let mut named =
+            NODE_PAIRS.iter().filter_map(|[i, j]| Some([self.place(i)?, self.place(j)?]));
+        match named.find(counts) {
+            Some([i, j]) if i > j && order_matters && !self.header.given => {
+                Err(Problem::NodeOrder {
+                    first: self.plain[i].clone(),
+                    second: self.plain[j].clone(),
+                })
+            }
+            Some(ends) => Ok(ends.to_vec()),
+            None if leading.len() == 2 => Ok(leading),
+            None => Err(Problem::NoNodeColumns { count: "two columns" }),
+        }
+    }
+}
+
+/// One spelling for a column's name: `Angle (degrees)` is `angle_deg`, and `M12` is `m1_2`.
+pub(super) fn plain_name(written: &str) -> String {
+    let lowercase = written.to_lowercase().replace('°', " deg");
+    let words = lowercase.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let name = words.collect::<Vec<_>>().join("_");
+    match (name.as_str(), matrix_entry(&name)) {
+        (_, Some((row, column, part))) => format!("m{row}_{column}{part}"),
+        ("angle_degrees", _) => "angle_deg".into(),
+        ("angle_radians", _) => "angle_rad".into(),
+        ("q_w" | "q_x" | "q_y" | "q_z", _) => name.replace('_', ""),
+        _ => name,
+    }
+}
+
+/// The row, the column and the suffix in a name such as `m12` or `m1_10_re`.
+fn matrix_entry(name: &str) -> Option<(usize, usize, &'static str)> {
+    let part = ["_re", "_im"].into_iter().find(|part| name.ends_with(part)).unwrap_or_default();
+    let indices = name.strip_prefix('m')?.strip_suffix(part)?;
+    let two_digits = || indices.split_at_checked(1).filter(|_| indices.len() == 2);
+    let (row, column) = indices.split_once('_').or_else(two_digits)?;
+    Some((row.parse().ok()?, column.parse().ok()?, part))
+}
+
+pub(super) fn is_measurement(plain: &str) -> bool {
+    NAMED_VALUES.contains(&plain) || matrix_entry(plain).is_some()
+}
+
+fn has_meaning(plain: &str) -> bool {
+    is_measurement(plain) || matches!(plain, "weight" | "sigma")
+}

@@ -1,0 +1,184 @@
+//! Finding where a table starts, and its separator.
+
+use super::cells::Splitter;
+use super::columns::{is_measurement, plain_name};
+use crate::error::{Fault, excerpt};
+use crate::text::Lines;
+use crate::{Convention, Problem};
+
+const SEPARATORS: [u8; 5] = *b"\t;,| ";
+
+/// How many lines that are not blank may stand above a table.
+const MAX_PREAMBLE: usize = 1000;
+
+pub(super) struct Header {
+    pub(super) start: Start,
+    /// Whether the caller gave the names.
+    pub(super) given: bool,
+    /// The last line before the rows.
+    pub(super) line: u64,
+    pub(super) convention: Option<Convention>,
+    /// The first line above the table that is no comment.
+    pub(super) first_skipped: Option<(u64, String)>,
+}
+
+/// One reading of a table's first lines.
+pub(super) struct Start {
+    pub(super) separator: u8,
+    /// The names of the columns, as written.
+    pub(super) names: Vec<String>,
+    pub(super) first_row: Vec<String>,
+    has_header: bool,
+}
+
+impl Header {
+    /// Finds the header, or the first row if the columns' `names` are given.
+    pub(super) fn find(head: Lines<'_>, names: Option<&[String]>) -> Result<Self, Fault> {
+        let found = match names {
+            Some(names) => Self::scan(head.clone(), &|line, _| Start::at_row(line, names))?,
+            // A title may hold a word such as "shift", so a header with values under it wins.
+            None => match Self::scan(head.clone(), &|line, rest| {
+                Start::at_header(line, rest).find(Start::has_values)
+            })? {
+                None => Self::scan(head.clone(), &|line, rest| {
+                    Start::at_header(line, rest).find(|_| !is_comment(line))
+                })?,
+                found => found,
+            },
+        };
+        let header = found.ok_or_else(|| match names {
+            Some(names) => {
+                Problem::Nothing { what: format!("rows with the columns {}", names.join(",")) }
+            }
+            None => Problem::NoHeader {
+                first: excerpt(head.clone().find(|line| is_text(line)).unwrap_or_default()),
+            },
+        })?;
+        Ok(Self { given: names.is_some(), ..header })
+    }
+
+    /// For a table that may hold nothing but nodes. Its first line is a header unless it is numbers.
+    pub(super) fn of_bare_graph(head: Lines<'_>) -> Result<Self, Fault> {
+        let start = |line: &[u8], _: Lines<'_>| {
+            let (separator, cells) =
+                readings(line).find(|(_, cells)| cells.len() > 1 && !is_comment(line))?;
+            let has_header = !cells[..2].iter().all(|cell| is_number(cell));
+            let names = if has_header { cells } else { vec![String::new(); cells.len()] };
+            Some(Start { separator, names, first_row: Vec::new(), has_header })
+        };
+        Ok(Self::scan(head, &start)?.ok_or_else(Problem::no_edges)?)
+    }
+
+    fn scan(mut lines: Lines<'_>, start_at: &StartFinder<'_>) -> Result<Option<Self>, Fault> {
+        let (mut convention, mut first_skipped) = (None, None);
+        for _ in 0..MAX_PREAMBLE {
+            let Some(text) = lines.find(|line| !is_blank(line)) else { break };
+            if let Some(stated) = stated_convention(text) {
+                let settled = stated.and_then(|stated| agree(convention, stated));
+                convention = Some(settled.map_err(|problem| problem.at(lines.number()))?);
+            } else if let Some(start) = start_at(text, lines.clone()) {
+                let line = lines.number() - u64::from(!start.has_header);
+                return Ok(Some(Self { start, given: false, line, convention, first_skipped }));
+            } else if !is_comment(text) {
+                first_skipped.get_or_insert_with(|| (lines.number(), excerpt(text)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Places a problem with the columns on the header's line, if they came from there.
+    pub(super) fn blame(&self, problem: Problem) -> Fault {
+        if self.start.has_header { problem.at(self.line) } else { problem.into() }
+    }
+}
+
+/// Whether a table starts at a line, given the lines after it.
+type StartFinder<'a> = dyn Fn(&[u8], Lines<'_>) -> Option<Start> + 'a;
+
+impl Start {
+    /// The readings of a line as a header, which NumPy puts in a comment.
+    fn at_header(line: &[u8], rest: Lines<'_>) -> impl Iterator<Item = Self> {
+        let line = line.trim_ascii_start().strip_prefix(b"#").unwrap_or(line);
+        let names_values =
+            |names: &[String]| names.iter().any(|name| is_measurement(&plain_name(name)));
+        let headers =
+            readings(line).filter(move |(_, names)| names.len() > 1 && names_values(names));
+        headers.map(move |(separator, names)| {
+            let mut rest = rest.clone();
+            let row = rest.find(|line| is_text(line)).unwrap_or_default();
+            Self { separator, names, first_row: split(separator, row, rest), has_header: true }
+        })
+    }
+
+    /// A line as the first row under `names`. A row of numbers counts even if it has too few or too
+    /// many, so that it is refused and not skipped.
+    fn at_row(line: &[u8], names: &[String]) -> Option<Self> {
+        let start = |(separator, first_row)| Self {
+            separator,
+            names: names.to_vec(),
+            first_row,
+            has_header: false,
+        };
+        let starts = || readings(line).filter(|_| !is_comment(line)).map(start);
+        let is_numbers = |row: &[String]| row.len() > 1 && row.iter().all(|cell| is_number(cell));
+        starts()
+            .find(|start| start.first_row.len() == names.len() && start.has_values())
+            .or_else(|| starts().find(|start| start.has_values() || is_numbers(&start.first_row)))
+    }
+
+    fn has_values(&self) -> bool {
+        let mut cells = self.names.iter().zip(&self.first_row);
+        cells.any(|(name, cell)| is_measurement(&plain_name(name)) && is_number(cell))
+    }
+}
+
+/// A line's cells under each separator.
+fn readings(line: &[u8]) -> impl Iterator<Item = (u8, Vec<String>)> {
+    SEPARATORS.into_iter().map(|separator| (separator, split(separator, line, Lines::new(b""))))
+}
+
+fn split(separator: u8, line: &[u8], mut rest: Lines<'_>) -> Vec<String> {
+    let text = |cell| String::from_utf8_lossy(cell).trim().to_owned();
+    let mut splitter = Splitter::new(separator);
+    splitter
+        .split(line, &mut rest)
+        .map(|cells| cells.iter().map(text).collect())
+        .unwrap_or_default()
+}
+
+/// Whether a cell is meant as a number, or as a list of them, valid or not.
+fn is_number(cell: &str) -> bool {
+    let first = cell.split(' ').next().unwrap_or_default();
+    first.replacen(',', ".", 1).replace('−', "-").parse::<f64>().is_ok()
+}
+
+/// Whether a line is empty, or an empty row as a spreadsheet saves it.
+#[inline]
+pub(super) fn is_blank(line: &[u8]) -> bool {
+    line.iter().all(|byte| SEPARATORS.contains(byte) || *byte == b'"')
+}
+
+#[inline]
+pub(super) fn is_comment(line: &[u8]) -> bool {
+    line.trim_ascii_start().starts_with(b"#")
+}
+
+fn is_text(line: &[u8]) -> bool {
+    !is_blank(line) && !is_comment(line)
+}
+
+/// The value of a line like `# convention: i_invj`, which a spreadsheet may have quoted and padded.
+pub(super) fn stated_convention(line: &[u8]) -> Option<Result<Convention, Problem>> {
+    let text = str::from_utf8(line).ok()?.trim_start_matches([' ', '"']).strip_prefix('#')?;
+    let (key, value) = text.split_once([':', '='])?;
+    let mut words = value.split(|c: char| c.is_whitespace() || "\",;|".contains(c));
+    let name = words.find(|word| !word.is_empty()).unwrap_or_default();
+    key.trim().eq_ignore_ascii_case("convention").then(|| Ok(name.parse()?))
+}
+
+pub(super) fn agree(first: Option<Convention>, second: Convention) -> Result<Convention, Problem> {
+    match first {
+        Some(first) if first != second => Err(Problem::TwoConventions { first, second }),
+        _ => Ok(second),
+    }
+}

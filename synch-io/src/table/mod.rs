@@ -1,0 +1,79 @@
+//! Tables: CSV, TSV and their kin.
+
+mod body;
+mod cells;
+mod columns;
+mod decimal;
+mod header;
+mod write;
+
+use synch_groups::GroupName;
+
+use crate::error::Fault;
+use crate::text::Text;
+use crate::{Blocks, Dataset, Format, Layout, NodeTable, Problem, ReadOptions};
+use body::Body;
+use columns::Columns;
+use header::Header;
+pub(crate) use write::unguarded;
+pub use write::{Row, write_assignment, write_measurements, write_table};
+
+pub(crate) fn read_edges(text: Text<'_>, options: &ReadOptions) -> Result<Dataset, Fault> {
+    let header = Header::find(text.head(), options.columns.as_deref())?;
+    let mut columns =
+        Columns::of_edges(&header, options).map_err(|problem| header.blame(problem))?;
+    let body = Body::read(text, &header, &columns)?;
+    let layout = columns.layout.take().ok_or_else(Problem::no_edges)?;
+    let mut dataset = body.rows.into_dataset(layout, Format::Table, &[])?;
+    dataset.convention = body.convention;
+    dataset.angles_past_one_turn = body.angles_past_one_turn;
+    if !columns.ignored.is_empty() {
+        dataset.notes.push(format!("columns ignored: {}", columns.ignored.join(", ")));
+    }
+    if let Some((line, text)) = &header.first_skipped {
+        let note = format!("text above the table was skipped, from line {line}: {text:?}");
+        // Where no header marks the table's start, a mistyped first row looks the same.
+        if options.columns.is_some() { &mut dataset.warnings } else { &mut dataset.notes }
+            .push(note);
+    }
+    if body.comments > 0 {
+        dataset.warnings.push(format!(
+            "rows skipped as comments: {}; put a label that starts with # in quotes",
+            body.comments
+        ));
+    }
+    if let Some([first, second]) = dataset.labels.look_alikes() {
+        dataset
+            .warnings
+            .push(format!("the labels {first:?} and {second:?} are taken as two nodes"));
+    }
+    Ok(dataset)
+}
+
+/// A dataset whose blocks are missing.
+pub(crate) fn read_graph(text: Text<'_>) -> Result<Dataset, Fault> {
+    let header = Header::find(text.head(), None).or_else(|_| Header::of_bare_graph(text.head()))?;
+    let columns = Columns::of_graph(&header).map_err(|problem| header.blame(problem))?;
+    let rows = Body::read(text, &header, &columns)?.rows;
+    Ok(rows.into_dataset(Layout::new(&GroupName::Sign), Format::Table, &[])?)
+}
+
+pub(crate) fn read_nodes(text: Text<'_>, group: &GroupName) -> Result<NodeTable, Fault> {
+    let header = Header::find(text.head(), None)?;
+    let columns = Columns::of_nodes(&header, group).map_err(|problem| header.blame(problem))?;
+    let rows = Body::read(text, &header, &columns)?.rows;
+    let (labels, nodes) = rows.labels.finish()?;
+    if nodes.is_empty() {
+        return Err(Problem::Nothing { what: "rows under the header".into() }.into());
+    }
+    let mut seen = vec![false; labels.len()];
+    if let Some(&node) =
+        nodes.iter().find(|&&node| std::mem::replace(&mut seen[node as usize], true))
+    {
+        return Err(Problem::RepeatedNode { label: labels.get(node as usize).into() }.into());
+    }
+    Ok(NodeTable {
+        labels: nodes.iter().map(|&node| labels.get(node as usize).into()).collect(),
+        blocks: Blocks::from_numbers(rows.numbers, group.is_complex()),
+    })
+}

@@ -1,0 +1,234 @@
+//! Text files, read in pieces that are parsed in parallel.
+
+use std::io::Read;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr_iter, memchr2, memrchr2};
+use rayon::prelude::*;
+
+use crate::Problem;
+use crate::error::Fault;
+
+/// The longest line of a text file, in bytes.
+pub const MAX_LINE_BYTES: usize = 16 << 20;
+
+/// What one thread parses at a time.
+const PIECE_BYTES: usize = 64 << 10;
+
+/// What is read at a time: little enough to stay in the cache until it is parsed.
+const BATCH_BYTES: usize = 16 * PIECE_BYTES;
+
+/// UTF-8, from UTF-8 or from whatever a byte-order mark names.
+pub(crate) fn decode(reader: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader)
+}
+
+/// The unread part of a text file.
+pub(crate) struct Text<'a> {
+    reader: Box<dyn Read + 'a>,
+    buffer: Vec<u8>,
+    finished: bool,
+    lines_read: u64,
+}
+
+impl<'a> Text<'a> {
+    pub(crate) fn new(reader: impl Read + 'a) -> Result<Self, Fault> {
+        let reader = Box::new(decode(reader));
+        let mut text = Self { reader, buffer: Vec::new(), finished: false, lines_read: 0 };
+        text.fill()?;
+        if text.finished && text.buffer.trim_ascii().is_empty() {
+            return Err(Problem::Empty.into());
+        }
+        Ok(text)
+    }
+
+    /// The first lines, which stay unread.
+    pub(crate) fn head(&self) -> Lines<'_> {
+        Lines { rest: &self.buffer[..self.whole_lines()], number: self.lines_read }
+    }
+
+    /// Drops the lines of the [head](Self::head) up to and including line `last`.
+    pub(crate) fn skip_through(&mut self, last: u64) {
+        let mut lines = self.head();
+        while lines.number < last && lines.next().is_some() {}
+        let (length, number) = (self.whole_lines() - lines.rest.len(), lines.number);
+        self.buffer.drain(..length);
+        self.lines_read = number;
+    }
+
+    /// Parses pieces in parallel and merges the parts in order. Each piece counts its lines from
+    /// one, so `merge` is told how many came before it.
+    pub(crate) fn parse<Part: Send>(
+        mut self,
+        parse: impl Fn(&mut Lines<'_>) -> Result<Part, Problem> + Sync,
+        mut merge: impl FnMut(Part, u64) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        while !(self.finished && self.buffer.is_empty()) {
+            let pieces = pieces(&self.buffer[..self.whole_lines()], self.finished);
+            let parse_piece = |&rest: &&[u8]| {
+                let mut lines = Lines { rest, number: 0 };
+                (parse(&mut lines), lines.number)
+            };
+            for (part, count) in pieces.par_iter().map(parse_piece).collect::<Vec<_>>() {
+                let before = self.lines_read;
+                self.lines_read += count;
+                merge(part.map_err(|problem| problem.at(before + count))?, before)?;
+            }
+            let length: usize = pieces.iter().map(|piece| piece.len()).sum();
+            self.buffer.drain(..length);
+            self.fill()?;
+        }
+        Ok(())
+    }
+
+    /// Reads another batch, and on until the buffer holds a whole line.
+    fn fill(&mut self) -> Result<(), Fault> {
+        while !self.finished {
+            self.buffer.reserve(BATCH_BYTES);
+            let count =
+                (&mut self.reader).take(BATCH_BYTES as u64).read_to_end(&mut self.buffer)?;
+            self.finished = count < BATCH_BYTES;
+            let whole = self.whole_lines();
+            if self.buffer.len() - whole > MAX_LINE_BYTES {
+                return Err(
+                    Problem::LineTooLong.at(self.lines_read + self.head().count() as u64 + 1)
+                );
+            }
+            if whole > 0 {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The length of the buffer's complete lines.
+    fn whole_lines(&self) -> usize {
+        if self.finished {
+            return self.buffer.len();
+        }
+        // A line feed may still follow a carriage return at the very end.
+        let settled = self.buffer.strip_suffix(b"\r").unwrap_or(&self.buffer);
+        memrchr2(b'\n', b'\r', settled).map_or(0, |end| end + 1)
+    }
+}
+
+/// Cuts text between lines. Unless it is the `last` text, its end is left for the next batch.
+fn pieces(mut text: &[u8], last: bool) -> Vec<&[u8]> {
+    let mut pieces = Vec::new();
+    while text.len() > if last { 0 } else { 2 * PIECE_BYTES } {
+        let (piece, rest) = text.split_at(piece_length(text));
+        pieces.push(piece);
+        text = rest;
+    }
+    pieces
+}
+
+/// A quoted cell may hold line breaks, so a piece ends where its quotes pair up, if they soon do.
+fn piece_length(text: &[u8]) -> usize {
+    let end_of_line = |from: usize| {
+        let mut lines = Lines { rest: &text[from.min(text.len())..], number: 0 };
+        lines.next();
+        text.len() - lines.rest.len()
+    };
+    let shortest = end_of_line(PIECE_BYTES);
+    let (mut start, mut end, mut quotes) = (0, shortest, 0);
+    while start < end && start < 2 * PIECE_BYTES {
+        quotes += memchr_iter(b'"', &text[start..end]).count();
+        if quotes % 2 == 0 {
+            return end;
+        }
+        (start, end) = (end, end_of_line(end));
+    }
+    shortest
+}
+
+/// Lines without their endings, which may be those of Unix, Windows or the old Mac OS.
+#[derive(Clone)]
+pub(crate) struct Lines<'a> {
+    rest: &'a [u8],
+    number: u64,
+}
+
+impl<'a> Lines<'a> {
+    pub(crate) fn new(text: &'a [u8]) -> Self {
+        Self { rest: text, number: 0 }
+    }
+
+    /// The number of the line last returned.
+    pub(crate) fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// The text after the line last returned.
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+}
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = &'a [u8];
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a [u8]> {
+        if self.rest.is_empty() {
+            return None;
+        }
+        let end = memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len());
+        let (line, rest) = self.rest.split_at(end);
+        self.rest = match rest {
+            [b'\r', b'\n', rest @ ..] | [_, rest @ ..] => rest,
+            [] => rest,
+        };
+        self.number += 1;
+        Some(line)
+    }
+}
+
+/// The words of a line, up to a comment.
+#[derive(Clone)]
+pub(crate) struct Words<'a>(&'a [u8]);
+
+impl<'a> Words<'a> {
+    pub(crate) fn new(line: &'a [u8]) -> Self {
+        Self(line)
+    }
+
+    /// Replaces `numbers` by the remaining words. `before` words have been taken already.
+    #[inline]
+    pub(crate) fn numbers(mut self, before: usize, numbers: &mut Vec<f64>) -> Result<(), Problem> {
+        numbers.clear();
+        loop {
+            self.0 = self.0.trim_ascii_start();
+            // Parsing finds the word's end as well, which saves a pass over it.
+            match crate::number::parse_start(self.0) {
+                Some((value, rest)) if rest.first().is_none_or(|&byte| ends_word(byte)) => {
+                    numbers.push(value);
+                    self.0 = rest;
+                }
+                _ => {
+                    let place = format_args!("field {}", before + numbers.len() + 1);
+                    return self
+                        .next()
+                        .map_or(Ok(()), |word| Err(Problem::bad_number(place, word)));
+                }
+            }
+        }
+    }
+}
+
+#[inline]
+fn ends_word(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || byte == b'#'
+}
+
+impl<'a> Iterator for Words<'a> {
+    type Item = &'a [u8];
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let text = self.0.trim_ascii_start();
+        let (word, rest) = text.split_at(text.iter().take_while(|&&byte| !ends_word(byte)).count());
+        self.0 = rest;
+        (!word.is_empty()).then_some(word)
+    }
+}
