@@ -143,6 +143,31 @@ pub fn adjoint_mul<T: Field>(shape: [usize; 3], a: &[T], b: &[T], out: &mut [T])
     product(shape, |i, k| a[k * rows + i].conjugate(), |k, j| b[k * columns + j], out);
 }
 
+/// As [`mul`], by adding up rows of `b`, which is quicker where they are long.
+#[inline(always)]
+pub fn mul_rows<T: Field>([rows, inner, columns]: [usize; 3], a: &[T], b: &[T], out: &mut [T]) {
+    out.fill(T::ZERO);
+    add_product([rows, inner, columns], |i, k| a[i * inner + k], b, out);
+}
+
+/// `out += a·b`, with `a` given by its entries and `shape` as in [`mul`].
+#[inline(always)]
+pub fn add_product<T: Field>(
+    [rows, inner, columns]: [usize; 3],
+    a: impl Fn(usize, usize) -> T,
+    b: &[T],
+    out: &mut [T],
+) {
+    let (b, out) = (&b[..inner * columns], &mut out[..rows * columns]);
+    for i in 0..rows {
+        let out = at_mut(out, columns, i);
+        for k in 0..inner {
+            let factor = a(i, k);
+            out.iter_mut().zip(at(b, columns, k)).for_each(|(out, &b)| *out += factor * b);
+        }
+    }
+}
+
 /// `out += factor·a`.
 #[inline(always)]
 pub fn add_scaled<T: Field>(factor: f64, a: &[T], out: &mut [T]) {
@@ -171,6 +196,42 @@ pub fn distance_squared<T: Field>(a: &[T], b: &[T]) -> f64 {
 #[inline(always)]
 pub fn largest_part<T: Field>(a: &[T]) -> f64 {
     a.iter().fold(0.0, |largest, entry| entry.re().abs().max(entry.im().abs()).max(largest))
+}
+
+/// Writes `L⁻¹` for `a = L·Lᴴ`, by eliminating on `[a | I]`, which spoils `a`. `None` unless `a`
+/// is positive definite.
+#[inline(always)]
+pub fn inverse_root<T: Field>(d: usize, a: &mut [T], inverse: &mut [T]) -> Option<()> {
+    let (a, inverse) = (&mut a[..d * d], &mut inverse[..d * d]);
+    set_identity(d, inverse);
+    for k in 0..d {
+        let factor = Some(a[k * d + k].re()).filter(|&pivot| pivot > 0.0)?.sqrt().recip();
+        for j in k * d..(k + 1) * d {
+            a[j] *= factor;
+            inverse[j] *= factor;
+        }
+        for i in k + 1..d {
+            let multiple = a[k * d + i].conjugate();
+            for j in 0..d {
+                let (above, inverse_above) = (a[k * d + j], inverse[k * d + j]);
+                a[i * d + j] -= multiple * above;
+                inverse[i * d + j] -= multiple * inverse_above;
+            }
+        }
+    }
+    Some(())
+}
+
+/// Adds `value` to the diagonal of a square block.
+#[inline(always)]
+pub fn shift<T: Field>(d: usize, value: f64, a: &mut [T]) {
+    a.iter_mut().step_by(d + 1).for_each(|entry| *entry += T::from_real(value));
+}
+
+/// The real part of the trace.
+#[inline(always)]
+pub fn trace<T: Field>(d: usize, a: &[T]) -> f64 {
+    a.iter().step_by(d + 1).map(|entry| entry.re()).sum()
 }
 
 /// The determinant, by elimination with row pivoting beyond size 3.

@@ -1,8 +1,9 @@
 //! Dense decompositions of matrices stored by rows, on one thread.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::matmul::matmul;
 use faer::linalg::{evd, svd};
-use faer::{ColMut, Mat, MatRef, Par};
+use faer::{Accum, ColMut, Mat, MatMut, MatRef, Par};
 
 use crate::{Field, c64};
 
@@ -48,6 +49,17 @@ mod sealed {
     pub trait Decompositions: Sized {
         fn eigen(size: usize, matrix: &[Self]) -> Option<super::Eigen<Self>>;
         fn svd(rows: usize, columns: usize, matrix: &[Self]) -> Option<super::Svd<Self>>;
+        /// `out += weight·a·b`, with `a` or its adjoint, for blocks too large to unroll.
+        fn add_product(
+            shape: [usize; 3],
+            weight: f64,
+            a: &[Self],
+            adjoint: bool,
+            b: &[Self],
+            out: &mut [Self],
+        );
+        /// `out = a·bᴴ`, for blocks too large to unroll.
+        fn mul_adjoint(shape: [usize; 3], a: &[Self], b: &[Self], out: &mut [Self]);
     }
 }
 
@@ -77,6 +89,42 @@ macro_rules! decompositions {
                     values: values.iter().rev().map(|value| value.re()).collect(),
                     vectors: by_rows(vectors.as_ref().reverse_cols()),
                 })
+            }
+
+            fn add_product(
+                [rows, inner, columns]: [usize; 3],
+                weight: f64,
+                a: &[$T],
+                adjoint: bool,
+                b: &[$T],
+                out: &mut [$T],
+            ) {
+                // Transposed, since faer's kernels want columns.
+                let out = MatMut::from_column_major_slice_mut(out, columns, rows);
+                let (b, weight) =
+                    (MatRef::from_column_major_slice(b, columns, inner), <$T>::from_real(weight));
+                if adjoint {
+                    let a = MatRef::from_row_major_slice(a, inner, rows).conjugate();
+                    matmul(out, Accum::Add, b, a, weight, Par::Seq);
+                } else {
+                    matmul(
+                        out,
+                        Accum::Add,
+                        b,
+                        MatRef::from_column_major_slice(a, inner, rows),
+                        weight,
+                        Par::Seq,
+                    );
+                }
+            }
+
+            fn mul_adjoint([rows, inner, columns]: [usize; 3], a: &[$T], b: &[$T], out: &mut [$T]) {
+                let out = MatMut::from_column_major_slice_mut(out, columns, rows);
+                let (a, b) = (
+                    MatRef::from_column_major_slice(a, inner, rows),
+                    MatRef::from_row_major_slice(b, columns, inner),
+                );
+                matmul(out, Accum::Replace, b.conjugate(), a, <$T>::ONE, Par::Seq);
             }
 
             fn svd(rows: usize, columns: usize, matrix: &[$T]) -> Option<Svd<$T>> {

@@ -8,6 +8,7 @@ use num_traits::NumAssign;
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
+use crate::cholesky::Supernodal;
 use crate::dense::Decompositions;
 
 /// A complex number of two `f64`.
@@ -17,6 +18,7 @@ pub type c64 = num_complex::Complex<f64>;
 /// The scalars of an embedding: `f64` or [`c64`]. Sealed.
 pub trait Field:
     Decompositions
+    + Supernodal
     + bytemuck::Pod
     + Debug
     + Display

@@ -3,16 +3,29 @@
 //! A *block* is a small matrix stored by rows in a slice; many blocks lie end to end.
 
 pub mod block;
+mod buffer;
+mod cholesky;
 mod components;
 pub mod dense;
+pub mod eigen;
 mod field;
+mod graph;
+mod matrix;
+pub mod parallel;
 mod polar;
 mod shared;
+pub mod vector;
 
+pub use buffer::Buffer;
+pub use cholesky::{Cholesky, Elimination};
 pub use components::Components;
 pub use faer;
 pub use field::{Field, c64};
 pub use polar::{
     add_absolute_values, nearest_rotation, nearest_rotations, polar_factor, polar_factors,
 };
+pub use graph::{Graph, Levels, Route};
+pub use matrix::{BlockMatrix, Scratch, residuals, sum_over_edges};
+#[doc(hidden)]
+pub use pulp;
 pub use shared::Shared;

@@ -9,6 +9,7 @@ use synch_linalg::faer::{Mat, MatMut, MatRef};
 use synch_linalg::{Field, block};
 
 use crate::CompactGroup;
+use crate::engine::Kind;
 
 /// Any group with scalars `T`, its type erased. Elements are matrices.
 ///
@@ -21,6 +22,8 @@ struct Erased<T> {
     group: Box<dyn Batches<T>>,
     dim: usize,
     lie_algebra: OnceLock<Vec<T>>,
+    freedom: OnceLock<usize>,
+    kind: OnceLock<Kind>,
 }
 
 /// The object-safe part of [`CompactGroup`].
@@ -29,6 +32,7 @@ trait Batches<T>: Send + Sync {
     fn round_blocks(&self, blocks: &mut [T]);
     fn sample_block(&self, rng: &mut dyn Rng) -> Vec<T>;
     fn algebra(&self) -> Vec<T>;
+    fn freedom(&self) -> usize;
 }
 
 impl<G: CompactGroup> Batches<G::Scalar> for G {
@@ -44,6 +48,9 @@ impl<G: CompactGroup> Batches<G::Scalar> for G {
     fn algebra(&self) -> Vec<G::Scalar> {
         self.lie_algebra()
     }
+    fn freedom(&self) -> usize {
+        self.degrees_of_freedom()
+    }
 }
 
 impl<T: Field> AnyGroup<T> {
@@ -53,7 +60,13 @@ impl<T: Field> AnyGroup<T> {
             return erased.clone();
         }
         let dim = group.dim();
-        Self(Arc::new(Erased { group: Box::new(group), dim, lie_algebra: OnceLock::new() }))
+        let (lie_algebra, freedom, kind) = Default::default();
+        Self(Arc::new(Erased { group: Box::new(group), dim, lie_algebra, freedom, kind }))
+    }
+
+    /// Whether the group holds every unitary matrix, every rotation, or fewer.
+    pub fn kind(&self) -> Kind {
+        *self.0.kind.get_or_init(|| Kind::of(self))
     }
 
     fn matrix(&self, entries: &[T]) -> Mat<T> {
@@ -95,6 +108,10 @@ impl<T: Field> CompactGroup for AnyGroup<T> {
 
     fn lie_algebra(&self) -> Vec<T> {
         self.0.lie_algebra.get_or_init(|| self.0.group.algebra()).clone()
+    }
+
+    fn degrees_of_freedom(&self) -> usize {
+        *self.0.freedom.get_or_init(|| self.0.group.freedom())
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod any_group;
 mod assignment;
+pub mod engine;
 mod error;
 mod estimate;
 mod estimator;

@@ -3,10 +3,14 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use synch_linalg::{Components, Field, Shared, block};
+use bytemuck::cast_slice;
+use synch_linalg::{
+    Components, Field, Graph, Shared, block, parallel, residuals, vector, vectorised,
+};
 
+use crate::engine::{EitherGroup, Job, Problem, Solution, Source};
 use crate::limits::{MAX_DIM, MAX_EDGES, MAX_ENTRY, MAX_NODES};
-use crate::{Assignment, CompactGroup, Error};
+use crate::{AnyGroup, Assignment, CompactGroup, Error, Estimate, Run};
 
 /// Noisy ratios on a graph: edge `[i, j]` measures `Z_i Z_j⁻¹` with any d×d matrix.
 ///
@@ -21,7 +25,16 @@ pub struct Measurements<G: CompactGroup> {
     blocks: Shared<G::Scalar>,
     weights: Option<Shared<f64>>,
     self_loops: usize,
-    components: Arc<OnceLock<Arc<Components>>>,
+    largest_entry: f64,
+    whole_graph: Arc<OnceLock<Arc<Graph>>>,
+    built: Arc<Built>,
+}
+
+/// What depends on the weights, built on first use.
+#[derive(Default)]
+struct Built {
+    components: OnceLock<Arc<Components>>,
+    problem: OnceLock<Problem>,
 }
 
 impl<G: CompactGroup> Measurements<G> {
@@ -39,16 +52,9 @@ impl<G: CompactGroup> Measurements<G> {
         Error::check_limit("edges", edges.len() as u128, MAX_EDGES)?;
         let length = group.dim().pow(2);
         Error::check_size("block entries", blocks.len(), edges.len() * length)?;
-        if let Some(edge) = edges.iter().position(|&[i, j]| i.max(j) as usize >= nodes) {
-            let node = edges[edge][0].max(edges[edge][1]) as usize;
-            return Err(Error::NodeOutOfRange { edge, node, nodes });
-        }
-        let parts: &[f64] = bytemuck::cast_slice(&blocks);
-        if let Some(place) = parts.iter().position(|part| part.is_nan() || part.abs() > MAX_ENTRY) {
-            let edge = place / G::Scalar::PARTS / length;
-            return Err(Error::InvalidEntry { edge, value: parts[place] });
-        }
-        let self_loops = edges.iter().filter(|[i, j]| i == j).count();
+        let self_loops = check_edges(nodes, &edges)?;
+        let largest_entry = check_entries(cast_slice(&blocks), length * G::Scalar::PARTS)?;
+        let (whole_graph, built) = Default::default();
         Ok(Self {
             group,
             nodes,
@@ -56,7 +62,9 @@ impl<G: CompactGroup> Measurements<G> {
             blocks,
             weights: None,
             self_loops,
-            components: Arc::default(),
+            largest_entry,
+            whole_graph,
+            built,
         })
     }
 
@@ -82,7 +90,7 @@ impl<G: CompactGroup> Measurements<G> {
         {
             return Err(Error::InvalidWeight { edge, weight: weights[edge] });
         }
-        Ok(Self { weights: Some(weights), components: Arc::default(), ..self.clone() })
+        Ok(Self { weights: Some(weights), built: Arc::default(), ..self.clone() })
     }
 
     /// The group.
@@ -136,34 +144,76 @@ impl<G: CompactGroup> Measurements<G> {
 
     /// The connected components under the [active edges](Self::active_edges).
     pub fn components(&self) -> &Arc<Components> {
-        self.components.get_or_init(|| {
+        self.built.components.get_or_init(|| {
             Arc::new(Components::new(self.nodes, self.active_edges().map(|(_, ends, _)| ends)))
         })
     }
 
     /// Builds now what estimators would otherwise build on first use, to keep it out of timings.
     pub fn prepare(&self) -> Result<(), Error> {
-        self.components();
+        self.problem()?.prepare();
         Ok(())
     }
 
     /// `‖X_ij − Z_i Z_jᴴ‖_F` for every edge, active or not.
     pub fn residuals(&self, assignment: &Assignment<G>) -> Result<Vec<f64>, Error> {
         self.check(assignment)?;
-        let d = self.group.dim();
-        let mut ratio = vec![G::Scalar::ZERO; d * d];
-        let residual = |(edge, &[i, j]): (usize, &[u32; 2])| {
-            let (from, to) = (assignment.block(i as usize), assignment.block(j as usize));
-            block::mul_adjoint([d; 3], from, to, &mut ratio);
-            block::distance_squared(&ratio, self.block(edge)).sqrt()
-        };
-        Ok(self.edges.iter().enumerate().map(residual).collect())
+        Ok(residuals(self.group.dim(), &self.edges, &self.blocks, assignment.blocks()))
     }
 
     /// The cost `Σ w‖X_ij − Z_i Z_jᴴ‖²_F` over the active edges.
     pub fn cost(&self, assignment: &Assignment<G>) -> Result<f64, Error> {
         let residuals = self.residuals(assignment)?;
-        Ok(self.active_edges().map(|(edge, _, weight)| weight * residuals[edge].powi(2)).sum())
+        Ok(self
+            .active_edges()
+            .fold(0.0, |sum, (edge, _, weight)| sum + weight * residuals[edge].powi(2)))
+    }
+
+    /// Hands the problem to one of the [`engine`](crate::engine)'s methods.
+    pub fn solve_parts(
+        &self,
+        run: Run<'_, G>,
+        solve: impl FnOnce(Job<'_>) -> Result<Solution<f64>, Error>,
+    ) -> Result<Estimate<G>, Error> {
+        run.start.map(|start| self.check(start)).transpose()?;
+        let start = run.start.map(|start| cast_slice(start.blocks()));
+        let Solution { blocks, cost, status, iterations, residual, certificate, relaxation } =
+            solve(Job { problem: self.problem()?, start, observer: run.observer })?;
+        let assignment = Assignment::trusted(self.group.clone(), cast_slice(&blocks).to_vec());
+        let assignment = assignment.with_components(self.components().clone())?;
+        Ok(Estimate {
+            assignment,
+            cost,
+            status,
+            iterations,
+            residual,
+            certificate,
+            relaxation,
+            rejected: Vec::new(),
+        })
+    }
+
+    fn problem(&self) -> Result<&Problem, Error> {
+        if let Some(problem) = self.built.problem.get() {
+            return Ok(problem);
+        }
+        let group = EitherGroup::new(AnyGroup::new(self.group.clone()));
+        let weights = self.weights.as_deref();
+        // Built outside `get_or_init`: a thread that waits inside could steal a job that needs it.
+        let problem = Problem::new(&Source {
+            group: group.ok_or_else(|| {
+                Error::parameter("the scalar", self.group.name(), "real or complex")
+            })?,
+            components: self.components(),
+            edges: &self.edges,
+            blocks: self.blocks.clone().cast(),
+            weights,
+            largest_entry: self.largest_entry,
+            all_active: self.self_loops == 0
+                && weights.is_none_or(|weights| !weights.contains(&0.0)),
+            whole_graph: &self.whole_graph,
+        });
+        Ok(self.built.problem.get_or_init(|| problem))
     }
 
     /// An error unless `assignment` has one block of the right size per node.
@@ -171,6 +221,38 @@ impl<G: CompactGroup> Measurements<G> {
         Error::check_size("rows in a block", assignment.group().dim(), self.group.dim())?;
         Error::check_size("nodes", assignment.len(), self.nodes)
     }
+}
+
+/// Returns the number of self-loops.
+fn check_edges(nodes: usize, edges: &[[u32; 2]]) -> Result<usize, Error> {
+    let scan = |(top, loops): (u32, u32), &[i, j]: &[u32; 2]| {
+        (top.max(i).max(j), loops + u32::from(i == j))
+    };
+    let scans = parallel::map(edges.chunks(8 * parallel::PIECE), |edges| {
+        vectorised!(edges.iter().fold((0, 0), scan))
+    });
+    let outside = |node: u32| node as usize >= nodes;
+    if scans.iter().any(|scan| outside(scan.0))
+        && let Some(edge) = edges.iter().position(|&[i, j]| outside(i.max(j)))
+    {
+        return Err(Error::NodeOutOfRange {
+            edge,
+            node: edges[edge][0].max(edges[edge][1]) as usize,
+            nodes,
+        });
+    }
+    Ok(scans.iter().map(|scan| scan.1 as usize).sum())
+}
+
+/// Returns the largest size among the reals of the blocks, which hold `length` each.
+fn check_entries(parts: &[f64], length: usize) -> Result<f64, Error> {
+    let largest = vector::largest(parts);
+    if largest > MAX_ENTRY
+        && let Some(place) = parts.iter().position(|part| part.is_nan() || part.abs() > MAX_ENTRY)
+    {
+        return Err(Error::InvalidEntry { edge: place / length, value: parts[place] });
+    }
+    Ok(largest)
 }
 
 pub(crate) fn check_group(group: &impl CompactGroup) -> Result<(), Error> {

@@ -1,0 +1,189 @@
+//! `L·Lᴴ`, a row of small blocks at a time: the quick way where the factor stays sparse.
+
+use super::elimination::Buckets;
+use super::{EdgeBlocks, Elimination};
+use crate::block::{self, at, at_mut};
+use crate::{Buffer, Field, vectorised};
+
+/// Where the factor has blocks below its diagonal.
+pub(super) struct Pattern {
+    /// Each row's columns, every one after those that it depends on.
+    rows: Buckets<u32>,
+    /// Each column's rows, in increasing order.
+    columns: Buckets<u32>,
+}
+
+impl Pattern {
+    fn new(elimination: &Elimination) -> Self {
+        const NONE: u32 = u32::MAX;
+        let steps = elimination.order.len();
+        let (mut parent, mut seen_in) = (vec![NONE; steps], vec![NONE; steps]);
+        let mut rows =
+            Buckets { offsets: vec![0], items: Vec::with_capacity(elimination.fill() as usize) };
+        for step in 0..steps as u32 {
+            seen_in[step as usize] = step;
+            let start = rows.items.len();
+            // A row holds the paths up the elimination tree from its links; later paths end on
+            // earlier ones, so they must come first.
+            for link in elimination.links.get(step as usize) {
+                let (path, mut column) = (rows.items.len(), link.earlier as usize);
+                while seen_in[column] != step {
+                    seen_in[column] = step;
+                    rows.items.push(column as u32);
+                    parent[column] = parent[column].min(step);
+                    column = parent[column] as usize;
+                }
+                rows.items[path..].reverse();
+            }
+            rows.items[start..].reverse();
+            rows.offsets.push(rows.items.len() as u32);
+        }
+        let entries = (0..steps)
+            .flat_map(|row| rows.get(row).iter().map(move |&column| (column, row as u32)));
+        Self { columns: Buckets::new(steps, entries), rows }
+    }
+}
+
+pub(super) struct Factor<'a, T> {
+    pattern: &'a Pattern,
+    dim: usize,
+    /// The blocks of `L` below the diagonal, by columns.
+    below: Buffer<T>,
+    /// The inverses of `L`'s diagonal blocks.
+    pivots: Vec<T>,
+}
+
+impl<'a, T: Field> Factor<'a, T> {
+    /// `dim` is at most 4.
+    pub(super) fn new(
+        elimination: &'a Elimination,
+        dim: usize,
+        diagonal: &[T],
+        edges: &EdgeBlocks<'_, T>,
+    ) -> Option<Self> {
+        let pattern = elimination.plans.blockwise.get_or_init(|| Pattern::new(elimination));
+        let below = Buffer::try_zeros(pattern.columns.items.len() * dim * dim)?;
+        let mut factor = Self { pattern, dim, below, pivots: vec![T::ZERO; diagonal.len()] };
+        match dim {
+            1 => vectorised!(factor.eliminate::<1>(elimination, diagonal, edges)),
+            2 => vectorised!(factor.eliminate::<2>(elimination, diagonal, edges)),
+            3 => vectorised!(factor.eliminate::<3>(elimination, diagonal, edges)),
+            _ => vectorised!(factor.eliminate::<4>(elimination, diagonal, edges)),
+        }?;
+        Some(factor)
+    }
+
+    /// Finds row k of `L` from the triangular system `L·yᴴ = A[..k, k]`.
+    #[inline(always)]
+    fn eliminate<const D: usize>(
+        &mut self,
+        elimination: &Elimination,
+        diagonal: &[T],
+        edges: &EdgeBlocks<'_, T>,
+    ) -> Option<()> {
+        let Pattern { rows, columns } = self.pattern;
+        let below = self.below.as_chunks_mut::<D>().0.as_chunks_mut::<D>().0;
+        let pivots = self.pivots.as_chunks_mut::<D>().0.as_chunks_mut::<D>().0;
+        let zero = [[T::ZERO; D]; D];
+        let (mut work, mut filled) = (vec![zero; pivots.len()], columns.offsets.clone());
+        for (step, &node) in elimination.order.iter().enumerate() {
+            for link in elimination.links.get(step) {
+                let ((weight, entries), mut oriented) = (edges(link.edge as usize), zero);
+                match link.forward {
+                    true => oriented.as_flattened_mut().copy_from_slice(entries),
+                    false => block::adjoint(D, entries, oriented.as_flattened_mut()),
+                }
+                block::add_scaled(
+                    -weight,
+                    oriented.as_flattened(),
+                    work[link.earlier as usize].as_flattened_mut(),
+                );
+            }
+            let mut pivot = zero;
+            pivot.as_flattened_mut().copy_from_slice(at(diagonal, D * D, node as usize));
+            for column in rows.get(step).iter().map(|&column| column as usize) {
+                let (mut solved, pending) = (zero, std::mem::replace(&mut work[column], zero));
+                block::mul(
+                    [D; 3],
+                    pivots[column].as_flattened(),
+                    pending.as_flattened(),
+                    solved.as_flattened_mut(),
+                );
+                let known = columns.offsets[column] as usize..filled[column] as usize;
+                for (&row, entries) in
+                    columns.items[known.clone()].iter().zip(&below[known.clone()])
+                {
+                    subtract_product(entries, &solved, &mut work[row as usize]);
+                }
+                block::adjoint(D, solved.as_flattened(), below[known.end].as_flattened_mut());
+                subtract_product(&below[known.end], &solved, &mut pivot);
+                filled[column] += 1;
+            }
+            block::inverse_root(D, pivot.as_flattened_mut(), pivots[step].as_flattened_mut())?;
+        }
+        Some(())
+    }
+
+    pub(super) fn solve(&self, columns: usize, x: &mut [T]) {
+        match (self.dim, columns) {
+            (1, 1) => vectorised!(self.substitute::<1, 1>(columns, x)),
+            (1, 3) => vectorised!(self.substitute::<1, 3>(columns, x)),
+            (2, 2) => vectorised!(self.substitute::<2, 2>(columns, x)),
+            (3, 3) => vectorised!(self.substitute::<3, 3>(columns, x)),
+            (1, _) => vectorised!(self.substitute::<1, 0>(columns, x)),
+            (2, _) => vectorised!(self.substitute::<2, 0>(columns, x)),
+            (3, _) => vectorised!(self.substitute::<3, 0>(columns, x)),
+            _ => vectorised!(self.substitute::<4, 0>(columns, x)),
+        }
+    }
+
+    #[inline(always)]
+    fn substitute<const D: usize, const K: usize>(&self, columns: usize, x: &mut [T]) {
+        let k = block::size::<K>(columns);
+        let (pattern, below) = (&self.pattern.columns, &*self.below);
+        let column = |step: usize| {
+            let range = pattern.range(step);
+            let blocks = below[range.start * D * D..range.end * D * D].chunks_exact(D * D);
+            pattern.items[range].iter().map(|&row| row as usize).zip(blocks)
+        };
+        let (mut fixed, mut sized) =
+            ([[T::ZERO; K]; D], vec![T::ZERO; if K == 0 { D * k } else { 0 }]);
+        let own = if K == 0 { &mut sized[..] } else { fixed.as_flattened_mut() };
+        for (step, pivot) in self.pivots.chunks_exact(D * D).enumerate() {
+            block::mul([D, D, k], pivot, at(x, D * k, step), own);
+            at_mut(x, D * k, step).copy_from_slice(own);
+            for (row, entries) in column(step) {
+                block::add_product(
+                    [D, D, k],
+                    |i, j| -entries[i * D + j],
+                    own,
+                    at_mut(x, D * k, row),
+                );
+            }
+        }
+        for (step, pivot) in self.pivots.chunks_exact(D * D).enumerate().rev() {
+            own.copy_from_slice(at(x, D * k, step));
+            for (row, entries) in column(step) {
+                block::add_product(
+                    [D, D, k],
+                    |i, j| -entries[j * D + i].conjugate(),
+                    at(x, D * k, row),
+                    own,
+                );
+            }
+            block::adjoint_mul([D, D, k], pivot, own, at_mut(x, D * k, step));
+        }
+    }
+}
+
+#[inline(always)]
+fn subtract_product<T: Field, const D: usize>(
+    a: &[[T; D]; D],
+    b: &[[T; D]; D],
+    out: &mut [[T; D]; D],
+) {
+    let mut product = [[T::ZERO; D]; D];
+    block::mul([D; 3], a.as_flattened(), b.as_flattened(), product.as_flattened_mut());
+    block::add_scaled(-1.0, product.as_flattened(), out.as_flattened_mut());
+}
+

@@ -1,0 +1,111 @@
+//! The small eigenproblem of one LOBPCG step.
+
+use crate::{Field, block, dense};
+
+/// `SᴴS` and `SᴴAS` for `S = [X P W]`, by rows; only their lower triangles are filled in.
+pub(super) struct Gram<T> {
+    pub size: usize,
+    pub overlaps: Vec<T>,
+    pub products: Vec<T>,
+}
+
+/// The best vectors within the span of `S`.
+pub(super) struct Ritz<T> {
+    /// The wanted Ritz values.
+    pub values: Vec<f64>,
+    /// The next Ritz value, or −∞.
+    pub next_value: f64,
+    /// The largest size of a Ritz value.
+    pub radius: f64,
+    /// The new `[X P]` is `S` times this.
+    pub factors: Vec<T>,
+    /// The angle by which X moves.
+    pub step: f64,
+    /// How much of the new X comes from P and W, counting cancellation.
+    pub new_share: f64,
+}
+
+pub(super) fn rayleigh_ritz<T: Field>(
+    gram: &Gram<T>,
+    count: usize,
+    rough: bool,
+) -> Option<Ritz<T>> {
+    let size = gram.size;
+    // Errors in the products grow as columns near dependence, so rough ones tolerate less of it.
+    let (basis, kept_of_x) = orthonormal_rows(gram, count, if rough { 1e-6 } else { 1e-10 });
+    let rank = basis.len() / size;
+    if rank < count {
+        return None;
+    }
+    let mut products = gram.products.clone();
+    for i in 0..size {
+        (0..i).for_each(|j| products[j * size + i] = products[i * size + j].conjugate());
+    }
+    let (mut half, mut reduced) = (vec![T::ZERO; rank * size], vec![T::ZERO; rank * rank]);
+    block::mul_rows([rank, size, size], &basis, &products, &mut half);
+    block::mul_adjoint([rank, size, rank], &half, &basis, &mut reduced);
+    let eigen = dense::eigen(rank, &reduced)?;
+
+    let column = |j: usize| (0..rank).map(|i| eigen.vectors[i * rank + j]).collect::<Vec<T>>();
+    let mut chosen: Vec<Vec<T>> = (0..count).map(column).collect();
+    let mut step = 0.0;
+    for j in 0..count {
+        let mut moved = chosen[j].clone();
+        moved[..kept_of_x].fill(T::ZERO);
+        step += block::norm_squared(&moved);
+        chosen.push(orthonormalised(moved, &chosen));
+    }
+    let mut factors = vec![T::ZERO; size * 2 * count];
+    for (j, coordinates) in chosen.iter().enumerate() {
+        for (row, &coordinate) in basis.chunks_exact(size).zip(coordinates) {
+            (0..size).for_each(|i| factors[i * 2 * count + j] += row[i].conjugate() * coordinate);
+        }
+    }
+    let share = |i: usize| {
+        gram.overlaps[i * size + i].re() * block::norm_squared(&factors[i * 2 * count..][..count])
+    };
+    Some(Ritz {
+        values: eigen.values[..count].to_vec(),
+        next_value: eigen.values.get(count).copied().unwrap_or(f64::NEG_INFINITY),
+        radius: eigen.values[0].abs().max(eigen.values[rank - 1].abs()),
+        step: step.sqrt(),
+        new_share: (count..size).map(share).sum::<f64>().sqrt(),
+        factors,
+    })
+}
+
+/// Rows `b` such that the vectors `S·bᴴ` are orthonormal, skipping each column of `S` whose
+/// squared sine to the earlier ones is below `floor`; and how many of them come from X.
+fn orthonormal_rows<T: Field>(gram: &Gram<T>, count: usize, floor: f64) -> (Vec<T>, usize) {
+    let size = gram.size;
+    let (mut rows, mut kept_of_x) = (Vec::<T>::with_capacity(size * size), 0);
+    for (i, overlaps) in gram.overlaps.chunks_exact(size).enumerate() {
+        let mut row = vec![T::ZERO; size];
+        row[i] = T::ONE;
+        let mut rest = overlaps[i].re();
+        for known in rows.chunks_exact(size) {
+            let along: T = overlaps[..i].iter().zip(known).map(|(&g, &b)| g * b.conjugate()).sum();
+            rest -= along.modulus_squared();
+            row[..i].iter_mut().zip(known).for_each(|(entry, &b)| *entry -= along * b);
+        }
+        if rest > floor * overlaps[i].re() {
+            let factor = rest.sqrt().recip();
+            rows.extend(row.iter().map(|&entry| entry * factor));
+            kept_of_x += usize::from(i < count);
+        }
+    }
+    (rows, kept_of_x)
+}
+
+/// The unit part of `vector` orthogonal to `known`, or zero if it has none to speak of.
+fn orthonormalised<T: Field>(mut vector: Vec<T>, known: &[Vec<T>]) -> Vec<T> {
+    let before = block::norm_squared(&vector);
+    for other in known {
+        let along: T = other.iter().zip(&vector).map(|(&o, &v)| o.conjugate() * v).sum();
+        vector.iter_mut().zip(other).for_each(|(entry, &o)| *entry -= along * o);
+    }
+    let after = block::norm_squared(&vector);
+    let factor = if after > 1e-12 * before { after.sqrt().recip() } else { 0.0 };
+    vector.iter_mut().for_each(|entry| *entry *= factor);
+    vector
+}

@@ -1,0 +1,158 @@
+//! Double precision passes over the edge arrays.
+
+use std::ops::Range;
+
+use super::BlockMatrix;
+use crate::block::{self, at, at_mut};
+use crate::{Buffer, Field, parallel, vector, vectorised};
+
+/// Multiply-adds that are worth a thread.
+const THREAD_WORK: usize = 1 << 18;
+
+/// Evaluates the body with a block's rows and the number of columns as constants in the common
+/// cases, and 0 otherwise.
+macro_rules! with_shape {
+    ($shape:expr, $function:ident $arguments:tt) => {
+        match $shape {
+            (1, 1) => vectorised!($function::<T, 1, 1> $arguments),
+            (2, 2) => vectorised!($function::<T, 2, 2> $arguments),
+            (3, 3) => vectorised!($function::<T, 3, 3> $arguments),
+            (4, 4) if !T::IS_COMPLEX => vectorised!($function::<T, 4, 4> $arguments),
+            (5, 5) if !T::IS_COMPLEX => vectorised!($function::<T, 5, 5> $arguments),
+            (3, 1) if !T::IS_COMPLEX => vectorised!($function::<T, 3, 1> $arguments),
+            (3, 4) if !T::IS_COMPLEX => vectorised!($function::<T, 3, 4> $arguments),
+            (1, 2) => vectorised!($function::<T, 1, 2> $arguments),
+            _ => vectorised!($function::<T, 0, 0> $arguments),
+        }
+    };
+}
+
+/// Overwrites `sums` with what `add` accumulates over all edges, at a cost of `work` each.
+///
+/// Each range of edges adds into its own copy, and the ranges depend on the sizes alone.
+pub fn sum_over_edges<T: Field>(
+    [nodes, edges]: [usize; 2],
+    work: usize,
+    sums: &mut [T],
+    add: &(dyn Fn(Range<usize>, &mut [T]) + Sync),
+) {
+    let affordable = (edges / (8 * nodes)).clamp(2, 16).min(edges * work / THREAD_WORK).max(1);
+    let parts = 1 << affordable.ilog2();
+    let mut copies: Vec<Buffer<T>> = (1..parts).map(|_| Buffer::zeros(sums.len())).collect();
+    sums.fill(T::ZERO);
+    let targets = std::iter::once(&mut *sums).chain(copies.iter_mut().map(|copy| &mut **copy));
+    let ranges = parallel::ranges(edges, edges.div_ceil(parts));
+    parallel::map(ranges.zip(targets), |(range, target)| add(range, target));
+    copies.iter().for_each(|copy| vector::combine(1.0, copy, 1.0, sums));
+}
+
+/// A range of edges.
+#[derive(Clone, Copy)]
+struct Edges<'a, T> {
+    dim: usize,
+    ends: &'a [[u32; 2]],
+    blocks: &'a [T],
+    weights: Option<&'a [f64]>,
+}
+
+impl<'a, T: Field> Edges<'a, T> {
+    fn of(matrix: &'a BlockMatrix<T>, range: Range<usize>) -> Self {
+        let (dim, length) = (matrix.dim, matrix.dim * matrix.dim);
+        let blocks = &matrix.blocks[range.start * length..range.end * length];
+        let weights = matrix.weights().map(|weights| &weights[range.clone()]);
+        Self { dim, ends: &matrix.graph.ends()[range], blocks, weights }
+    }
+
+    #[inline(always)]
+    fn iter(self, d: usize) -> impl Iterator<Item = (usize, usize, f64, &'a [T])> {
+        let edges = self.ends.iter().zip(self.blocks.chunks_exact(d * d)).enumerate();
+        edges.map(move |(edge, (&[i, j], block))| {
+            (i as usize, j as usize, self.weights.map_or(1.0, |weights| weights[edge]), block)
+        })
+    }
+}
+
+pub(super) fn multiply<T: Field>(matrix: &BlockMatrix<T>, columns: usize, x: &[T], y: &mut [T]) {
+    let work = 2 * (matrix.dim * T::PARTS).pow(2) * columns + 8;
+    sum_over_edges(matrix.graph.sizes(), work, y, &|range, y| {
+        let edges = Edges::of(matrix, range);
+        with_shape!((matrix.dim, columns), add_products(edges, columns, x, y));
+    });
+}
+
+#[inline(always)]
+fn add_products<T: Field, const D: usize, const K: usize>(
+    edges: Edges<'_, T>,
+    columns: usize,
+    x: &[T],
+    y: &mut [T],
+) {
+    let (d, k) = (block::size::<D>(edges.dim), block::size::<K>(columns));
+    if D == 0 {
+        for (i, j, weight, b) in edges.iter(d) {
+            T::add_product([d, d, k], weight, b, false, at(x, d * k, j), at_mut(y, d * k, i));
+            T::add_product([d, d, k], weight, b, true, at(x, d * k, i), at_mut(y, d * k, j));
+        }
+        return;
+    }
+    // Edges mostly come sorted, so the first end's sum can wait in registers.
+    let (mut waiting, mut sum) = (0, [[T::ZERO; K]; D]);
+    for (i, j, weight, b) in edges.iter(d) {
+        if i != waiting {
+            block::add_scaled(1.0, sum.as_flattened(), at_mut(y, d * k, waiting));
+            (waiting, sum) = (i, [[T::ZERO; K]; D]);
+        }
+        let mut term = [[T::ZERO; K]; D];
+        block::mul([d, d, k], b, at(x, d * k, j), term.as_flattened_mut());
+        block::add_scaled(weight, term.as_flattened(), sum.as_flattened_mut());
+        block::adjoint_mul([d, d, k], b, at(x, d * k, i), term.as_flattened_mut());
+        block::add_scaled(weight, term.as_flattened(), at_mut(y, d * k, j));
+    }
+    block::add_scaled(1.0, sum.as_flattened(), at_mut(y, d * k, waiting));
+}
+
+// Summing residuals, since "constant minus trace" cancels away a small cost.
+pub(super) fn misfit<T: Field>(matrix: &BlockMatrix<T>, columns: usize, y: &[T]) -> f64 {
+    let work = (matrix.dim * T::PARTS).pow(2) * columns + 4;
+    let ranges = parallel::ranges(matrix.graph.ends().len(), 2 * THREAD_WORK / work);
+    let sums = parallel::map(ranges, |range| {
+        let edges = Edges::of(matrix, range);
+        with_shape!((matrix.dim, columns), misfits(edges, columns, y, &mut []))
+    });
+    sums.iter().sum()
+}
+
+/// `‖B − Z_i Z_jᴴ‖_F` for each edge `[i, j]` with its `dim × dim` block `B`.
+pub fn residuals<T: Field>(dim: usize, ends: &[[u32; 2]], blocks: &[T], z: &[T]) -> Vec<f64> {
+    let mut residuals = vec![0.0; ends.len()];
+    parallel::map_items(&mut residuals, 1, |first, out| {
+        let (ends, blocks) = (&ends[first..][..out.len()], &blocks[first * dim * dim..]);
+        let edges = Edges { dim, ends, blocks, weights: None };
+        with_shape!((dim, dim), misfits(edges, dim, z, out));
+        vectorised!(out.iter_mut().for_each(|square| *square = square.sqrt()));
+    });
+    residuals
+}
+
+/// The weighted sum of the squared residuals, each of which also goes to `each` if that has room.
+#[inline(always)]
+fn misfits<T: Field, const D: usize, const K: usize>(edges: Edges<'_, T>, columns: usize, y: &[T], each: &mut [f64]) -> f64 {
+    let (d, k) = (block::size::<D>(edges.dim), block::size::<K>(columns));
+    let (mut fixed, mut sized) = ([[T::ZERO; D]; D], vec![T::ZERO; if D == 0 { d * d } else { 0 }]);
+    let (mut sum, mut each) = (0.0, each.iter_mut());
+    for (i, j, weight, b) in edges.iter(d) {
+        let (from, to) = (at(y, d * k, i), at(y, d * k, j));
+        let square = if D == 0 {
+            T::mul_adjoint([d, k, d], from, to, &mut sized);
+            block::distance_squared(&sized, b)
+        } else {
+            block::mul_adjoint([d, k, d], from, to, fixed.as_flattened_mut());
+            block::distance_squared(fixed.as_flattened(), b)
+        };
+        sum += weight * square;
+        if let Some(slot) = each.next() {
+            *slot = square;
+        }
+    }
+    sum
+}

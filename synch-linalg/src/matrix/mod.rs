@@ -1,0 +1,210 @@
+//! The Hermitian block matrix of a connected graph, and its products.
+
+mod exact;
+mod rough;
+mod rows;
+mod triangle;
+
+use std::sync::{Arc, OnceLock};
+
+pub use self::exact::{residuals, sum_over_edges};
+use self::rough::Rough;
+pub use self::rough::Scratch;
+use crate::graph::{Graph, Route};
+use crate::{Buffer, Cholesky, Elimination, Field, Shared, add_absolute_values, block, parallel, vector};
+
+/// `X`: the block `w·B` at `(i, j)` and its adjoint at `(j, i)` for each edge, summed.
+///
+/// Exact products read the edge arrays as given, so they need no copy. Rough ones read a single
+/// precision copy, dense or sparse, which is built on first use.
+pub struct BlockMatrix<T> {
+    graph: Arc<Graph>,
+    dim: usize,
+    blocks: Shared<T>,
+    weights: Option<Shared<f64>>,
+    largest_entry: f64,
+    least_weight: f64,
+    degrees: OnceLock<Vec<f64>>,
+    rough: OnceLock<Option<Rough>>,
+}
+
+impl<T: Field> BlockMatrix<T> {
+    /// The matrix of one `dim × dim` block per edge, with entries of about `largest_entry` at most.
+    /// Weights lie in (0, 1].
+    pub fn new(
+        graph: Arc<Graph>,
+        dim: usize,
+        blocks: Shared<T>,
+        weights: Option<Shared<f64>>,
+        largest_entry: f64,
+    ) -> Self {
+        let least_weight =
+            weights.iter().flat_map(|all| all.iter()).fold(1.0, |least, w| w.min(least));
+        let (degrees, rough) = Default::default();
+        Self { graph, dim, blocks, weights, largest_entry, least_weight, degrees, rough }
+    }
+
+    /// The matrix of the blocks `UᴴBU`, where `U` is `dim × size` with orthonormal columns.
+    pub fn compressed(&self, basis: &[T]) -> Self {
+        let (d, size, all) = (self.dim, basis.len() / self.dim, self.blocks());
+        let mut blocks = Buffer::zeros(self.graph.ends().len() * size * size);
+        parallel::map_items(&mut blocks, size * size, |first, blocks| {
+            let mut half = vec![T::ZERO; d * size];
+            for (whole, out) in all[first * d * d..].chunks_exact(d * d).zip(blocks.chunks_exact_mut(size * size)) {
+                half.fill(T::ZERO);
+                T::add_product([d, d, size], 1.0, whole, false, basis, &mut half);
+                T::add_product([size, d, size], 1.0, basis, true, &half, out);
+            }
+        });
+        Self::new(self.graph.clone(), size, Shared::new(blocks), self.weights.clone(), self.largest_entry)
+    }
+
+    /// For each node, `Σ w(BBᴴ)^½` over its edges taken outwards. Less `X`, that is semidefinite.
+    pub fn absolute_degrees(&self) -> Vec<T> {
+        let (length, ends, blocks) = (self.dim * self.dim, self.graph.ends(), self.blocks());
+        let mut sums = vec![T::ZERO; self.nodes() * length];
+        sum_over_edges(self.graph.sizes(), 8 * length * self.dim, &mut sums, &|range, sums| {
+            let blocks = &blocks[range.start * length..range.end * length];
+            let weights = self.weights().map(|weights| &weights[range.clone()]);
+            add_absolute_values(self.dim, &ends[range], blocks, weights, sums);
+        });
+        sums
+    }
+
+    /// The graph.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// The number of nodes.
+    pub fn nodes(&self) -> usize {
+        self.graph.nodes()
+    }
+
+    /// The size of a block.
+    pub fn dim(&self) -> usize {
+        self.dim
+    }
+
+    /// The edges' blocks, unweighted.
+    pub fn blocks(&self) -> &[T] {
+        &self.blocks
+    }
+
+    /// The edges' weights, unless they are all one.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// The least weight.
+    pub fn least_weight(&self) -> f64 {
+        self.least_weight
+    }
+
+    /// About the largest size of an entry of a block; one if all are zero.
+    pub fn entry_scale(&self) -> f64 {
+        if self.largest_entry > 0.0 { self.largest_entry } else { 1.0 }
+    }
+
+    /// Each node's sum of weights.
+    pub fn degrees(&self) -> &[f64] {
+        self.degrees.get_or_init(|| match self.weights() {
+            None => self.graph.degrees().iter().map(|&degree| f64::from(degree)).collect(),
+            Some(weights) => {
+                let mut sums = vec![0.0; self.nodes()];
+                for (ends, weight) in self.graph.ends().iter().zip(weights) {
+                    ends.iter().for_each(|&node| sums[node as usize] += weight);
+                }
+                sums
+            }
+        })
+    }
+
+    /// The ways to solve with this matrix, each to be tried when the one before is too slow.
+    pub fn routes(&self) -> impl Iterator<Item = Route<'_>> {
+        self.graph.routes(self.dim * T::PARTS, self.least_weight)
+    }
+
+    /// Builds what the first route needs.
+    pub fn prepare(&self) {
+        self.degrees();
+        if self.routes().next().is_some_and(|route| route.elimination.is_none()) {
+            self.rough();
+        }
+    }
+
+    /// `y = X·x`, for `nodes·dim × columns` matrices by rows.
+    pub fn multiply(&self, columns: usize, x: &[T], y: &mut [T]) {
+        exact::multiply(self, columns, x, y);
+    }
+
+    /// `y ≈ X·x` in single precision, or exactly where no copy fits. Returns the relative error.
+    pub fn multiply_roughly(
+        &self,
+        columns: usize,
+        x: &[T],
+        y: &mut [T],
+        scratch: &mut Scratch,
+    ) -> f64 {
+        let Some(rough) = self.rough() else {
+            self.multiply(columns, x, y);
+            return 0.0;
+        };
+        let scale = vector::largest(x).max(f64::MIN_POSITIVE);
+        let scales = [scale.recip(), scale * self.entry_scale()];
+        rough.multiply(
+            columns,
+            bytemuck::cast_slice(x),
+            bytemuck::cast_slice_mut(y),
+            scales,
+            scratch,
+        );
+        rough::ERROR
+    }
+
+    /// `Σ w‖B − Y_i Y_jᴴ‖²_F`, where `Y_i` is `dim × columns`.
+    pub fn misfit(&self, columns: usize, y: &[T]) -> f64 {
+        exact::misfit(self, columns, y)
+    }
+
+    /// Factorises `diagonal − X`, keeping the edges that `elimination` covers.
+    pub fn factorise<'a>(
+        &self,
+        elimination: &'a Elimination,
+        diagonal: &[T],
+    ) -> Option<Cholesky<'a, T>> {
+        let (blocks, weights, length) = (self.blocks(), self.weights(), self.dim * self.dim);
+        let edge = |edge| (weights.map_or(1.0, |all| all[edge]), block::at(blocks, length, edge));
+        elimination.factorise(self.dim, diagonal, &edge)
+    }
+
+    /// Factorises the graph's weighted Laplacian plus `shift` times its diagonal.
+    pub fn factorise_laplacian<'a>(
+        &self,
+        elimination: &'a Elimination,
+        shift: f64,
+    ) -> Option<Cholesky<'a, f64>> {
+        let diagonal: Vec<f64> =
+            self.degrees().iter().map(|degree| degree * (1.0 + shift)).collect();
+        let weights = self.weights();
+        elimination.factorise(1, &diagonal, &|edge| (weights.map_or(1.0, |all| all[edge]), &[1.0]))
+    }
+
+    fn rough(&self) -> Option<&Rough> {
+        let entries = rough::Entries {
+            graph: &self.graph,
+            dim: self.dim,
+            parts: T::PARTS,
+            blocks: bytemuck::cast_slice(&self.blocks),
+            weights: self.weights(),
+            factor: self.entry_scale().recip(),
+        };
+        // Lighter edges would underflow in single precision.
+        let build = || (self.least_weight > 1e-20).then(|| Rough::new(&entries)).flatten();
+        // Not `get_or_init`: a thread that waits inside it could steal a job that also needs it.
+        if self.rough.get().is_none() {
+            let _ = self.rough.set(build());
+        }
+        self.rough.get()?.as_ref()
+    }
+}

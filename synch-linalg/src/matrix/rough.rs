@@ -1,0 +1,78 @@
+//! The single precision copy of a matrix. Products are bound by memory, so it doubles their speed.
+
+use super::rows::Rows;
+use super::triangle::Triangle;
+use crate::Buffer;
+use crate::graph::Graph;
+
+/// A generous relative error of one product.
+pub(super) const ERROR: f64 = 1e-6;
+
+/// The edge arrays, with complex entries as pairs of reals.
+pub(super) struct Entries<'a> {
+    pub graph: &'a Graph,
+    pub dim: usize,
+    pub parts: usize,
+    pub blocks: &'a [f64],
+    pub weights: Option<&'a [f64]>,
+    /// Brings the entries into the range of single precision.
+    pub factor: f64,
+}
+
+impl Entries<'_> {
+    #[inline(always)]
+    pub(super) fn factor(&self, edge: usize) -> f64 {
+        self.weights.map_or(self.factor, |weights| self.factor * weights[edge])
+    }
+
+    /// Threads worth using to build the copy, which is the same for any number.
+    pub(super) fn builders(&self) -> usize {
+        rayon::current_num_threads().min(self.blocks.len() >> 17).clamp(1, 8)
+    }
+}
+
+/// Working memory for rough products, kept between them.
+#[derive(Default)]
+pub struct Scratch(Option<Buffer<f32>>);
+
+impl Scratch {
+    pub(super) fn get(&mut self, length: usize) -> &mut [f32] {
+        self.0.take_if(|buffer| buffer.len() < length);
+        &mut self.0.get_or_insert_with(|| Buffer::zeros(length))[..length]
+    }
+}
+
+pub(super) enum Rough {
+    Dense(Triangle),
+    Sparse(Rows),
+}
+
+impl Rough {
+    /// `None` if there is no memory for it.
+    pub(super) fn new(entries: &Entries<'_>) -> Option<Self> {
+        let [nodes, edges] = entries.graph.sizes().map(|size| size as f64);
+        let density = 2.0 * edges / (nodes * nodes);
+        // A triangle that stays in the cache is multiplied at the full width of the registers.
+        let in_cache = (nodes * entries.dim as f64).powi(2) * entries.parts as f64 <= 4e6;
+        if density >= if in_cache { 0.1 } else { 0.25 } {
+            Triangle::new(entries).map(Self::Dense)
+        } else {
+            Rows::new(entries).map(Self::Sparse)
+        }
+    }
+
+    /// `y = after·X·(before·x)`, where `scales` is `[before, after]`.
+    pub(super) fn multiply(
+        &self,
+        columns: usize,
+        x: &[f64],
+        y: &mut [f64],
+        scales: [f64; 2],
+        scratch: &mut Scratch,
+    ) {
+        match self {
+            Self::Dense(triangle) => triangle.multiply(columns, x, y, scales, scratch),
+            Self::Sparse(rows) => rows.multiply(columns, x, y, scales, scratch),
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Dense single precision storage: the upper triangle, each entry read once and used twice.
+
+use std::ops::Range;
+
+use pulp::{Arch, Simd, WithSimd};
+
+use super::rough::{Entries, Scratch};
+use crate::{Buffer, block, parallel, with_size};
+
+/// Rows start and end on multiples of this, the widest register.
+const ALIGN: usize = 16;
+/// Rows multiplied together.
+const PANEL: usize = 4;
+
+pub(super) struct Triangle {
+    size: usize,
+    /// Where each row starts, padding rows included.
+    offsets: Vec<usize>,
+    /// The symmetric real part, and for a complex matrix the antisymmetric imaginary part.
+    planes: Vec<Buffer<f32>>,
+}
+
+fn first_column(row: usize) -> usize {
+    row / ALIGN * ALIGN
+}
+
+impl Triangle {
+    pub(super) fn new(entries: &Entries<'_>) -> Option<Self> {
+        let (d, nodes) = (entries.dim, entries.graph.nodes());
+        let padded = (nodes * d).next_multiple_of(ALIGN);
+        let mut offsets = vec![0];
+        (0..padded).for_each(|row| offsets.push(offsets[row] + padded - first_column(row)));
+        let planes = (0..entries.parts).map(|_| Buffer::try_zeros(offsets[padded]));
+        let mut planes = planes.collect::<Option<Vec<_>>>()?;
+
+        let node_offsets: Vec<usize> = (0..=nodes).map(|node| offsets[node * d]).collect();
+        let ranges = parallel::balance(&node_offsets, entries.builders());
+        let lengths =
+            || ranges.iter().map(|nodes| node_offsets[nodes.end] - node_offsets[nodes.start]);
+        let mut cut = planes.iter_mut().map(|plane| parallel::split(plane, lengths()));
+        let (real, imaginary) = (cut.next()?, cut.next().unwrap_or_default());
+        let imaginary = imaginary.into_iter().chain(std::iter::repeat_with(Default::default));
+        parallel::map(ranges.iter().zip(real).zip(imaginary), |((nodes, real), imaginary)| {
+            with_size!(d, D => match entries.parts {
+                1 => fill::<D, 1>(entries, &offsets, nodes.clone(), [real]),
+                _ => fill::<D, 2>(entries, &offsets, nodes.clone(), [real, imaginary]),
+            });
+        });
+        Some(Self { size: nodes * d, offsets, planes })
+    }
+
+    pub(super) fn multiply(
+        &self,
+        columns: usize,
+        x: &[f64],
+        y: &mut [f64],
+        [before, after]: [f64; 2],
+        scratch: &mut Scratch,
+    ) {
+        let (padded, parts) = (self.offsets.len() - 1, self.planes.len());
+        let width = columns * parts;
+        let work = self.offsets[padded] * parts * (width + 2);
+        let pieces = 1 << (work >> 21).clamp(1, 16).ilog2();
+        let panel_offsets: Vec<usize> = self.offsets.iter().copied().step_by(PANEL).collect();
+        let ranges = parallel::balance(&panel_offsets, pieces);
+
+        let length = width * padded;
+        let scratch = scratch.get((1 + ranges.len() * parts) * length);
+        scratch.fill(0.0);
+        let (input, sums) = scratch.split_at_mut(length);
+        for (j, column) in input.chunks_exact_mut(padded).enumerate() {
+            column
+                .iter_mut()
+                .zip(x.chunks_exact(width))
+                .for_each(|(to, row)| *to = (row[j] * before) as f32);
+        }
+        let input = &*input;
+        parallel::map(ranges.into_iter().zip(sums.chunks_mut(parts * length)), |(panels, sums)| {
+            for (part, y) in sums.chunks_exact_mut(length).enumerate() {
+                Arch::new().dispatch(Product {
+                    triangle: self,
+                    part,
+                    panels: panels.clone(),
+                    x: input,
+                    y,
+                });
+            }
+        });
+
+        let (total, others) = sums.split_at_mut(parts * length);
+        for other in others.chunks_exact(parts * length) {
+            total.iter_mut().zip(other).for_each(|(total, other)| *total += other);
+        }
+        for j in 0..width {
+            let real = &total[j * padded..][..self.size];
+            let imaginary = &total[(parts - 1) * (length + (j ^ 1) * padded)..][..self.size];
+            let sign = [[0.0, 0.0], [-1.0, 1.0]][parts - 1][j % 2];
+            for ((row, real), imaginary) in y.chunks_exact_mut(width).zip(real).zip(imaginary) {
+                row[j] = f64::from(real + sign * imaginary) * after;
+            }
+        }
+    }
+}
+
+/// Adds the edges whose lesser end is among `nodes` into those nodes' rows.
+fn fill<const D: usize, const PARTS: usize>(
+    entries: &Entries<'_>,
+    offsets: &[usize],
+    nodes: Range<usize>,
+    mut planes: [&mut [f32]; PARTS],
+) {
+    let d = block::size::<D>(entries.dim);
+    let start = offsets[nodes.start * d];
+    for (edge, &[i, j]) in entries.graph.ends().iter().enumerate() {
+        let (low, high) = (i.min(j) as usize, i.max(j) as usize);
+        if !nodes.contains(&low) {
+            continue;
+        }
+        let (factor, source) =
+            (entries.factor(edge), block::at(entries.blocks, d * d * PARTS, edge));
+        for r in 0..d {
+            let row = low * d + r;
+            let place = offsets[row] - start + high * d - first_column(row);
+            for (part, plane) in planes.iter_mut().enumerate() {
+                let adjoint = if part == 0 { factor } else { -factor };
+                for (c, target) in plane[place..place + d].iter_mut().enumerate() {
+                    *target += match i < j {
+                        true => source[(r * d + c) * PARTS + part] * factor,
+                        false => source[(c * d + r) * PARTS + part] * adjoint,
+                    } as f32;
+                }
+            }
+        }
+    }
+}
+
+/// Adds some panels of one plane, and their mirror image, times the columns `x` into `y`.
+struct Product<'a> {
+    triangle: &'a Triangle,
+    part: usize,
+    panels: Range<usize>,
+    x: &'a [f32],
+    y: &'a mut [f32],
+}
+
+impl WithSimd for Product<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Triangle { offsets, planes, .. } = self.triangle;
+        let (padded, plane) = (offsets.len() - 1, &*planes[self.part]);
+        let mirror = if self.part == 0 { 1.0 } else { -1.0 };
+        for row in self.panels.map(|panel| panel * PANEL) {
+            let panel = &plane[offsets[row]..offsets[row + PANEL]];
+            for (x, y) in self.x.chunks(3 * padded).zip(self.y.chunks_mut(3 * padded)) {
+                if x.len() == padded {
+                    add_panel::<S, 1>(simd, panel, row, mirror, x, y);
+                } else if x.len() == 2 * padded {
+                    add_panel::<S, 2>(simd, panel, row, mirror, x, y);
+                } else {
+                    add_panel::<S, 3>(simd, panel, row, mirror, x, y);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn add_panel<S: Simd, const K: usize>(
+    simd: S,
+    panel: &[f32],
+    row: usize,
+    mirror: f32,
+    x: &[f32],
+    y: &mut [f32],
+) {
+    let (padded, first) = (x.len() / K, first_column(row));
+    let (length, zero) = ((padded - first) / S::F32_LANES, simd.splat_f32s(0.0));
+    let mut rows: [&[S::f32s]; PANEL] = [&[]; PANEL];
+    for (r, entries) in rows.iter_mut().enumerate() {
+        *entries = &S::as_simd_f32s(panel).0[r * length..][..length];
+    }
+    let (mut own, mut sums) = ([[zero; PANEL]; K], [[zero; PANEL]; K]);
+    let mut inputs: [&[S::f32s]; K] = [&[]; K];
+    let mut outputs: [&mut [S::f32s]; K] = std::array::from_fn(|_| Default::default());
+    for (k, y) in (0..K).zip(y.chunks_exact_mut(padded)) {
+        inputs[k] = &S::as_simd_f32s(&x[k * padded + first..]).0[..length];
+        outputs[k] = &mut S::as_mut_simd_f32s(&mut y[first..]).0[..length];
+        for r in 0..PANEL {
+            own[k][r] = simd.splat_f32s(mirror * x[k * padded + row + r]);
+        }
+    }
+    for place in 0..length {
+        let entries = [rows[0][place], rows[1][place], rows[2][place], rows[3][place]];
+        for k in 0..K {
+            let (input, mut output) = (inputs[k][place], outputs[k][place]);
+            for r in 0..PANEL {
+                sums[k][r] = simd.mul_add_e_f32s(entries[r], input, sums[k][r]);
+                output = simd.mul_add_e_f32s(entries[r], own[k][r], output);
+            }
+            outputs[k][place] = output;
+        }
+    }
+    for k in 0..K {
+        for r in 0..PANEL {
+            y[k * padded + row + r] += simd.reduce_sum_f32s(sums[k][r]);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Loops over threads whose results do not depend on the number of threads.
+//!
+//! Work is cut into pieces fixed by its size alone, and results come back in order.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+/// Entries in one piece of an array: enough to outweigh handing it to a thread.
+pub const PIECE: usize = 1 << 15;
+
+/// Applies `work` to each piece, on several threads if there are several pieces.
+pub fn map<P: Send, R: Send>(
+    pieces: impl IntoIterator<Item = P>,
+    work: impl Fn(P) -> R + Sync,
+) -> Vec<R> {
+    let mut slots: Vec<_> = pieces.into_iter().map(|piece| (Some(piece), None)).collect();
+    let mut jobs: Vec<_> =
+        slots.iter_mut().map(|(piece, result)| || *result = piece.take().map(&work)).collect();
+    run(jobs.iter_mut().map(|job| job as &mut (dyn FnMut() + Send)).collect());
+    drop(jobs);
+    slots.into_iter().filter_map(|(_, result)| result).collect()
+}
+
+/// Not generic, so that rayon's machinery is compiled once.
+fn run(mut jobs: Vec<&mut (dyn FnMut() + Send)>) {
+    match jobs.as_mut_slice() {
+        [only] => only(),
+        _ => jobs.into_par_iter().for_each(|job| job()),
+    }
+}
+
+/// Applies `work` to pieces of `array`, which holds items of `length` entries, and to the index
+/// of each piece's first item.
+pub fn map_items<T: Send, R: Send>(
+    array: &mut [T],
+    length: usize,
+    work: impl Fn(usize, &mut [T]) -> R + Sync,
+) -> Vec<R> {
+    let items = PIECE.div_ceil(length);
+    map(array.chunks_mut(items * length).enumerate(), |(index, piece)| work(index * items, piece))
+}
+
+/// Consecutive ranges of at most `step` that cover `0..count`.
+pub fn ranges(count: usize, step: usize) -> impl Iterator<Item = Range<usize>> {
+    let step = step.max(1);
+    (0..count).step_by(step).map(move |start| start..count.min(start + step))
+}
+
+/// Cuts `array` into consecutive parts of the given lengths.
+pub(crate) fn split<T>(
+    mut array: &mut [T],
+    lengths: impl IntoIterator<Item = usize>,
+) -> Vec<&mut [T]> {
+    lengths.into_iter().filter_map(|length| array.split_off_mut(..length)).collect()
+}
+
+/// Cuts items into at most `parts` ranges of about equal size; item `k` spans
+/// `offsets[k]..offsets[k + 1]`.
+pub(crate) fn balance(offsets: &[usize], parts: usize) -> Vec<Range<usize>> {
+    let (items, total) = (offsets.len() - 1, offsets[offsets.len() - 1]);
+    let cut = |part: usize| match part {
+        last if last == parts => items,
+        _ => offsets.partition_point(|&offset| offset < total / parts * part),
+    };
+    (0..parts).map(|part| cut(part)..cut(part + 1)).filter(|range| !range.is_empty()).collect()
+}
+
+/// Compiles the block for each instruction set, and runs the best that the processor has.
+#[macro_export]
+macro_rules! vectorised {
+    ($body:expr) => {
+        $crate::pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}

@@ -1,0 +1,96 @@
+//! Arithmetic on long arrays, with threads and SIMD.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use rand::{RngExt, SeedableRng};
+
+use crate::parallel::{self, PIECE};
+use crate::{Field, block, vectorised, with_size};
+
+/// Independent partial results, so that a loop is not bound by the latency of one.
+const LANES: usize = 32;
+
+/// The real inner product `Re aᴴb`.
+pub fn dot<T: Field>(a: &[T], b: &[T]) -> f64 {
+    dot_parts(cast_slice(a), cast_slice(b))
+}
+
+/// The largest size of a real or imaginary part; infinite if any is NaN.
+pub fn largest<T: Field>(a: &[T]) -> f64 {
+    largest_part(cast_slice(a))
+}
+
+fn largest_part(a: &[f64]) -> f64 {
+    // Sizes order as their bits do, with NaN above infinity.
+    let bits = |a: &[f64]| vectorised!(a.iter().fold(0, |top, x| x.abs().to_bits().max(top)));
+    let top = parallel::map(a.chunks(4 * PIECE), bits).into_iter().max().unwrap_or(0);
+    f64::from_bits(top.min(f64::INFINITY.to_bits()))
+}
+
+fn dot_parts(a: &[f64], b: &[f64]) -> f64 {
+    let pieces = a.chunks(4 * PIECE).zip(b.chunks(4 * PIECE));
+    parallel::map(pieces, |(a, b)| vectorised!(dot_piece(a, b))).iter().sum()
+}
+
+#[inline(always)]
+fn dot_piece(a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut sums = [0.0; LANES];
+    for (a, b) in a.iter().zip(b) {
+        for lane in 0..LANES {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
+}
+
+/// `y = a·x + b·y`.
+pub fn combine<T: Field>(a: f64, x: &[T], b: f64, y: &mut [T]) {
+    combine_parts(a, cast_slice(x), b, cast_slice_mut(y));
+}
+
+fn combine_parts(a: f64, x: &[f64], b: f64, y: &mut [f64]) {
+    parallel::map(x.chunks(4 * PIECE).zip(y.chunks_mut(4 * PIECE)), |(x, y)| {
+        vectorised!(y.iter_mut().zip(x).for_each(|(y, x)| *y = a * x + b * *y));
+    });
+}
+
+/// `y_j = a_j·x_j`, or `a_jᴴ·x_j`, for square blocks `a_j` of size `d` and blocks `x_j` as tall;
+/// less `minus_j` if that is given.
+pub fn multiply_blocks<T: Field>(d: usize, a: &[T], adjoint: bool, x: &[T], minus: Option<&[T]>, y: &mut [T]) {
+    let columns = x.len() / (a.len() / d);
+    parallel::map_items(y, d * columns, |first, y| {
+        let (a, start) = (&a[first * d * d..], first * d * columns);
+        if columns == d {
+            with_size!(d, D => vectorised!(multiply_piece::<T, D>([d, d], a, adjoint, &x[start..], y)));
+        } else {
+            multiply_piece::<T, 0>([d, columns], a, adjoint, &x[start..], y);
+        }
+        if let Some(minus) = minus {
+            vectorised!(block::add_scaled(-1.0, &minus[start..], y));
+        }
+    });
+}
+
+#[inline(always)]
+fn multiply_piece<T: Field, const D: usize>(sizes: [usize; 2], a: &[T], adjoint: bool, x: &[T], y: &mut [T]) {
+    let [d, k] = sizes.map(block::size::<D>);
+    for ((a, x), y) in a.chunks_exact(d * d).zip(x.chunks_exact(d * k)).zip(y.chunks_exact_mut(d * k)) {
+        if D == 0 && d * k > 16 {
+            y.fill(T::ZERO);
+            T::add_product([d, d, k], 1.0, a, adjoint, x, y);
+        } else if adjoint {
+            block::adjoint_mul([d, d, k], a, x, y);
+        } else {
+            block::mul([d, d, k], a, x, y);
+        }
+    }
+}
+
+/// Fills `out` with reproducible numbers, uniform on [−1, 1].
+pub fn fill_random<T: Field>(seed: u64, out: &mut [T]) {
+    parallel::map_items(cast_slice_mut::<T, f64>(out), 1, |first, piece| {
+        let stream = seed.rotate_left(32) ^ first as u64;
+        let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(stream);
+        piece.iter_mut().for_each(|entry| *entry = 2.0 * rng.random::<f64>() - 1.0);
+    });
+}

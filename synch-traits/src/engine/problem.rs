@@ -1,0 +1,221 @@
+//! Cutting measurements into independent parts.
+
+use std::sync::{Arc, OnceLock};
+
+use synch_linalg::block::{self, at};
+use synch_linalg::{BlockMatrix, Buffer, Components, Field, Graph, Shared, c64, parallel, vector};
+
+use super::factor::{EitherGroup, Factor, Map};
+use super::method::Part;
+use crate::{AnyGroup, CompactGroup};
+
+/// Measurements with their group's type erased.
+pub(crate) struct Source<'a> {
+    pub group: EitherGroup,
+    pub components: &'a Components,
+    pub edges: &'a Shared<[u32; 2]>,
+    pub blocks: Shared<f64>,
+    pub weights: Option<&'a [f64]>,
+    pub largest_entry: f64,
+    pub all_active: bool,
+    /// The graph of all the edges, shared by every weighting of them.
+    pub whole_graph: &'a OnceLock<Arc<Graph>>,
+}
+
+/// Measurements as independent [`Part`]s.
+pub(crate) struct Problem {
+    pub(super) group: EitherGroup,
+    pub(super) nodes: usize,
+    pub(super) entries: usize,
+    pub(super) pieces: Vec<Piece>,
+}
+
+/// A part, and its place in the whole.
+pub(super) struct Piece {
+    pub part: EitherPart,
+    pub component: usize,
+    /// `None` for all nodes.
+    pub nodes: Option<Arc<[u32]>>,
+    /// `None` for the whole group.
+    pub map: Option<Arc<Map>>,
+    pub cost_scale: f64,
+    pub cost_offset: f64,
+}
+
+pub(super) enum EitherPart {
+    Real(Part<f64>),
+    Complex(Part<c64>),
+}
+
+/// A connected component's arrays.
+struct Connected {
+    index: usize,
+    nodes: Option<Arc<[u32]>>,
+    graph: Arc<Graph>,
+    blocks: Shared<f64>,
+    largest_entry: f64,
+    weights: Option<Shared<f64>>,
+    largest_weight: f64,
+}
+
+impl Problem {
+    pub(crate) fn new(source: &Source<'_>) -> Self {
+        let factors = source.group.factors();
+        let pieces = split(source)
+            .iter()
+            .flat_map(|connected| connected.pieces(&source.group, &factors))
+            .collect();
+        let (nodes, entries) = (source.components.labels().len(), source.blocks.len());
+        Self { group: source.group.clone(), nodes, entries, pieces }
+    }
+
+    pub(crate) fn prepare(&self) {
+        for piece in &self.pieces {
+            match &piece.part {
+                EitherPart::Real(part) => part.matrix.prepare(),
+                EitherPart::Complex(part) => part.matrix.prepare(),
+            }
+        }
+    }
+}
+
+fn split(source: &Source<'_>) -> Vec<Connected> {
+    let (labels, length) = (source.components.labels(), source.group.length());
+    if source.components.count() == 1 && source.all_active && labels.len() > 1 {
+        let graph = source
+            .whole_graph
+            .get_or_init(|| Arc::new(Graph::new(labels.len(), source.edges.clone())));
+        let (weights, largest_weight) = normalised(source.weights.map(<[f64]>::to_vec));
+        let (graph, blocks, largest_entry) =
+            (graph.clone(), source.blocks.clone(), source.largest_entry);
+        return vec![Connected {
+            index: 0,
+            nodes: None,
+            graph,
+            blocks,
+            largest_entry,
+            weights,
+            largest_weight,
+        }];
+    }
+    let mut sizes = vec![0; source.components.count()];
+    let mut next_in = |label: &u32| {
+        sizes[*label as usize] += 1;
+        sizes[*label as usize] - 1
+    };
+    let local: Vec<u32> = labels.iter().map(&mut next_in).collect();
+    let mut lists = std::collections::BTreeMap::<u32, Vec<u32>>::new();
+    let (all_ends, all_blocks) = (&**source.edges, &*source.blocks);
+    for (edge, &[i, j]) in all_ends.iter().enumerate() {
+        if i != j && source.weights.is_none_or(|weights| weights[edge] > 0.0) {
+            lists.entry(labels[i as usize]).or_default().push(edge as u32);
+        }
+    }
+    let connected = |(label, list): (u32, Vec<u32>)| {
+        let edges = || list.iter().map(|&edge| edge as usize);
+        let mut nodes = vec![0; sizes[label as usize] as usize];
+        let mut renumber = |node: u32| {
+            nodes[local[node as usize] as usize] = node;
+            local[node as usize]
+        };
+        let ends: Vec<[u32; 2]> = edges().map(|edge| all_ends[edge].map(&mut renumber)).collect();
+        let mut blocks = Buffer::zeros(list.len() * length);
+        blocks
+            .chunks_exact_mut(length)
+            .zip(edges())
+            .for_each(|(to, edge)| to.copy_from_slice(at(all_blocks, length, edge)));
+        let (weights, largest_weight) =
+            normalised(source.weights.map(|all| edges().map(|edge| all[edge]).collect()));
+        Connected {
+            index: label as usize,
+            graph: Arc::new(Graph::new(nodes.len(), ends.into())),
+            nodes: Some(nodes.into()),
+            largest_entry: vector::largest(&blocks),
+            blocks: Shared::new(blocks),
+            weights,
+            largest_weight,
+        }
+    };
+    lists.into_iter().map(connected).collect()
+}
+
+/// Weights divided by the largest, unless all are equal, and that largest.
+fn normalised(weights: Option<Vec<f64>>) -> (Option<Shared<f64>>, f64) {
+    let Some(mut weights) = weights else { return (None, 1.0) };
+    let largest = vector::largest(&weights);
+    if weights.iter().all(|&weight| weight == largest) {
+        return (None, largest);
+    }
+    weights.iter_mut().for_each(|weight| *weight = (*weight / largest).max(1e-150));
+    (Some(weights.into()), largest)
+}
+
+impl Connected {
+    fn pieces(&self, group: &EitherGroup, factors: &[Factor]) -> Vec<Piece> {
+        if factors.is_empty() {
+            return vec![self.piece(group, self.blocks.clone(), None, 0.0)];
+        }
+        let (edges, length) = (self.graph.ends().len(), group.length());
+        let (wholes, weights) = (&*self.blocks, self.weights.as_deref());
+        let mut parts: Vec<Buffer<f64>> =
+            factors.iter().map(|factor| Buffer::zeros(edges * factor.group.length())).collect();
+        for (factor, part) in factors.iter().zip(&mut parts) {
+            let size = factor.group.length();
+            parallel::map_items(part, size, |first, parts| {
+                let pairs =
+                    wholes[first * length..].chunks_exact(length).zip(parts.chunks_exact_mut(size));
+                pairs.for_each(|(whole, part)| factor.map.down(whole, part));
+            });
+        }
+        let unmatched = parallel::map(parallel::ranges(edges, parallel::PIECE), |range| {
+            let mut rests = wholes[range.start * length..range.end * length].to_vec();
+            for (factor, part) in factors.iter().zip(&parts) {
+                let size = factor.group.length();
+                let pairs = part[range.start * size..]
+                    .chunks_exact(size)
+                    .zip(rests.chunks_exact_mut(length));
+                pairs.for_each(|(part, rest)| factor.map.up(-1.0, part, rest));
+            }
+            let weighed = |(edge, rest): (usize, _)| {
+                weights.map_or(1.0, |all| all[edge]) * block::norm_squared(rest)
+            };
+            range.zip(rests.chunks_exact(length)).map(weighed).sum::<f64>()
+        });
+        let share = unmatched.iter().sum::<f64>() / factors.len() as f64;
+        let piece = |(factor, part): (&Factor, _)| {
+            self.piece(&factor.group, Shared::new(part), Some(factor.map.clone()), share)
+        };
+        factors.iter().zip(parts).map(piece).collect()
+    }
+
+    fn piece(
+        &self,
+        group: &EitherGroup,
+        blocks: Shared<f64>,
+        map: Option<Arc<Map>>,
+        unmatched: f64,
+    ) -> Piece {
+        Piece {
+            part: match group {
+                EitherGroup::Real(group) => EitherPart::Real(self.part(group, blocks)),
+                EitherGroup::Complex(group) => EitherPart::Complex(self.part(group, blocks)),
+            },
+            component: self.index,
+            nodes: self.nodes.clone(),
+            cost_scale: self.largest_weight * map.as_ref().map_or(1.0, |map| map.scale),
+            cost_offset: self.largest_weight * unmatched,
+            map,
+        }
+    }
+
+    fn part<T: Field>(&self, group: &AnyGroup<T>, blocks: Shared<f64>) -> Part<T> {
+        let matrix = BlockMatrix::new(
+            self.graph.clone(),
+            group.dim(),
+            blocks.cast(),
+            self.weights.clone(),
+            self.largest_entry,
+        );
+        Part { group: group.clone(), matrix }
+    }
+}
