@@ -21,11 +21,11 @@ pub use cholesky::{Cholesky, Elimination};
 pub use components::Components;
 pub use faer;
 pub use field::{Field, c64};
+pub use graph::{Graph, Levels, Route};
+pub use matrix::{BlockMatrix, Scratch, residuals, sum_over_edges};
 pub use polar::{
     add_absolute_values, nearest_rotation, nearest_rotations, polar_factor, polar_factors,
 };
-pub use graph::{Graph, Levels, Route};
-pub use matrix::{BlockMatrix, Scratch, residuals, sum_over_edges};
 #[doc(hidden)]
 pub use pulp;
 pub use shared::Shared;

@@ -56,7 +56,14 @@ fn combine_parts(a: f64, x: &[f64], b: f64, y: &mut [f64]) {
 
 /// `y_j = a_j·x_j`, or `a_jᴴ·x_j`, for square blocks `a_j` of size `d` and blocks `x_j` as tall;
 /// less `minus_j` if that is given.
-pub fn multiply_blocks<T: Field>(d: usize, a: &[T], adjoint: bool, x: &[T], minus: Option<&[T]>, y: &mut [T]) {
+pub fn multiply_blocks<T: Field>(
+    d: usize,
+    a: &[T],
+    adjoint: bool,
+    x: &[T],
+    minus: Option<&[T]>,
+    y: &mut [T],
+) {
     let columns = x.len() / (a.len() / d);
     parallel::map_items(y, d * columns, |first, y| {
         let (a, start) = (&a[first * d * d..], first * d * columns);
@@ -72,9 +79,17 @@ pub fn multiply_blocks<T: Field>(d: usize, a: &[T], adjoint: bool, x: &[T], minu
 }
 
 #[inline(always)]
-fn multiply_piece<T: Field, const D: usize>(sizes: [usize; 2], a: &[T], adjoint: bool, x: &[T], y: &mut [T]) {
+fn multiply_piece<T: Field, const D: usize>(
+    sizes: [usize; 2],
+    a: &[T],
+    adjoint: bool,
+    x: &[T],
+    y: &mut [T],
+) {
     let [d, k] = sizes.map(block::size::<D>);
-    for ((a, x), y) in a.chunks_exact(d * d).zip(x.chunks_exact(d * k)).zip(y.chunks_exact_mut(d * k)) {
+    for ((a, x), y) in
+        a.chunks_exact(d * d).zip(x.chunks_exact(d * k)).zip(y.chunks_exact_mut(d * k))
+    {
         if D == 0 && d * k > 16 {
             y.fill(T::ZERO);
             T::add_product([d, d, k], 1.0, a, adjoint, x, y);

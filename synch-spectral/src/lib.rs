@@ -1,1 +1,11 @@
 //! The spectral estimators and perturbation bounds of groupsynch.
+
+mod eigenvectors;
+mod estimator;
+mod normaliser;
+mod rounding;
+mod subspaces;
+
+pub use estimator::Spectral;
+pub use normaliser::Normaliser;
+pub use rounding::round_eigenvectors;

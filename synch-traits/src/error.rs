@@ -42,6 +42,12 @@ impl Error {
         if found == expected { Ok(()) } else { Err(Self::WrongSize { what, found, expected }) }
     }
 
+    /// [`Error::InvalidParameter`] unless `tolerance` is in [0, 1).
+    pub fn check_tolerance(tolerance: f64) -> Result<(), Self> {
+        let valid = (0.0..1.0).contains(&tolerance);
+        if valid { Ok(()) } else { Err(Self::parameter("the tolerance", tolerance, "in [0, 1)")) }
+    }
+
     /// [`Error::TooLarge`] if `found` is past `limit`.
     pub fn check_limit(what: &'static str, found: u128, limit: usize) -> Result<(), Self> {
         let limit = limit as u128;

@@ -186,4 +186,3 @@ fn subtract_product<T: Field, const D: usize>(
     block::mul([D; 3], a.as_flattened(), b.as_flattened(), product.as_flattened_mut());
     block::add_scaled(-1.0, product.as_flattened(), out.as_flattened_mut());
 }
-

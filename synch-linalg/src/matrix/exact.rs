@@ -136,7 +136,12 @@ pub fn residuals<T: Field>(dim: usize, ends: &[[u32; 2]], blocks: &[T], z: &[T])
 
 /// The weighted sum of the squared residuals, each of which also goes to `each` if that has room.
 #[inline(always)]
-fn misfits<T: Field, const D: usize, const K: usize>(edges: Edges<'_, T>, columns: usize, y: &[T], each: &mut [f64]) -> f64 {
+fn misfits<T: Field, const D: usize, const K: usize>(
+    edges: Edges<'_, T>,
+    columns: usize,
+    y: &[T],
+    each: &mut [f64],
+) -> f64 {
     let (d, k) = (block::size::<D>(edges.dim), block::size::<K>(columns));
     let (mut fixed, mut sized) = ([[T::ZERO; D]; D], vec![T::ZERO; if D == 0 { d * d } else { 0 }]);
     let (mut sum, mut each) = (0.0, each.iter_mut());

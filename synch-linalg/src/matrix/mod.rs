@@ -11,7 +11,9 @@ pub use self::exact::{residuals, sum_over_edges};
 use self::rough::Rough;
 pub use self::rough::Scratch;
 use crate::graph::{Graph, Route};
-use crate::{Buffer, Cholesky, Elimination, Field, Shared, add_absolute_values, block, parallel, vector};
+use crate::{
+    Buffer, Cholesky, Elimination, Field, Shared, add_absolute_values, block, parallel, vector,
+};
 
 /// `X`: the block `w·B` at `(i, j)` and its adjoint at `(j, i)` for each edge, summed.
 ///
@@ -50,13 +52,21 @@ impl<T: Field> BlockMatrix<T> {
         let mut blocks = Buffer::zeros(self.graph.ends().len() * size * size);
         parallel::map_items(&mut blocks, size * size, |first, blocks| {
             let mut half = vec![T::ZERO; d * size];
-            for (whole, out) in all[first * d * d..].chunks_exact(d * d).zip(blocks.chunks_exact_mut(size * size)) {
+            for (whole, out) in
+                all[first * d * d..].chunks_exact(d * d).zip(blocks.chunks_exact_mut(size * size))
+            {
                 half.fill(T::ZERO);
                 T::add_product([d, d, size], 1.0, whole, false, basis, &mut half);
                 T::add_product([size, d, size], 1.0, basis, true, &half, out);
             }
         });
-        Self::new(self.graph.clone(), size, Shared::new(blocks), self.weights.clone(), self.largest_entry)
+        Self::new(
+            self.graph.clone(),
+            size,
+            Shared::new(blocks),
+            self.weights.clone(),
+            self.largest_entry,
+        )
     }
 
     /// For each node, `Σ w(BBᴴ)^½` over its edges taken outwards. Less `X`, that is semidefinite.

@@ -1,0 +1,185 @@
+//! The spectral estimator.
+
+use synch_linalg::{BlockMatrix, Field, block, parallel};
+use synch_traits::engine::{Job, Kind, Method, Part, Progress, Solution};
+use synch_traits::{CompactGroup, Error, Estimate, Estimator, Measurements, Run, Status};
+
+use crate::rounding::{inverse_size, round_eigenvectors};
+use crate::subspaces::Subspaces;
+
+/// Times that the eigenvectors are refined further because some of their blocks are small.
+const TIGHTENINGS: usize = 2;
+/// The solver's error in the elements is harmless below this share of the noise.
+const SHARE_OF_NOISE: f64 = 1e-3;
+
+/// The spectral estimator: rounds the blocks of the top `d` eigenvectors onto the group.
+///
+/// [`Spectral::new`] first normalises `X` by `D_j = Σ w(X_jk X_jkᴴ)^½`, and is right on any graph.
+/// [`Spectral::plain`] is the paper's estimator, minimax optimal on Erdős–Rényi graphs. On thin or
+/// uneven graphs its eigenvectors vanish on most nodes, which it reports as
+/// [`Status::Localised`].
+///
+/// Takes 10 to 20 products with `X` on a well-connected graph, and one sparse Cholesky
+/// factorisation on a thin one.
+///
+/// A. Y. Zhang, "Exact minimax optimality of spectral methods in phase synchronization and
+/// orthogonal group synchronization", Annals of Statistics 52(5) (2024).
+///
+/// ```
+/// use synch_groups::Phase;
+/// use synch_spectral::Spectral;
+/// use synch_traits::{Estimator, Measurements, c64};
+///
+/// let [a, b, c] = [0.3, 0.4, 0.7].map(c64::cis);
+/// let triangle = Measurements::new(Phase, 3, vec![[0, 1], [1, 2], [0, 2]], vec![a, b, c])?;
+/// assert!(Spectral::new().estimate(&triangle)?.cost < 1e-20);
+/// # Ok::<(), synch_traits::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Spectral {
+    plain: bool,
+    tolerance: f64,
+    max_iterations: usize,
+}
+
+impl Spectral {
+    /// The normalised estimator.
+    pub fn new() -> Self {
+        Self { plain: false, tolerance: 1e-8, max_iterations: 5000 }
+    }
+
+    /// The paper's estimator, on `X` itself.
+    pub fn plain() -> Self {
+        Self { plain: true, ..Self::new() }
+    }
+
+    /// The angle to the true eigenspace at which to stop; 1e-8 by default.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// The most iterations of the eigensolver; 5000 by default.
+    pub fn max_iterations(self, max_iterations: usize) -> Self {
+        Self { max_iterations, ..self }
+    }
+
+    /// The elements alone, from one pass at the tolerance: a start for another method.
+    pub fn start<T: Field>(&self, part: &Part<T>, progress: Progress<'_>) -> Result<Vec<T>, Error> {
+        let subspaces = Subspaces::new(part, self.plain);
+        let mut searches = subspaces.searches(part, self.plain);
+        for search in &mut searches {
+            search.refine(self.first_tolerance(&part.matrix), self.max_iterations, progress)?;
+        }
+        Ok(self.round(part, subspaces.assemble(&searches)))
+    }
+
+    /// Clusters joined by one light edge leave a gap of about its share of all weight. The
+    /// eigensolver sees that gap only once its residual is smaller.
+    fn first_tolerance<T: Field>(&self, matrix: &BlockMatrix<T>) -> f64 {
+        self.tolerance.min(0.1 * matrix.least_weight() / matrix.degrees().iter().sum::<f64>())
+    }
+
+    fn round<T: Field>(&self, part: &Part<T>, mut blocks: Vec<T>) -> Vec<T> {
+        let d = part.group.dim();
+        if self.plain && d > 1 && part.group.kind() == Kind::Unitary {
+            parallel::map_items(&mut blocks, d * d, |_, blocks| {
+                let singular =
+                    blocks.chunks_exact_mut(d * d).filter(|own| inverse_size(d, own).is_infinite());
+                singular.for_each(|own| block::set_identity(d, own));
+            });
+        }
+        round_eigenvectors(part, &mut blocks);
+        blocks
+    }
+
+    fn run(&self, job: Job<'_>) -> Result<Solution<f64>, Error> {
+        Error::check_tolerance(self.tolerance)?;
+        job.run(self)
+    }
+}
+
+impl Default for Spectral {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<G: CompactGroup> Estimator<G> for Spectral {
+    fn name(&self) -> &str {
+        if self.plain { "spectral-plain" } else { "spectral" }
+    }
+
+    fn estimate(&self, data: &Measurements<G>) -> Result<Estimate<G>, Error> {
+        self.estimate_with(data, Run::new())
+    }
+
+    fn estimate_with(&self, data: &Measurements<G>, run: Run<'_, G>) -> Result<Estimate<G>, Error> {
+        data.solve_parts(Run { start: None, ..run }, |job| self.run(job))
+    }
+}
+
+impl Method for Spectral {
+    fn solve<T: Field>(
+        &self,
+        part: &Part<T>,
+        _: Option<Vec<T>>,
+        progress: Progress<'_>,
+    ) -> Result<Solution<T>, Error> {
+        let subspaces = Subspaces::new(part, self.plain);
+        let mut searches = subspaces.searches(part, self.plain);
+        let total_weight = part.matrix.degrees().iter().sum::<f64>() / 2.0;
+        let (mut tolerance, mut tightenings) = (self.first_tolerance(&part.matrix), 0);
+        loop {
+            let (mut converged, mut residual, mut doubt) = (true, 0.0, Doubt::default());
+            for search in &mut searches {
+                let space = search.refine(tolerance, self.max_iterations, progress)?;
+                converged &= space.converged;
+                residual = space.error.max(residual);
+                doubt.add(space.values.len(), &space.vectors, space.error);
+            }
+            let blocks = self.round(part, subspaces.assemble(&searches));
+            let cost = part.cost(&blocks);
+            let noise = (cost / total_weight / part.group.dim() as f64).sqrt().min(1.0);
+            let excess = doubt.excess((SHARE_OF_NOISE * noise).max(4.0 * self.tolerance));
+            if converged && excess > 1.0 && residual <= tolerance && tightenings < TIGHTENINGS {
+                (tolerance, tightenings) = (0.1 * residual / excess, tightenings + 1);
+                continue;
+            }
+            let status = match (converged, excess > 1.0) {
+                (false, _) if tightenings == 0 => Status::IterationLimit,
+                (_, true) => Status::Localised,
+                (_, false) => Status::Converged,
+            };
+            let iterations = searches.iter().map(|search| search.iterations).max().unwrap_or(0);
+            return Ok(Solution { status, iterations, residual, ..Solution::new(blocks, cost) });
+        }
+    }
+}
+
+/// The angles by which the eigensolver's error may turn the rounded elements.
+#[derive(Default)]
+struct Doubt {
+    typical: f64,
+    worst: f64,
+}
+
+impl Doubt {
+    /// An error spread over all nodes turns a block by its share over the least singular value.
+    fn add<T: Field>(&mut self, d: usize, vectors: &[T], error: f64) {
+        let share = error.max(f64::EPSILON).powi(2) * d as f64 / vectors.len() as f64;
+        let pieces = parallel::map(vectors.chunks(parallel::PIECE / 4 * d * d), |piece| {
+            let sizes = piece.chunks_exact(d * d).map(|own| inverse_size(d, own));
+            sizes.fold((0.0, 0.0), |(sum, top), size| (sum + size, size.max(top)))
+        });
+        let mean =
+            pieces.iter().map(|piece| piece.0).sum::<f64>() * (d * d) as f64 / vectors.len() as f64;
+        self.typical = self.typical.max((share * mean).sqrt());
+        self.worst =
+            pieces.iter().fold(self.worst, |worst, piece| worst.max((share * piece.1).sqrt()));
+    }
+
+    /// How many times too large the doubt is, given the typical angle that is `harmless`.
+    fn excess(&self, harmless: f64) -> f64 {
+        (self.typical / harmless).max(self.worst / harmless.max(1e-2))
+    }
+}

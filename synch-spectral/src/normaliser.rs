@@ -1,0 +1,101 @@
+//! The block diagonal matrix `D` by which `X` is normalised.
+
+use synch_linalg::{
+    BlockMatrix, Cholesky, Elimination, Field, block, dense, parallel, vector, with_size,
+};
+
+/// The share of its mean eigenvalue added to a block of `D`, so that none is singular.
+const FLOOR: f64 = 1e-12;
+/// `D − X` is singular without noise. A larger shift than the first stalls on long chains; the
+/// second is for when rounding still leaves a negative pivot.
+const SHIFTS: [f64; 2] = [1e-11, 1e-7];
+
+/// A positive definite `D = L·Lᴴ` with `D ⪰ X`, one block per node.
+pub struct Normaliser<T> {
+    dim: usize,
+    blocks: Vec<T>,
+    /// The blocks of `L⁻¹`, which serves as `D^-½` does and is far cheaper.
+    inverse_roots: Vec<T>,
+}
+
+impl<T: Field> Normaliser<T> {
+    /// `D_j = Σ w(X_jk X_jkᴴ)^½`.
+    pub fn new(matrix: &BlockMatrix<T>) -> Self {
+        let (d, mut blocks) = (matrix.dim(), matrix.absolute_degrees());
+        for (own, degree) in blocks.chunks_exact_mut(d * d).zip(matrix.degrees()) {
+            let mean = block::trace(d, own) / d as f64;
+            let empty = mean <= 1e-100 * degree * matrix.entry_scale();
+            block::shift(d, if empty { degree * matrix.entry_scale() } else { FLOOR * mean }, own);
+        }
+        Self::of_blocks(d, blocks)
+    }
+
+    /// The least multiple of the identity above that `D`: it leaves `X`'s eigenvectors alone.
+    pub(crate) fn uniform(matrix: &BlockMatrix<T>) -> Self {
+        let (d, mut largest) = (matrix.dim(), 0.0);
+        for own in Self::new(matrix).blocks.chunks_exact(d * d) {
+            let row_sums =
+                own.chunks_exact(d).map(|row| row.iter().map(|entry| entry.modulus()).sum::<f64>());
+            if row_sums.fold(0.0, f64::max) > largest * (1.0 + FLOOR) {
+                largest =
+                    dense::eigen(d, own).map_or(largest, |eigen| eigen.values[0].max(largest));
+            }
+        }
+        let mut blocks = block::identities(d, matrix.nodes());
+        blocks.iter_mut().for_each(|entry| *entry *= largest);
+        Self::of_blocks(d, blocks)
+    }
+
+    fn of_blocks(dim: usize, blocks: Vec<T>) -> Self {
+        let mut inverse_roots = vec![T::ZERO; blocks.len()];
+        parallel::map_items(&mut inverse_roots, dim * dim, |first, roots| {
+            let mut spoiled = vec![T::ZERO; dim * dim];
+            with_size!(dim => {
+                for (own, root) in blocks[first * dim * dim..].chunks_exact(dim * dim).zip(roots.chunks_exact_mut(dim * dim)) {
+                    // Rounding can leave a nearly singular block indefinite.
+                    for lift in [0.0, 1e-9, 1.0] {
+                        spoiled[..dim * dim].copy_from_slice(own);
+                        block::shift(dim, lift * block::trace(dim, own), &mut spoiled);
+                        if block::inverse_root(dim, &mut spoiled, root).is_some() {
+                            break;
+                        }
+                    }
+                }
+            });
+        });
+        Self { dim, blocks, inverse_roots }
+    }
+
+    /// `y = L⁻ᴴ·x`.
+    pub(crate) fn expand(&self, x: &[T], y: &mut [T]) {
+        vector::multiply_blocks(self.dim, &self.inverse_roots, true, x, None, y);
+    }
+
+    /// `y = L⁻¹·x − minus`.
+    pub(crate) fn reduce(&self, x: &[T], minus: Option<&[T]>, y: &mut [T]) {
+        vector::multiply_blocks(self.dim, &self.inverse_roots, false, x, minus, y);
+    }
+
+    /// `y = D·x`.
+    pub(crate) fn multiply(&self, x: &[T], y: &mut [T]) {
+        vector::multiply_blocks(self.dim, &self.blocks, false, x, None, y);
+    }
+
+    /// Overwrites `x` with `D⁻¹·x`, by way of `spare`.
+    pub fn divide(&self, x: &mut [T], spare: &mut [T]) {
+        self.reduce(x, None, spare);
+        self.expand(spare, x);
+    }
+
+    /// Factorises `(1 + shift)·D − X` for a tiny shift.
+    pub fn factorise<'a>(
+        &self,
+        matrix: &BlockMatrix<T>,
+        elimination: &'a Elimination,
+    ) -> Option<Cholesky<'a, T>> {
+        SHIFTS.iter().find_map(|shift| {
+            let diagonal: Vec<T> = self.blocks.iter().map(|&entry| entry * (1.0 + shift)).collect();
+            matrix.factorise(elimination, &diagonal)
+        })
+    }
+}
