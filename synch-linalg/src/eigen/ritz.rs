@@ -44,6 +44,9 @@ pub(super) fn rayleigh_ritz<T: Field>(
     let (mut half, mut reduced) = (vec![T::ZERO; rank * size], vec![T::ZERO; rank * rank]);
     block::mul_rows([rank, size, size], &basis, &products, &mut half);
     block::mul_adjoint([rank, size, rank], &half, &basis, &mut reduced);
+    // Where Ritz values tie, X stays put rather than trade places with a less accurate vector.
+    let preference = 1e-13 * block::largest_part(&reduced);
+    (0..kept_of_x).for_each(|i| reduced[i * rank + i] += T::from_real(preference));
     let eigen = dense::eigen(rank, &reduced)?;
 
     let column = |j: usize| (0..rank).map(|i| eigen.vectors[i * rank + j]).collect::<Vec<T>>();
@@ -65,7 +68,7 @@ pub(super) fn rayleigh_ritz<T: Field>(
         gram.overlaps[i * size + i].re() * block::norm_squared(&factors[i * 2 * count..][..count])
     };
     Some(Ritz {
-        values: eigen.values[..count].to_vec(),
+        values: eigen.values[..count].iter().map(|value| value - preference).collect(),
         next_value: eigen.values.get(count).copied().unwrap_or(f64::NEG_INFINITY),
         radius: eigen.values[0].abs().max(eigen.values[rank - 1].abs()),
         step: step.sqrt(),

@@ -1,0 +1,161 @@
+//! Products, factorisations and eigenspaces against dense arithmetic.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus as Generator;
+use synch_linalg::eigen::{Operator, Search, top_eigenspace};
+use synch_linalg::{BlockMatrix, Elimination, Field, Graph, Scratch, block, c64, dense};
+
+fn gaussian<T: Field>(count: usize, rng: &mut Generator) -> Vec<T> {
+    (0..count).map(|_| T::standard_normal(rng)).collect()
+}
+
+/// A weighted path with random extra edges, some repeated or reversed, and its dense matrix.
+fn random_matrix<T: Field>(
+    nodes: usize,
+    extra: usize,
+    d: usize,
+    rng: &mut Generator,
+) -> (BlockMatrix<T>, Vec<T>) {
+    let mut ends: Vec<[u32; 2]> = (1..nodes as u32).map(|node| [node - 1, node]).collect();
+    ends.extend(
+        (0..extra)
+            .map(|_| [(); 2].map(|()| rng.random_range(0..nodes as u32)))
+            .filter(|[i, j]| i != j),
+    );
+    let blocks = gaussian::<T>(ends.len() * d * d, rng);
+    let weights: Vec<f64> = ends.iter().map(|_| rng.random_range(0.1..1.0)).collect();
+    let (size, mut whole) = (nodes * d, vec![T::ZERO; (nodes * d).pow(2)]);
+    for (index, &entry) in blocks.iter().enumerate() {
+        let (edge, [i, j]) = (index / (d * d), ends[index / (d * d)].map(|node| node as usize));
+        let (row, column) = (i * d + index / d % d, j * d + index % d);
+        whole[row * size + column] += entry * weights[edge];
+        whole[column * size + row] += entry.conjugate() * weights[edge];
+    }
+    let graph = Arc::new(Graph::new(nodes, ends.into()));
+    (BlockMatrix::new(graph, d, blocks.into(), Some(weights.into()), 4.0), whole)
+}
+
+fn product<T: Field>(matrix: &[T], columns: usize, x: &[T]) -> Vec<T> {
+    let (size, mut y) = (x.len() / columns, x.to_vec());
+    block::mul([size, size, columns], matrix, x, &mut y);
+    y
+}
+
+fn relative_distance<T: Field>(a: &[T], b: &[T]) -> f64 {
+    (block::distance_squared(a, b) / block::norm_squared(b)).sqrt()
+}
+
+fn check_products<T: Field>() {
+    let mut rng = Generator::seed_from_u64(1);
+    for d in 1..=7 {
+        for (nodes, extra) in [(2, 3), (13, 60), (90, 40)] {
+            let (matrix, whole) = random_matrix::<T>(nodes, extra, d, &mut rng);
+            for columns in [1, 2, 3, 4, d, 9, 19] {
+                let x = gaussian::<T>(nodes * d * columns, &mut rng);
+                let (expected, mut y) = (product(&whole, columns, &x), x.clone());
+                matrix.multiply(columns, &x, &mut y);
+                assert!(relative_distance(&y, &expected) < 1e-14, "{d} {nodes} {columns}");
+                let error = matrix.multiply_roughly(columns, &x, &mut y, &mut Scratch::default());
+                assert!(relative_distance(&y, &expected) < error, "{d} {nodes} {columns}");
+            }
+        }
+    }
+}
+
+#[test]
+fn products_match_the_dense_matrix() {
+    check_products::<f64>();
+    check_products::<c64>();
+}
+
+fn check_factors<T: Field>() {
+    let mut rng = Generator::seed_from_u64(2);
+    for (d, nodes, extra) in
+        [(1, 2, 2), (1, 60, 30), (2, 40, 50), (3, 40, 20), (4, 9, 9), (6, 20, 9), (3, 90, 3000)]
+    {
+        let (matrix, whole) = random_matrix::<T>(nodes, extra, d, &mut rng);
+        let elimination = Elimination::new(nodes, matrix.graph().ends(), None).unwrap();
+        let top = dense::eigen(nodes * d, &whole).unwrap().values[0];
+        let diagonal = |value: f64| -> Vec<T> {
+            block::identities::<T>(d, nodes).iter().map(|&one| one * value).collect()
+        };
+        assert!(matrix.factorise(&elimination, &diagonal(top * (1.0 - 1e-9))).is_none());
+        assert!(matrix.factorise(&elimination, &diagonal(top * (1.0 + 1e-9))).is_some());
+        let factor = matrix.factorise(&elimination, &diagonal(2.0 * top)).unwrap();
+        for columns in [1, d, 5] {
+            let right = gaussian::<T>(nodes * d * columns, &mut rng);
+            let mut x = right.clone();
+            factor.solve(columns, &mut x);
+            let image: Vec<T> = product(&whole, columns, &x)
+                .iter()
+                .zip(&x)
+                .map(|(&y, &x)| x * (2.0 * top) - y)
+                .collect();
+            assert!(relative_distance(&image, &right) < 1e-13, "{d} {nodes} {columns}");
+        }
+    }
+}
+
+#[test]
+fn cholesky_succeeds_just_above_the_top_eigenvalue_and_solves() {
+    check_factors::<f64>();
+    check_factors::<c64>();
+}
+
+struct Dense<T>(usize, Vec<T>);
+
+impl<T: Field> Operator<T> for Dense<T> {
+    fn size(&self) -> usize {
+        self.0
+    }
+
+    fn apply(&mut self, columns: usize, x: &[T], y: &mut [T]) {
+        y.copy_from_slice(&product(&self.1, columns, x));
+    }
+}
+
+fn check_eigenspace<T: Field>(values: &[f64], count: usize, rng: &mut Generator) {
+    let size = values.len();
+    let basis = dense::svd(size, size, &gaussian::<T>(size * size, rng)).unwrap().left;
+    let scaled: Vec<T> =
+        basis.iter().enumerate().map(|(k, &entry)| entry * values[k % size]).collect();
+    let mut matrix = Dense(size, scaled.clone());
+    block::mul_adjoint([size; 3], &scaled, &basis, &mut matrix.1);
+    let found =
+        top_eigenspace(&mut matrix, Search::new(count), &mut |_, _| ControlFlow::Continue(()))
+            .unwrap();
+    assert!(found.converged, "{values:?} {count}");
+    for (found, expected) in found.values.iter().zip(values) {
+        assert!((found - expected).abs() < 1e-10, "{values:?} {count}");
+    }
+    let mut coordinates = found.vectors.clone();
+    block::adjoint_mul([size, size, count], &basis, &found.vectors, &mut coordinates);
+    let inside = values.partition_point(|&value| value >= values[count - 1]);
+    assert!(
+        block::norm_squared(&coordinates[inside * count..]).sqrt() < 1e-8,
+        "{values:?} {count}"
+    );
+    assert!((block::norm_squared(&coordinates) - count as f64).abs() < 1e-9);
+}
+
+#[test]
+fn the_top_eigenspace_is_found_whatever_repeats_or_lies_below_zero() {
+    let mut rng = Generator::seed_from_u64(3);
+    for size in (2..40).chain([64, 65, 130]) {
+        for count in 1..=size.min(5) {
+            let mut values: Vec<f64> = (0..size).map(|_| rng.random_range(-9.0..3.0)).collect();
+            match (size + count) % 4 {
+                0 => values.iter_mut().for_each(|value| *value = value.round()),
+                1 => values[..count].fill(4.0),
+                2 => values[count..].fill(0.0),
+                _ => {}
+            }
+            values.sort_by(|a, b| b.total_cmp(a));
+            check_eigenspace::<f64>(&values, count, &mut rng);
+            check_eigenspace::<c64>(&values, count, &mut rng);
+        }
+    }
+}

@@ -1,0 +1,190 @@
+use groupsynch::linalg::{block, dense};
+use groupsynch::models::{Model, Noise};
+use groupsynch::prelude::*;
+use groupsynch::{AnyGroup, Field, Status};
+
+use crate::support::*;
+
+const PAPER_GROUPS: &str = "u1 o1 o2 o3 o4 o5 so2 so3 so4 so5";
+
+fn awkward_graphs() -> Vec<(&'static str, Edges)> {
+    vec![
+        ("path", path(0..10_000)),
+        ("cycle", cycle(501)),
+        ("star", (1..400).map(|leaf| [0, leaf]).collect()),
+        ("grid", lattice(&[30, 31])),
+        ("bipartite", (0..25).flat_map(|i| (25..65).map(move |j| [i, j])).collect()),
+        ("clique with a tail", [clique(0..60), path(59..260)].concat()),
+        ("two cliques", [clique(0..70), clique(70..120), vec![[3, 99]]].concat()),
+    ]
+}
+
+#[test]
+fn both_forms_recover_noiseless_random_graphs_exactly() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        for (seed, (nodes, p)) in
+            (0..).zip([(2, 1.0), (3, 1.0), (9, 0.7), (40, 0.3), (150, 0.5), (600, 0.03)])
+        {
+            let instance = Model::paper(group.clone(), nodes, p, 0.0).sample(seed).unwrap();
+            for estimator in [Spectral::new(), Spectral::plain()] {
+                let estimate = estimator.estimate(&instance.measurements).unwrap();
+                let loss = estimate.assignment.loss(&instance.truth).unwrap();
+                assert!(loss < 1e-14 && estimate.converged(), "{estimator:?} {loss} {estimate:?}");
+            }
+        }
+    }
+    for_groups!(PAPER_GROUPS, check);
+}
+
+#[test]
+fn the_default_is_exact_on_awkward_graphs_and_the_plain_form_says_when_it_is_not() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        for (name, edges) in awkward_graphs() {
+            let instance = on_edges(&group, &edges, Noise::gaussian(0.0), 1);
+            let [default, plain] = [Spectral::new(), Spectral::plain()].map(|estimator| {
+                let estimate = estimator.estimate(&instance.measurements).unwrap();
+                (estimate.assignment.loss(&instance.truth).unwrap(), estimate.status)
+            });
+            assert!(
+                default.0 < 1e-14 && default.1 == Status::Converged,
+                "{group:?} {name} {default:?}"
+            );
+            assert!(plain.0 < 1e-14 || plain.1 == Status::Localised, "{group:?} {name} {plain:?}");
+        }
+    }
+    for_groups!(PAPER_GROUPS, check);
+}
+
+/// `A^power` for a positive definite block.
+fn power<T: Field>(d: usize, a: &[T], power: f64) -> Vec<T> {
+    let eigen = dense::eigen(d, a).unwrap();
+    let scaled: Vec<T> =
+        (0..d * d).map(|k| eigen.vectors[k] * eigen.values[k % d].powf(power)).collect();
+    let mut result = scaled.clone();
+    block::mul_adjoint([d; 3], &scaled, &eigen.vectors, &mut result);
+    result
+}
+
+/// `D^-½` as a dense matrix.
+fn dense_normaliser<T: Field>(data: &Measurements<AnyGroup<T>>) -> Vec<T> {
+    let (d, nodes) = (data.group().dim(), data.nodes());
+    let (mut sums, mut square) = (vec![vec![T::ZERO; d * d]; nodes], vec![T::ZERO; d * d]);
+    for (edge, [i, j], weight) in data.active_edges() {
+        block::mul_adjoint([d; 3], data.block(edge), data.block(edge), &mut square);
+        block::add_scaled(weight, &power(d, &square, 0.5), &mut sums[i as usize]);
+        block::adjoint_mul([d; 3], data.block(edge), data.block(edge), &mut square);
+        block::add_scaled(weight, &power(d, &square, 0.5), &mut sums[j as usize]);
+    }
+    let mut whole = vec![T::ZERO; (nodes * d).pow(2)];
+    for (node, sum) in sums.iter().enumerate() {
+        for (k, entry) in power(d, sum, -0.5).into_iter().enumerate() {
+            whole[(node * d + k / d) * nodes * d + node * d + k % d] = entry;
+        }
+    }
+    whole
+}
+
+#[test]
+fn both_forms_round_the_vectors_of_a_dense_eigendecomposition() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        for nodes in [2, 3, 4, 5, 7, 9, 12, 17, 26, 45, 70] {
+            let instance =
+                Model::paper(group.clone(), nodes, 0.7, 0.6).sample(nodes as u64).unwrap();
+            let (data, d) = (&instance.measurements, group.dim());
+            if data.components().count() > 1 {
+                continue;
+            }
+            let size = nodes * d;
+            let times = |a: &[T], b: &[T]| {
+                let mut product = b.to_vec();
+                block::mul_rows([size, size, b.len() / size], a, b, &mut product);
+                product
+            };
+            for (estimator, scaling) in [
+                (Spectral::plain(), block::identities(size, 1)),
+                (Spectral::new(), dense_normaliser(data)),
+            ] {
+                let eigen =
+                    dense::eigen(size, &times(&scaling, &times(&dense_matrix(data), &scaling)))
+                        .unwrap();
+                if eigen.values[d - 1] - eigen.values[d] < 1e-6 {
+                    continue;
+                }
+                let top: Vec<T> =
+                    eigen.vectors.chunks(size).flat_map(|row| &row[..d]).copied().collect();
+                let expected = Assignment::rounded(group.clone(), times(&scaling, &top)).unwrap();
+                let loss = estimator.estimate(data).unwrap().assignment.loss(&expected).unwrap();
+                assert!(loss < 1e-13, "{group:?} {nodes} {estimator:?} {loss}");
+            }
+        }
+    }
+    for_groups!("u1 o1 o2 o3 o5 u2", check);
+}
+
+#[test]
+fn the_number_of_threads_changes_no_bit() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        for (nodes, p) in [(700, 0.9), (15_000, 0.002)] {
+            let solve = |threads| {
+                on_threads(threads, || {
+                    let instance = Model::paper(group.clone(), nodes, p, 0.5).sample(5).unwrap();
+                    let estimate = Spectral::new().estimate(&instance.measurements).unwrap();
+                    (estimate.cost, estimate.assignment.into_blocks())
+                })
+            };
+            assert!(solve(1) == solve(3), "{group:?} {nodes}");
+        }
+    }
+    for_groups!("u1 so3", check);
+}
+
+#[test]
+fn the_scale_of_weights_and_entries_changes_nothing() {
+    let group = real("so3");
+    for edges in [clique(0..40), lattice(&[9, 9])] {
+        let data = on_edges(&group, &edges, Noise::gaussian(0.05), 2).measurements;
+        for estimator in [Spectral::new(), Spectral::plain()] {
+            let expected = estimator.estimate(&data).unwrap().assignment;
+            for scale in [1e-90, 1e-12, 1e12, 1e90] {
+                let blocks: Vec<f64> = data.blocks().iter().map(|entry| entry * scale).collect();
+                let scaled =
+                    Measurements::new(group.clone(), data.nodes(), edges.clone(), blocks).unwrap();
+                for data in [scaled, data.with_weights(vec![scale; edges.len()]).unwrap()] {
+                    let loss =
+                        estimator.estimate(&data).unwrap().assignment.loss(&expected).unwrap();
+                    assert!(loss < 1e-14, "{estimator:?} {scale} {loss}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn components_isolated_nodes_and_self_loops_are_solved_apart() {
+    let edges = [clique(0..30), path(31..50), vec![[49, 48], [52, 53]]].concat();
+    let instance = on_edges(&real("so3"), &edges, Noise::gaussian(0.0), 3);
+    let data = &instance.measurements;
+    let (ends, blocks) =
+        ([&data.edges()[..], &[[7, 7]]].concat(), [&data.blocks()[..], &[5.0; 9]].concat());
+    let data = Measurements::new(real("so3"), 55, ends, blocks).unwrap();
+    let estimate = Spectral::new().estimate(&data).unwrap();
+    assert_eq!((data.components().count(), data.self_loops()), (7, 1));
+    assert!(estimate.cost < 1e-14 && data.cost(&estimate.assignment).unwrap() < 1e-14);
+}
+
+#[test]
+fn the_reported_cost_is_the_sum_of_residuals_for_every_form_of_group() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        let instance = Model::paper(group.clone(), 40, 0.5, 0.2).sample(4).unwrap();
+        let weights: Vec<f64> =
+            (0..instance.measurements.edges().len()).map(|edge| (edge % 5) as f64).collect();
+        let data = instance.measurements.with_weights(weights).unwrap();
+        let estimate = Spectral::new().estimate(&data).unwrap();
+        assert!(
+            (estimate.cost / data.cost(&estimate.assignment).unwrap() - 1.0).abs() < 1e-12,
+            "{group:?}"
+        );
+        assert!(estimate.cost <= data.cost(&instance.truth).unwrap() * 1.001, "{group:?}");
+    }
+    for_groups!("so2 su2 z8 s4 so3xz2 u1xo2 so2xsu2xs3", check);
+}
