@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
+pub mod testing;
 
 pub use rand;
 pub use synch_baselines as baselines;
