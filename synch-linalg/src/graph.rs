@@ -103,6 +103,10 @@ impl Graph {
         (offsets, edges)
     }
 
+    pub(crate) fn depth(&self) -> usize {
+        self.levels().widths.len()
+    }
+
     /// The breadth-first levels and their spanning tree.
     pub fn levels(&self) -> &Levels {
         self.levels.get_or_init(|| {

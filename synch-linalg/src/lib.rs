@@ -10,6 +10,7 @@ pub mod dense;
 pub mod eigen;
 mod field;
 mod graph;
+mod inverse_diagonal;
 mod matrix;
 pub mod parallel;
 mod polar;
@@ -22,6 +23,7 @@ pub use components::Components;
 pub use faer;
 pub use field::{Field, c64};
 pub use graph::{Graph, Levels, Route};
+pub use inverse_diagonal::InverseDiagonal;
 pub use matrix::{BlockMatrix, Scratch, residuals, sum_over_edges};
 pub use polar::{
     add_absolute_values, nearest_rotation, nearest_rotations, polar_factor, polar_factors,

@@ -48,6 +48,11 @@ impl Error {
         if valid { Ok(()) } else { Err(Self::parameter("the tolerance", tolerance, "in [0, 1)")) }
     }
 
+    /// [`Error::OutOfMemory`] unless the system would grant `bytes` more of it now.
+    pub fn check_memory(bytes: usize) -> Result<(), Self> {
+        synch_linalg::Buffer::<u8>::try_zeros(bytes).map(drop).ok_or(Self::OutOfMemory { bytes })
+    }
+
     /// [`Error::TooLarge`] if `found` is past `limit`.
     pub fn check_limit(what: &'static str, found: u128, limit: usize) -> Result<(), Self> {
         let limit = limit as u128;

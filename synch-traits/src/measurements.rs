@@ -8,7 +8,7 @@ use synch_linalg::{
     Components, Field, Graph, Shared, block, parallel, residuals, vector, vectorised,
 };
 
-use crate::engine::{EitherGroup, Job, Problem, Solution, Source};
+use crate::engine::{ComponentGraph, EitherGroup, Job, Problem, Solution, Source};
 use crate::limits::{MAX_DIM, MAX_EDGES, MAX_ENTRY, MAX_NODES};
 use crate::{AnyGroup, Assignment, CompactGroup, Error, Estimate, Run};
 
@@ -167,6 +167,11 @@ impl<G: CompactGroup> Measurements<G> {
         Ok(self
             .active_edges()
             .fold(0.0, |sum, (edge, _, weight)| sum + weight * residuals[edge].powi(2)))
+    }
+
+    /// The graph of each component that has an edge, as the [`engine`](crate::engine) holds it.
+    pub fn component_graphs(&self) -> Result<Vec<ComponentGraph<'_>>, Error> {
+        Ok(self.problem()?.component_graphs())
     }
 
     /// Hands the problem to one of the [`engine`](crate::engine)'s methods.

@@ -8,9 +8,15 @@ use crate::{Buffer, Field, vectorised};
 /// Where the factor has blocks below its diagonal.
 pub(super) struct Pattern {
     /// Each row's columns, every one after those that it depends on.
-    rows: Buckets<u32>,
+    pub(super) rows: Buckets<u32>,
     /// Each column's rows, in increasing order.
-    columns: Buckets<u32>,
+    pub(super) columns: Buckets<u32>,
+}
+
+impl Elimination {
+    pub(super) fn pattern(&self) -> &Pattern {
+        self.plans.blockwise.get_or_init(|| Pattern::new(self))
+    }
 }
 
 impl Pattern {
@@ -61,7 +67,7 @@ impl<'a, T: Field> Factor<'a, T> {
         diagonal: &[T],
         edges: &EdgeBlocks<'_, T>,
     ) -> Option<Self> {
-        let pattern = elimination.plans.blockwise.get_or_init(|| Pattern::new(elimination));
+        let pattern = elimination.pattern();
         let below = Buffer::try_zeros(pattern.columns.items.len() * dim * dim)?;
         let mut factor = Self { pattern, dim, below, pivots: vec![T::ZERO; diagonal.len()] };
         match dim {

@@ -2,11 +2,13 @@
 
 mod blockwise;
 mod elimination;
+mod grounded;
 mod supernodal;
 
 use std::sync::OnceLock;
 
 pub use self::elimination::Elimination;
+pub(crate) use self::grounded::GroundedFactor;
 pub(crate) use self::supernodal::Supernodal;
 use crate::block::{at, at_mut};
 use crate::{Buffer, Field};

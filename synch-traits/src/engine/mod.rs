@@ -13,5 +13,6 @@ mod structure;
 pub(crate) use factor::EitherGroup;
 pub use job::Job;
 pub use method::{Method, Part, Progress, Solution};
+pub use problem::ComponentGraph;
 pub(crate) use problem::{Problem, Source};
 pub use structure::{Kind, invariant_subspaces};

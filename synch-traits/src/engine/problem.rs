@@ -38,6 +38,7 @@ pub(super) struct Piece {
     pub nodes: Option<Arc<[u32]>>,
     /// `None` for the whole group.
     pub map: Option<Arc<Map>>,
+    pub weight_scale: f64,
     pub cost_scale: f64,
     pub cost_offset: f64,
 }
@@ -45,6 +46,24 @@ pub(super) struct Piece {
 pub(super) enum EitherPart {
     Real(Part<f64>),
     Complex(Part<c64>),
+}
+
+/// The weighted graph of a component of two nodes or more, with the ordering that estimators use.
+pub struct ComponentGraph<'a> {
+    /// The edges that count, between the component's own numbers for its nodes.
+    pub graph: &'a Graph,
+    /// Their weights over `weight_scale`, unless those are all one.
+    pub weights: Option<&'a [f64]>,
+    /// The largest weight.
+    pub weight_scale: f64,
+    nodes: Option<&'a [u32]>,
+}
+
+impl ComponentGraph<'_> {
+    /// Each node's number in the whole problem, in increasing order.
+    pub fn nodes(&self) -> impl Iterator<Item = usize> {
+        (0..self.graph.nodes()).map(|own| self.nodes.map_or(own, |nodes| nodes[own] as usize))
+    }
 }
 
 /// A connected component's arrays.
@@ -67,6 +86,19 @@ impl Problem {
             .collect();
         let (nodes, entries) = (source.components.labels().len(), source.blocks.len());
         Self { group: source.group.clone(), nodes, entries, pieces }
+    }
+
+    pub(crate) fn component_graphs(&self) -> Vec<ComponentGraph<'_>> {
+        let components = self.pieces.chunk_by(|a, b| a.component == b.component);
+        let graphs = components.map(|pieces| {
+            let Piece { part, nodes, weight_scale, .. } = &pieces[0];
+            let (graph, weights) = match part {
+                EitherPart::Real(part) => (part.matrix.graph(), part.matrix.weights()),
+                EitherPart::Complex(part) => (part.matrix.graph(), part.matrix.weights()),
+            };
+            ComponentGraph { graph, weights, weight_scale: *weight_scale, nodes: nodes.as_deref() }
+        });
+        graphs.collect()
     }
 
     pub(crate) fn prepare(&self) {
@@ -202,6 +234,7 @@ impl Connected {
             },
             component: self.index,
             nodes: self.nodes.clone(),
+            weight_scale: self.largest_weight,
             cost_scale: self.largest_weight * map.as_ref().map_or(1.0, |map| map.scale),
             cost_offset: self.largest_weight * unmatched,
             map,
