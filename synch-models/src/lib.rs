@@ -4,11 +4,15 @@ mod graph;
 mod model;
 mod noise;
 mod risk;
+mod standard_errors;
 mod stream;
 mod study;
+mod variances;
 
 pub use graph::{Graph, GraphKind};
 pub use model::{Instance, MAX_INSTANCE_BYTES, Model};
 pub use noise::{Noise, NoiseKind};
-pub use risk::minimax_risk;
+pub use risk::{cramer_rao_loss, minimax_risk};
+pub use standard_errors::{StandardErrors, standard_errors};
 pub use study::{Design, Difference, Graphs, Monitor, Record, Row, Shard, Study, Summary, Trial};
+pub use variances::Reference;

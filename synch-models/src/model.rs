@@ -98,7 +98,7 @@ impl<G: CompactGroup> Model<G> {
         let limit = usize::try_from(MAX_INSTANCE_BYTES).unwrap_or(usize::MAX);
         Error::check_limit("bytes of memory", bytes, limit)?;
         // Asking for all of it first spares drawing a graph whose blocks will not fit.
-        reserve::<u8>(bytes as usize).map(|memory| drop(std::hint::black_box(memory)))
+        Error::check_memory(bytes as usize)
     }
 }
 
@@ -118,13 +118,6 @@ fn write_ratios<T: Field>(d: usize, truth: &[T], edges: &[[u32; 2]], blocks: &mu
         let (from, to) = (block::at(truth, d * d, i as usize), block::at(truth, d * d, j as usize));
         block::mul_adjoint([d; 3], from, to, out);
     });
-}
-
-pub(crate) fn reserve<T>(length: usize) -> Result<Vec<T>, Error> {
-    let mut entries = Vec::new();
-    let refused = Error::OutOfMemory { bytes: length * size_of::<T>() };
-    entries.try_reserve_exact(length).map_err(|_| refused)?;
-    Ok(entries)
 }
 
 fn zeroed<T: Field>(length: usize) -> Result<Vec<T>, Error> {

@@ -1,6 +1,9 @@
 //! The least loss that any estimator can reach.
 
-use synch_traits::{CompactGroup, Field};
+use synch_traits::{CompactGroup, Error, Field, Measurements};
+
+use crate::Noise;
+use crate::variances::{Reference, Variances};
 
 /// `c_G`: the mean squared size of the part of one edge's unit noise that lies along the group.
 /// `None` for a finite group, whose errors are rare jumps that no such formula describes.
@@ -21,4 +24,19 @@ pub fn minimax_risk<G: CompactGroup>(
 ) -> Option<f64> {
     let risk = risk_constant(group)? * noise_level.powi(2) / (nodes as f64 * edge_probability);
     (0.0..f64::INFINITY).contains(&risk).then_some(risk)
+}
+
+/// The Cramér–Rao loss `c_G·σ²·tr(L⁺)/n` on the graph and weights of `data`, whose Laplacian is `L`:
+/// the least mean loss of an unbiased estimator when an edge's noise has variance `σ²/weight`.
+///
+/// `None` for a finite group. It is exact, except on large well-connected graphs, where sampling
+/// leaves an error far below 1%.
+pub fn cramer_rao_loss<G: CompactGroup>(
+    data: &Measurements<G>,
+    noise_level: f64,
+) -> Result<Option<f64>, Error> {
+    Noise::gaussian(noise_level).check()?;
+    let Some(constant) = risk_constant(data.group()) else { return Ok(None) };
+    let trace: f64 = Variances::new(data, Reference::Mean)?.per_node.iter().sum();
+    Ok(Some(constant * noise_level.powi(2) * trace / data.nodes().max(1) as f64))
 }

@@ -107,7 +107,9 @@ impl Graph {
             Source::Drawn { kind, edge_probability } => (kind, edge_probability),
         };
         let expected = self.expected_edges();
-        let mut edges = crate::model::reserve((expected + 6.0 * expected.sqrt()) as usize)?;
+        let capacity = (expected + 6.0 * expected.sqrt()) as usize;
+        Error::check_memory(capacity * size_of::<[u32; 2]>())?;
+        let mut edges = Edges::with_capacity(capacity);
         let (nodes, rng, out) = (self.nodes as u32, &mut Part::Graph.stream(seed, 0), &mut edges);
         match kind {
             GraphKind::ErdosRenyi => independent::erdos_renyi(nodes, p, rng, out),

@@ -15,7 +15,7 @@ const SEED_BITS: u32 = 46;
 /// ```
 /// use synch_models::{Design, GraphKind};
 ///
-/// let design = Design { graph: GraphKind::Grid.into(), ..Design::new([100], [1.0], [0.1, 0.2]) };
+/// let design = Design { graph: GraphKind::Grid.into(), ..Design::new([100], [], [0.1, 0.2]) };
 /// assert_eq!(design.trials(Default::default())?.len(), 40);
 /// # Ok::<(), synch_traits::Error>(())
 /// ```
@@ -61,12 +61,22 @@ impl From<Graph> for Graphs {
 }
 
 impl Graphs {
-    /// The graph at one `n` and `p`.
-    pub fn at(&self, nodes: usize, edge_probability: f64) -> Graph {
-        match self {
-            Self::Kind(kind) => Graph::new(*kind, nodes, edge_probability),
-            Self::Given(graph) => graph.clone(),
+    /// The graph at one `n` and `p`, either of which may be absent where it plays no part.
+    pub fn at(&self, nodes: Option<usize>, edge_probability: Option<f64>) -> Result<Graph, Error> {
+        let missing = |name| Error::parameter(name, "missing", "given for this kind of graph");
+        match *self {
+            Self::Given(ref graph) => Ok(graph.clone()),
+            Self::Kind(kind) => {
+                let nodes = nodes.ok_or_else(|| missing("n"))?;
+                let p = edge_probability.or((!kind.is_random()).then_some(1.0));
+                Ok(Graph::new(kind, nodes, p.ok_or_else(|| missing("p"))?))
+            }
         }
+    }
+
+    /// Whether the paper's minimax risk is the right measure of a loss on these graphs.
+    pub(super) fn is_papers(&self) -> bool {
+        matches!(self, Self::Kind(GraphKind::ErdosRenyi | GraphKind::Complete))
     }
 
     pub(super) fn name(&self) -> String {
@@ -97,7 +107,10 @@ impl Design {
     /// The most trials that one run or shard may hold.
     pub const MAX_TRIALS: usize = 2_000_000;
 
-    /// The paper's model at every combination, with 20 trials each and seed 0.
+    /// The trials per setting, unless another number is given.
+    pub const DEFAULT_TRIALS: usize = 20;
+
+    /// The paper's model at every combination, with the default trials and seed 0.
     pub fn new(
         nodes: impl Into<Vec<usize>>,
         edge_probabilities: impl Into<Vec<f64>>,
@@ -110,7 +123,7 @@ impl Design {
             graph: GraphKind::ErdosRenyi.into(),
             noise: NoiseKind::Gaussian,
             outlier_rate: 0.0,
-            trials: 20,
+            trials: Self::DEFAULT_TRIALS,
             seed: 0,
         }
     }
@@ -141,20 +154,17 @@ impl Design {
     }
 
     fn settings(&self) -> Result<Vec<(usize, f64, f64)>, Error> {
-        let (nodes, probabilities): (&[usize], &[f64]) = match self.graph {
-            Graphs::Kind(kind) if kind.is_random() => (&self.nodes, &self.edge_probabilities),
-            Graphs::Kind(_) => (&self.nodes, &[1.0]),
-            Graphs::Given(_) => (&[1], &[1.0]),
-        };
+        if self.noise_levels.is_empty() {
+            return Err(Error::parameter("sigma", "missing", "given"));
+        }
+        let (nodes, probabilities) = (or_absent(&self.nodes), or_absent(&self.edge_probabilities));
         let lengths = [nodes.len(), probabilities.len(), self.noise_levels.len()];
         let count = lengths.map(|length| length as u128).into_iter().fold(1, u128::saturating_mul);
-        if count == 0 {
-            return Err(Error::parameter("a list of n, p or σ", "empty", "one value or more"));
-        }
         Error::check_limit("settings", count, Self::MAX_TRIALS)?;
         let mut settings = Vec::new();
-        for &nodes in nodes {
-            for graph in probabilities.iter().map(|&p| self.graph.at(nodes, p)) {
+        for &nodes in &nodes {
+            for &p in &probabilities {
+                let graph = self.graph.at(nodes, p)?;
                 let (nodes, p) = (graph.nodes(), graph.edge_probability());
                 settings.extend(self.noise_levels.iter().map(|&level| (nodes, p, level)));
             }
@@ -163,6 +173,10 @@ impl Design {
         settings.retain(|&(nodes, p, level)| seen.insert((nodes, p.to_bits(), level.to_bits())));
         Ok(settings)
     }
+}
+
+fn or_absent<T: Copy>(values: &[T]) -> Vec<Option<T>> {
+    if values.is_empty() { vec![None] } else { values.iter().copied().map(Some).collect() }
 }
 
 /// One of several equal parts of a study. The default is the whole.

@@ -7,6 +7,7 @@ mod table;
 mod workers;
 
 use std::any::Any;
+use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
@@ -14,7 +15,7 @@ use synch_traits::{
     Assignment, CompactGroup, Error, Estimate, Estimator, Measurements, Observer, Run,
 };
 
-use crate::{Instance, Model, minimax_risk};
+use crate::{Instance, Model, cramer_rao_loss, minimax_risk};
 pub use design::{Design, Graphs, Shard, Trial};
 pub use record::Record;
 pub use summary::{Difference, Row, Summary};
@@ -93,9 +94,25 @@ impl<'a, G: CompactGroup> Study<'a, G> {
         self.check_names()?;
         let setting = |trial: &Trial| (trial.nodes, trial.edge_probability, trial.noise_level);
         for same in trials.chunk_by(|a, b| setting(a) == setting(b)) {
-            self.model(&same[0]).check()?;
+            self.model(&same[0])?.check()?;
         }
         workers::run(trials, monitor, &|trial, observer| self.records(trial, Some(observer)))
+    }
+
+    /// One shard's trials, less those for which `earlier` has a record of every method: what is
+    /// left to run after an interruption.
+    ///
+    /// # Errors
+    /// If the design is invalid, or `earlier` comes from another model.
+    pub fn remaining(&self, shard: Shard, earlier: &[Record]) -> Result<Vec<Trial>, Error> {
+        let mut trials = self.design.trials(shard)?;
+        let own = trials.first().map(|trial| self.blank_record(trial));
+        summary::check_one_model(own.iter().chain(earlier))?;
+        let done: HashSet<_> = earlier.iter().map(|record| (record.seed, &record.method)).collect();
+        trials.retain(|trial| {
+            self.methods.iter().any(|(name, _)| !done.contains(&(trial.seed, name)))
+        });
+        Ok(trials)
     }
 
     /// Runs one trial on the calling thread: a record per method.
@@ -106,12 +123,12 @@ impl<'a, G: CompactGroup> Study<'a, G> {
 
     /// Draws a trial's instance.
     pub fn instance(&self, trial: &Trial) -> Result<Instance<G>, Error> {
-        self.model(trial).sample(trial.seed)
+        self.model(trial)?.sample(trial.seed)
     }
 
-    fn model(&self, trial: &Trial) -> Model<G> {
-        let graph = self.design.graph.at(trial.nodes, trial.edge_probability);
-        Model::new(self.group.clone(), graph, self.design.noise_at(trial.noise_level))
+    fn model(&self, trial: &Trial) -> Result<Model<G>, Error> {
+        let graph = self.design.graph.at(Some(trial.nodes), Some(trial.edge_probability))?;
+        Ok(Model::new(self.group.clone(), graph, self.design.noise_at(trial.noise_level)))
     }
 
     fn check_names(&self) -> Result<(), Error> {
@@ -137,7 +154,7 @@ impl<'a, G: CompactGroup> Study<'a, G> {
     ) -> Result<Vec<Record>, Error> {
         let Instance { measurements: data, truth, .. } = self.instance(trial)?;
         data.prepare()?;
-        let blank = self.blank_record(trial, &data)?;
+        let blank = Record { components: data.components().count(), ..self.blank_record(trial) };
         let record = |(name, solve): &(String, Box<Solve<'a, G>>)| {
             let start = Instant::now();
             let run = AssertUnwindSafe(|| solve(&data, trial, Run { start: None, observer }));
@@ -156,12 +173,17 @@ impl<'a, G: CompactGroup> Study<'a, G> {
                 Err(error) => Ok(Record { error: Some(error.to_string()), ..record }),
             }
         };
-        self.methods.iter().map(record).collect()
+        let mut records: Vec<Record> = self.methods.iter().map(record).collect::<Result<_, _>>()?;
+        if !self.design.graph.is_papers() {
+            let cramer_rao = cramer_rao_loss(&data, trial.noise_level)?;
+            records.iter_mut().for_each(|record| record.cramer_rao = cramer_rao);
+        }
+        Ok(records)
     }
 
-    fn blank_record(&self, trial: &Trial, data: &Measurements<G>) -> Result<Record, Error> {
+    fn blank_record(&self, trial: &Trial) -> Record {
         let Trial { nodes, edge_probability, noise_level, number, seed } = *trial;
-        Ok(Record {
+        Record {
             group: self.group.name(),
             graph: self.design.graph.name(),
             noise: self.design.noise.to_string(),
@@ -177,11 +199,11 @@ impl<'a, G: CompactGroup> Study<'a, G> {
             seconds: 0.0,
             converged: false,
             certified: None,
-            components: data.components().count(),
+            components: 0,
             minimax_risk: minimax_risk(&self.group, nodes, edge_probability, noise_level),
             cramer_rao: None,
             error: None,
-        })
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Means and their errors over the trials of a study.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 use synch_traits::Error;
@@ -95,8 +95,10 @@ impl Summary {
     ///
     /// # Errors
     /// If the records differ in group, kind of graph, kind of noise or outlier rate.
-    pub fn new(records: Vec<Record>) -> Result<Self, Error> {
-        check_one_model(&records)?;
+    pub fn new(mut records: Vec<Record>) -> Result<Self, Error> {
+        check_one_model(records.iter())?;
+        let mut seen = HashSet::new();
+        records.retain(|record| seen.insert((record.number, record.seed, record.method.clone())));
         let (mut rows, mut differences) = (Vec::new(), Vec::new());
         for methods in by_setting_and_method(&records) {
             for (place, trials) in methods.iter().enumerate() {
@@ -119,8 +121,8 @@ fn describe_model(Record { group, graph, noise, outlier_rate, .. }: &Record) -> 
     if *outlier_rate == 0.0 { model } else { format!("{model}, outlier rate {outlier_rate}") }
 }
 
-fn check_one_model(records: &[Record]) -> Result<(), Error> {
-    let mut models = records.iter().map(describe_model);
+pub(super) fn check_one_model<'a>(records: impl Iterator<Item = &'a Record>) -> Result<(), Error> {
+    let mut models = records.map(describe_model);
     let first = models.next().unwrap_or_default();
     models.find(|model| *model != first).map_or(Ok(()), |other| {
         let both = format!("both \"{first}\" and \"{other}\"");

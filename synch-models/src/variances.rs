@@ -1,0 +1,84 @@
+//! How much of each edge's noise reaches each node: the diagonal of the Laplacian's inverse.
+
+use rayon::prelude::*;
+use synch_linalg::InverseDiagonal;
+use synch_traits::engine::ComponentGraph;
+use synch_traits::{CompactGroup, Error, Measurements};
+
+/// What a node's error is measured against, since measurements fix only ratios.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reference<'a> {
+    /// The truth after the best alignment of each component, as in the loss.
+    Mean,
+    /// The first node of each component, whose own error is zero.
+    FirstNode,
+    /// These nodes, held at their true values; in a component with none, its first node.
+    Anchors(&'a [usize]),
+}
+
+/// Each node's variance along one direction of the group, where an edge's is `1/weight`.
+pub(crate) struct Variances {
+    pub per_node: Vec<f64>,
+    /// The nodes that were fitted: neither anchors, nor the first of a component with none.
+    pub free_nodes: usize,
+    /// The largest relative standard deviation of a variance.
+    pub sampling_error: f64,
+}
+
+impl Variances {
+    pub(crate) fn new<G: CompactGroup>(
+        data: &Measurements<G>,
+        reference: Reference<'_>,
+    ) -> Result<Self, Error> {
+        Self::on_graphs(data.nodes(), &data.component_graphs()?, reference)
+    }
+
+    fn on_graphs(
+        nodes: usize,
+        components: &[ComponentGraph<'_>],
+        reference: Reference<'_>,
+    ) -> Result<Self, Error> {
+        let mut anchored = vec![false; nodes];
+        if let Reference::Anchors(anchors) = reference {
+            for &node in anchors {
+                let outside = || Error::parameter("an anchor", node, "one of the nodes");
+                *anchored.get_mut(node).ok_or_else(outside)? = true;
+            }
+        }
+        let solve = |component| Self::on_component(component, &anchored, reference);
+        let parts: Vec<Self> = components.par_iter().map(solve).collect::<Result<_, _>>()?;
+        let mut whole = Self { per_node: vec![0.0; nodes], free_nodes: 0, sampling_error: 0.0 };
+        for (component, part) in components.iter().zip(parts) {
+            component.nodes().zip(part.per_node).for_each(|(node, own)| whole.per_node[node] = own);
+            whole.free_nodes += part.free_nodes;
+            whole.sampling_error = whole.sampling_error.max(part.sampling_error);
+        }
+        Ok(whole)
+    }
+
+    fn on_component(
+        component: &ComponentGraph<'_>,
+        anchored: &[bool],
+        reference: Reference<'_>,
+    ) -> Result<Self, Error> {
+        let mut fixed: Vec<bool> = component.nodes().map(|node| anchored[node]).collect();
+        fixed[0] |= !fixed.contains(&true);
+        let InverseDiagonal { diagonal, row_sums, sampling_error } =
+            InverseDiagonal::new(component.graph, component.weights, &fixed).ok_or_else(|| {
+                let causes = "memory ran out, or the weights are too far apart";
+                Error::Other(format!("cannot invert the graph's Laplacian: {causes}"))
+            })?;
+        let mut per_node = diagonal;
+        if reference == Reference::Mean {
+            // The variance of a node less the mean of all, which is the pseudoinverse's diagonal.
+            let count = fixed.len() as f64;
+            let of_mean = row_sums.iter().sum::<f64>() / (count * count);
+            for (own, row_sum) in per_node.iter_mut().zip(row_sums) {
+                *own = (*own - 2.0 * row_sum / count + of_mean).max(0.0);
+            }
+        }
+        per_node.iter_mut().for_each(|own| *own /= component.weight_scale);
+        let free_nodes = fixed.iter().filter(|&&fixed| !fixed).count();
+        Ok(Self { per_node, free_nodes, sampling_error })
+    }
+}
