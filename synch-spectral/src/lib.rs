@@ -1,5 +1,6 @@
 //! The spectral estimators and perturbation bounds of groupsynch.
 
+pub mod bounds;
 mod eigenvectors;
 mod estimator;
 mod normaliser;
