@@ -2,6 +2,8 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
+#[cfg(feature = "plot")]
+pub mod plot;
 pub mod testing;
 
 pub use rand;
