@@ -1,9 +1,11 @@
 //! Measurements and elements as a file or a caller gives them.
 
+use std::time::Duration;
+
 use synch_groups::GroupName;
 use synch_linalg::{Field, Shared, c64};
-use synch_traits::Error;
 use synch_traits::limits::MAX_EDGES;
+use synch_traits::{CompactGroup, Error, Measurements};
 
 use crate::labels::LabelPart;
 use crate::{Convention, Format, LabelList, Labels, Layout, Problem};
@@ -28,6 +30,8 @@ pub struct Dataset {
     pub format: Option<Format>,
     /// How many angles exceed one turn.
     pub angles_past_one_turn: usize,
+    /// How long reading took.
+    pub read_time: Duration,
     /// What the reader left out or assumed, in plain words.
     pub notes: Vec<String>,
     /// The same, where it may change the result.
@@ -51,6 +55,7 @@ impl Dataset {
             convention: Some(Convention::IInvJ),
             format: None,
             angles_past_one_turn: 0,
+            read_time: Duration::ZERO,
             notes: Vec::new(),
             warnings: Vec::new(),
         }
@@ -59,6 +64,38 @@ impl Dataset {
     /// The group.
     pub fn group(&self) -> &GroupName {
         self.layout.group()
+    }
+
+    /// The edges as measurements of `Z_i Z_j⁻¹`, sharing the blocks. Where the convention
+    /// [inverts elements](Convention::inverts_elements), a solution holds the inverses of the
+    /// elements meant.
+    ///
+    /// # Errors
+    /// If the convention is unknown and matters, or the arrays are not valid.
+    pub fn to_measurements<G: CompactGroup>(&self, group: G) -> Result<Measurements<G>, Problem> {
+        let edges = match self.convention {
+            None if !is_own_inverse(self.group()) => return Err(Problem::NoConvention),
+            Some(convention) if convention.swaps_ends() => {
+                self.edges.iter().map(|&[i, j]| [j, i]).collect::<Vec<_>>().into()
+            }
+            _ => self.edges.clone(),
+        };
+        let data = Measurements::new(group, self.labels.len(), edges, self.blocks.entries()?)?;
+        Ok(match &self.weights {
+            Some(weights) => data.with_weights(weights.clone())?,
+            None => data,
+        })
+    }
+}
+
+/// Whether every element is its own inverse, so that all conventions agree.
+fn is_own_inverse(group: &GroupName) -> bool {
+    match group {
+        GroupName::Product(factors) => factors.iter().all(is_own_inverse),
+        _ => matches!(
+            group,
+            GroupName::Sign | GroupName::Orthogonal(1) | GroupName::Permutation(..=2)
+        ),
     }
 }
 

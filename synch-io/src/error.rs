@@ -75,6 +75,13 @@ pub enum Problem {
     GroupNeeded { what: String, example: String },
     #[error("{what} cannot hold elements of {group}")]
     WrongGroup { what: String, group: GroupName },
+    #[error(
+        "the table does not say which way an edge points, and a wrong guess can fit perfectly with \
+         every element inverted; give --convention, or a first line such as \"# convention: \
+         i_invj\". With i the first node, an edge measures Z_i Z_j⁻¹ (i_invj, for angles i-j), \
+         Z_j Z_i⁻¹ (j_invi, j-i; COLMAP), Z_i⁻¹ Z_j (invi_j; g2o) or Z_j⁻¹ Z_i (invj_i)"
+    )]
+    NoConvention,
     #[error("the convention {second} contradicts {first}, stated above")]
     TwoConventions { first: Convention, second: Convention },
     #[error("a quotation mark is never closed")]

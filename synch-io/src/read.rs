@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::time::Instant;
 
 use synch_groups::GroupName;
 
@@ -31,7 +32,9 @@ pub struct ReadOptions {
 /// Reads a file of measurements in any [`Format`]. COLMAP databases need the feature `colmap`.
 pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, ReadError> {
     in_file(path.as_ref(), |path| {
+        let start = Instant::now();
         let mut dataset = Source::open(path, options)?.read(options)?;
+        dataset.read_time = start.elapsed();
         if let (Some(stated), Some(given)) = (dataset.convention, options.convention)
             && stated != given
         {

@@ -84,17 +84,20 @@ impl<'a> Text<'a> {
     /// Reads another batch, and on until the buffer holds a whole line.
     fn fill(&mut self) -> Result<(), Fault> {
         while !self.finished {
+            // Only the line that an earlier batch left unfinished can be too long.
+            let start = self.whole_lines();
             self.buffer.reserve(BATCH_BYTES);
             let count =
                 (&mut self.reader).take(BATCH_BYTES as u64).read_to_end(&mut self.buffer)?;
             self.finished = count < BATCH_BYTES;
-            let whole = self.whole_lines();
-            if self.buffer.len() - whole > MAX_LINE_BYTES {
-                return Err(
-                    Problem::LineTooLong.at(self.lines_read + self.head().count() as u64 + 1)
-                );
+            if Lines::new(&self.buffer[start..])
+                .next()
+                .is_some_and(|line| line.len() > MAX_LINE_BYTES)
+            {
+                let before = self.lines_read + Lines::new(&self.buffer[..start]).count() as u64;
+                return Err(Problem::LineTooLong.at(before + 1));
             }
-            if whole > 0 {
+            if self.whole_lines() > 0 {
                 break;
             }
         }

@@ -10,16 +10,15 @@ pub struct Components {
 impl Components {
     /// Finds the components. Every end of an edge must be below `nodes`.
     pub fn new(nodes: usize, edges: impl IntoIterator<Item = [u32; 2]>) -> Self {
-        let mut parent: Vec<u32> = (0..nodes as u32).collect();
+        let mut sets = DisjointSets::new(nodes);
         let mut count = nodes;
-        for [i, j] in edges {
+        for ends in edges {
             if count == 1 {
                 return Self { labels: vec![0; nodes], count };
             }
-            let (i, j) = (root(&mut parent, i), root(&mut parent, j));
-            parent[i.max(j) as usize] = i.min(j);
-            count -= usize::from(i != j);
+            count -= usize::from(sets.join(ends));
         }
+        let mut parent = sets.parent;
         // A parent precedes its children, so it already holds its label when they are reached.
         let mut next = 0;
         for node in 0..nodes {
@@ -50,6 +49,28 @@ impl Components {
     }
 }
 
+/// Sets of nodes that grow by joining (union–find).
+#[derive(Clone, Debug)]
+pub struct DisjointSets {
+    parent: Vec<u32>,
+}
+
+impl DisjointSets {
+    /// Every node in a set of its own.
+    pub fn new(nodes: usize) -> Self {
+        Self { parent: (0..nodes as u32).collect() }
+    }
+
+    /// Joins the sets of two nodes, and says whether they were apart.
+    #[inline]
+    pub fn join(&mut self, ends: [u32; 2]) -> bool {
+        let [i, j] = ends.map(|node| root(&mut self.parent, node));
+        self.parent[i.max(j) as usize] = i.min(j);
+        i != j
+    }
+}
+
+#[inline]
 fn root(parent: &mut [u32], mut node: u32) -> u32 {
     while parent[node as usize] != node {
         let grandparent = parent[parent[node as usize] as usize];

@@ -19,7 +19,7 @@ pub mod vector;
 
 pub use buffer::Buffer;
 pub use cholesky::{Cholesky, Elimination};
-pub use components::Components;
+pub use components::{Components, DisjointSets};
 pub use faer;
 pub use field::{Field, c64};
 pub use graph::{Graph, Levels, Route};

@@ -1,0 +1,65 @@
+use synch_io::{HermitianMatrix, read_matrix};
+use synch_linalg::c64;
+
+use crate::support::*;
+
+fn market(text: &str) -> String {
+    format!("%%MatrixMarket matrix {text}\n")
+}
+
+#[test]
+fn every_way_to_store_a_hermitian_matrix_gives_the_same_one() {
+    let expected = [c64::new(5.0, 0.0), c64::new(1.0, -2.0), c64::new(1.0, 2.0), c64::ZERO];
+    for text in [
+        "coordinate complex hermitian\n% comment\n2 2 2\n1 1 5 0\n2 1 1 2",
+        "coordinate complex hermitian\n2 2 2\n1 2 1 -2\n1 1 5 0",
+        "coordinate complex general\n2 2 4\n2 1 1 1\n1 2 1 -2\n2 1 0 1\n1 1 5 1e-17",
+        "array complex hermitian\n2 2\n5 0\n1 2\n0 0",
+        "ARRAY Complex General\n2 2\n5 0\n1 2\n1 -2\n0 0",
+    ] {
+        assert_eq!(
+            read_matrix(file(market(text))).unwrap().to_dense::<c64>().unwrap(),
+            expected,
+            "{text}"
+        );
+    }
+    let direct = HermitianMatrix::from_fn(2, |row, column| expected[2 * row + column]).unwrap();
+    assert_eq!(direct.to_dense::<c64>().unwrap(), expected);
+}
+
+#[test]
+fn each_nonzero_block_above_the_diagonal_is_an_edge() {
+    let text = market("coordinate real symmetric\n6 6 4\n2 1 9\n5 2 3\n6 1 2\n3 1 1");
+    let dataset = read_with(&text, &group("o2")).unwrap();
+    assert_eq!(dataset.edges[..], [[0, 1], [0, 2]]);
+    assert_eq!(numbers(&dataset.blocks), [1.0, 0.0, 0.0, 0.0, 0.0, 2.0, 3.0, 0.0]);
+    assert!(read_with(&text, &group("o4")).unwrap_err().to_string().contains("no multiple"));
+    assert_refused(text, None, "give --group");
+}
+
+#[test]
+fn a_matrix_that_is_not_hermitian_is_refused_with_an_entry() {
+    for text in [
+        "coordinate complex symmetric\n2 2 1\n2 1 1 2",
+        "coordinate real skew-symmetric\n2 2 1\n2 1 1",
+        "coordinate real general\n2 2 1\n1 2 1",
+        "array real general\n2 2\n0\n1\n1.001\n0",
+    ] {
+        assert_refused(market(text), None, "not Hermitian: row 1, column 2");
+    }
+}
+
+#[test]
+fn bad_sizes_and_entries_are_refused_with_their_line() {
+    assert_refused(market("coordinate real general\n9 9 1000000000000"), 2, "past the limit");
+    assert_refused(market("array real general\n1000000 1000000"), 2, "past the limit");
+    assert_refused(market("coordinate real general\n2 3 0"), 2, "square");
+    assert_refused(market("coordinate real symmetric\n2 2 2\n2 1 1"), 2, "found 1 entries where 2");
+    assert_refused(market("coordinate real symmetric\n2 2 1\n2 0 1"), 3, "from 1 to 2");
+    assert_refused(
+        market("coordinate complex hermitian\n2 2 1\n2 1 1"),
+        3,
+        "found 3 fields where 4",
+    );
+    assert_refused(market("coordinate real symmetric\n2 2 1\n2 1 NaN"), 3, "finite");
+}
