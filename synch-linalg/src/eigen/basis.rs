@@ -1,12 +1,17 @@
 //! LOBPCG's tall matrices: the iterate X, the last step P, the new directions W, and their images.
 
+use std::iter::repeat_n;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::Operator;
 use super::kernels::{self, Column, TILE};
-use super::ritz::{Gram, Ritz};
+use super::ritz::{Gram, Ritz, orthonormal_rows};
 use crate::parallel::{self, PIECE};
-use crate::{Buffer, Field, block};
+use crate::{Buffer, Field, block, vectorised};
+
+/// The squared sine between residuals below which they are orthonormalised before use.
+const INDEPENDENT: f64 = 1e-2;
 
 /// The six matrices in tiles of rows, with a complex column held as two real ones, so that each
 /// pass over them reads memory once and its kernels are real.
@@ -17,6 +22,10 @@ pub(super) struct Basis<T> {
     input: Buffer<T>,
     /// The operator's result, by rows.
     output: Buffer<T>,
+    /// Whether the input's columns are far from dependent.
+    independent: bool,
+    /// Whether a residual has been mostly rounding, and so not orthogonal to X and P.
+    skewed: bool,
 }
 
 /// One tile of rows: `own` is `[X P W]`, and `images` is `[AX AP AW]`.
@@ -36,6 +45,8 @@ impl<T: Field> Basis<T> {
             tiles,
             input: Buffer::zeros(size * count),
             output: Buffer::zeros(size * count),
+            independent: true,
+            skewed: false,
         }
     }
 
@@ -61,6 +72,10 @@ impl<T: Field> Basis<T> {
             kernels::add_gram(tile.own, tile.images, T::PARTS - 1, products);
         });
         let [overlaps, products] = [0, entries].map(|start| from_real_gram(size, &sums[start..]));
+        self.skewed |= (2 * self.count..size).any(|i| {
+            let row: &[T] = block::at(&overlaps, size, i);
+            block::norm_squared(&row[..2 * self.count]) > 0.1 * row[i].re()
+        });
         (Gram { size, overlaps, products }, roughness)
     }
 
@@ -69,39 +84,85 @@ impl<T: Field> Basis<T> {
         let width = self.width();
         let factors = to_real_factors(2 * self.count, &ritz.factors, 1.0);
         let values: Vec<f64> =
-            ritz.values.iter().flat_map(|&value| [value; 2].into_iter().take(T::PARTS)).collect();
-        let sums = self.pass(1, &|tile, sums| {
+            ritz.values.iter().flat_map(|&value| repeat_n(value, T::PARTS)).collect();
+        self.make_residuals(&|tile| {
             for columns in [&mut *tile.own, &mut *tile.images] {
-                tile.spare.fill([0.0; TILE]);
-                kernels::add_product(columns, &factors, tile.spare);
+                kernels::multiply(columns, &factors, tile.spare);
                 columns[..2 * width].copy_from_slice(tile.spare);
             }
-            let residuals = &mut tile.spare[..width];
-            for ((residual, own), &value) in residuals.iter_mut().zip(&*tile.own).zip(&values) {
-                crate::vectorised!(block::add_scaled(-value, own, residual));
+            for (j, &value) in values.iter().enumerate() {
+                let (own, image, residual) = (&tile.own[j], &tile.images[j], &mut tile.spare[j]);
+                vectorised!(
+                    (0..TILE).for_each(|row| residual[row] = image[row] - value * own[row])
+                );
             }
-            finish_residuals(residuals, tile.input, sums);
-        });
-        sums[0].sqrt()
+        })
     }
 
     /// Recomputes AX exactly, leaves the residuals as the input, and returns their norm.
     pub(super) fn refresh(&mut self, operator: &mut dyn Operator<T>) -> f64 {
         let width = self.width();
+        self.skewed = false;
         self.copy_iterate();
         operator.apply(self.count, &self.input, &mut self.output);
-        self.input.copy_from_slice(&self.output);
-        self.project_input(&|tile| kernels::load(tile.output, &mut tile.images[..width]))
+        let quotients = self.pass(width * width, &|tile, sums| {
+            kernels::load(tile.output, &mut tile.images[..width]);
+            kernels::add_gram(&tile.own[..width], &tile.images[..width], width, sums);
+        });
+        let factors =
+            to_real_factors(self.count, &from_real_gram::<T>(self.count, &quotients), -1.0);
+        self.make_residuals(&|tile| {
+            kernels::multiply(&tile.own[..width], &factors, &mut tile.spare[..width]);
+            let (images, residuals) =
+                (tile.images.as_flattened(), tile.spare[..width].as_flattened_mut());
+            block::add_scaled(1.0, images, residuals);
+        })
     }
 
-    /// Preconditions the input, if the operator can.
+    /// Takes as the input what `make` leaves in the first spare columns, and returns its norm.
+    fn make_residuals(&mut self, make: &(dyn Fn(&mut Tile<'_>) + Sync)) -> f64 {
+        let width = self.width();
+        let sums = self.pass(width * width, &|tile, sums| {
+            make(tile);
+            let residuals = &tile.spare[..width];
+            kernels::store(residuals, tile.input);
+            kernels::add_gram(residuals, residuals, T::PARTS - 1, sums);
+        });
+        let overlaps = from_real_gram::<T>(self.count, &sums);
+        self.independent =
+            orthonormal_rows(self.count, &overlaps, INDEPENDENT).1.len() == self.count;
+        block::trace(self.count, &overlaps).sqrt()
+    }
+
+    /// Turns the residuals into the next W, and says whether the operator preconditioned them.
     pub(super) fn precondition(&mut self, operator: &mut dyn Operator<T>) -> bool {
         let preconditioned = operator.precondition(self.count, &mut self.input);
-        if preconditioned {
-            // The preconditioner magnifies rounding along X, which would swamp the Gram matrix.
-            self.project_input(&|_| ());
+        // Cancelling within the basis would multiply the errors of its images at every step.
+        if preconditioned || self.skewed || !self.independent {
+            self.orthonormalise_input();
         }
         preconditioned
+    }
+
+    fn orthonormalise_input(&mut self) {
+        let (width, count, size) = (self.width(), self.count, 3 * self.count);
+        let sums = self.pass(9 * width * width, &|tile, sums| {
+            kernels::load(tile.input, &mut tile.own[2 * width..]);
+            kernels::add_gram(tile.own, tile.own, T::PARTS - 1, sums);
+        });
+        let (rows, kept) =
+            orthonormal_rows(size, &from_real_gram::<T>(size, &sums), 16.0 * f64::EPSILON);
+        let mut factors = vec![T::ZERO; size * count];
+        for (row, column) in
+            rows.chunks_exact(size).zip(kept).filter(|&(_, column)| column >= 2 * count)
+        {
+            (0..size).for_each(|i| factors[i * count + column - 2 * count] = row[i].conjugate());
+        }
+        let factors = to_real_factors(count, &factors, 1.0);
+        self.pass(0, &|tile, _| {
+            kernels::multiply(tile.own, &factors, &mut tile.spare[..width]);
+            kernels::store(&tile.spare[..width], tile.input);
+        });
     }
 
     pub(super) fn into_vectors(mut self) -> Vec<T> {
@@ -113,23 +174,6 @@ impl<T: Field> Basis<T> {
     fn copy_iterate(&mut self) {
         let width = self.width();
         self.pass(0, &|tile, _| kernels::store(&tile.own[..width], tile.input));
-    }
-
-    /// Removes the input's part along X and returns the norm of the rest; `also` sees each tile.
-    fn project_input(&mut self, also: &(dyn Fn(&mut Tile<'_>) + Sync)) -> f64 {
-        let width = self.width();
-        let sums = self.pass(width * width, &|tile, sums| {
-            also(tile);
-            kernels::load(tile.input, &mut tile.own[2 * width..]);
-            kernels::add_gram(&tile.own[..width], &tile.own[2 * width..], width, sums);
-        });
-        let factors = to_real_factors(self.count, &from_real_gram::<T>(self.count, &sums), -1.0);
-        let sums = self.pass(1, &|tile, sums| {
-            let (known, rest) = tile.own.split_at_mut(2 * width);
-            kernels::add_product(&known[..width], &factors, rest);
-            finish_residuals(rest, tile.input, sums);
-        });
-        sums[0].sqrt()
     }
 
     fn pass(&mut self, sums: usize, work: &Work<'_>) -> Vec<f64> {
@@ -175,13 +219,6 @@ fn pass(
     let mut total = vec![0.0; length];
     parts.iter().for_each(|part| block::add_scaled(1.0, part, &mut total));
     total
-}
-
-fn finish_residuals(residuals: &[Column], input: &mut [f64], squared_norm: &mut [f64]) {
-    kernels::store(residuals, input);
-    for column in residuals.chunks(1) {
-        kernels::add_gram(column, column, 0, squared_norm);
-    }
 }
 
 /// `AᴴB` from the Gram matrix of the real and imaginary columns.

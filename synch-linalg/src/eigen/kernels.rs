@@ -71,8 +71,8 @@ fn dots<S: Simd, const A: usize, const B: usize>(
     }
 }
 
-/// `out += a·factors`, with `factors` by rows.
-pub(super) fn add_product(a: &[Column], factors: &[f64], out: &mut [Column]) {
+/// `out = a·factors`, with `factors` by rows.
+pub(super) fn multiply(a: &[Column], factors: &[f64], out: &mut [Column]) {
     struct Product<'a>(&'a [Column], &'a [f64], &'a mut [Column]);
     impl WithSimd for Product<'_> {
         type Output = ();
@@ -105,9 +105,6 @@ fn sums<S: Simd, const B: usize>(
     let out = &mut out[..B];
     for place in (0..TILE / S::F64_LANES).step_by(UNROLL) {
         let mut sums = [[simd.splat_f64s(0.0); UNROLL]; B];
-        for j in 0..B {
-            sums[j].copy_from_slice(&S::as_simd_f64s(&out[j]).0[place..place + UNROLL]);
-        }
         for (i, column) in a.iter().enumerate() {
             let column = &S::as_simd_f64s(column).0[place..place + UNROLL];
             let factors = &factors[i * stride..][..B];

@@ -99,7 +99,7 @@ pub fn top_eigenspace<T: Field>(
     let mut preconditioned = false;
     for iteration in 1.. {
         let (gram, roughness) = basis.extend(operator);
-        let ritz = ritz::rayleigh_ritz(&gram, count, roughness > 0.0)?;
+        let ritz = ritz::rayleigh_ritz(&gram, count)?;
         let mut residual = basis.rotate(&ritz);
         progress.record(&ritz, roughness);
         if progress.has_drifted(residual, search.tolerance) {
@@ -144,12 +144,21 @@ struct Progress {
     steps: [f64; 2],
     /// How far rough products have moved `A·X` from its true value, relative to the norm.
     drift: f64,
+    /// The residual when it last halved, and the iterations since.
+    plateau: (f64, usize),
 }
 
 impl Progress {
     fn new(norm: f64) -> Self {
         let first_unwanted = f64::NEG_INFINITY;
-        Self { norm, last_wanted: 0.0, first_unwanted, steps: [1.0; 2], drift: 0.0 }
+        Self {
+            norm,
+            last_wanted: 0.0,
+            first_unwanted,
+            steps: [1.0; 2],
+            drift: 0.0,
+            plateau: (f64::INFINITY, 0),
+        }
     }
 
     fn record<T>(&mut self, ritz: &ritz::Ritz<T>, roughness: f64) {
@@ -173,9 +182,16 @@ impl Progress {
     }
 
     /// The estimated error, and whether rounding forbids a smaller one.
-    fn error(&self, residual: f64, preconditioned: bool) -> (f64, bool) {
+    fn error(&mut self, residual: f64, preconditioned: bool) -> (f64, bool) {
         let [step, before] = self.steps;
-        let at_floor = residual <= ROUNDING_FLOOR * self.norm;
+        self.plateau = if residual < 0.5 * self.plateau.0 {
+            (residual, 0)
+        } else {
+            (self.plateau.0, self.plateau.1 + 1)
+        };
+        // Long rows, and ties among the eigenvalues, raise the floor.
+        let allowance = if self.plateau.1 >= 20 { 1e3 } else { 1.0 };
+        let at_floor = residual <= allowance * ROUNDING_FLOOR * self.norm;
         if preconditioned {
             // On a thin graph the gap is so small that the residual says little.
             let rate = (step / before).clamp(0.1, 0.99);

@@ -25,15 +25,13 @@ pub(super) struct Ritz<T> {
     pub new_share: f64,
 }
 
-pub(super) fn rayleigh_ritz<T: Field>(
-    gram: &Gram<T>,
-    count: usize,
-    rough: bool,
-) -> Option<Ritz<T>> {
+/// Rounding grows as columns near dependence, so one with a smaller squared sine is left out.
+const DEPENDENT: f64 = 1e-3;
+
+pub(super) fn rayleigh_ritz<T: Field>(gram: &Gram<T>, count: usize) -> Option<Ritz<T>> {
     let size = gram.size;
-    // Errors in the products grow as columns near dependence, so rough ones tolerate less of it.
-    let (basis, kept_of_x) = orthonormal_rows(gram, count, if rough { 1e-6 } else { 1e-10 });
-    let rank = basis.len() / size;
+    let (basis, kept) = orthonormal_rows(size, &gram.overlaps, DEPENDENT);
+    let (rank, kept_of_x) = (kept.len(), kept.partition_point(|&column| column < count));
     if rank < count {
         return None;
     }
@@ -78,11 +76,14 @@ pub(super) fn rayleigh_ritz<T: Field>(
 }
 
 /// Rows `b` such that the vectors `S·bᴴ` are orthonormal, skipping each column of `S` whose
-/// squared sine to the earlier ones is below `floor`; and how many of them come from X.
-fn orthonormal_rows<T: Field>(gram: &Gram<T>, count: usize, floor: f64) -> (Vec<T>, usize) {
-    let size = gram.size;
-    let (mut rows, mut kept_of_x) = (Vec::<T>::with_capacity(size * size), 0);
-    for (i, overlaps) in gram.overlaps.chunks_exact(size).enumerate() {
+/// squared sine to the earlier ones is below `floor`; and the columns that were kept.
+pub(super) fn orthonormal_rows<T: Field>(
+    size: usize,
+    overlaps: &[T],
+    floor: f64,
+) -> (Vec<T>, Vec<usize>) {
+    let (mut rows, mut kept) = (Vec::<T>::with_capacity(size * size), Vec::new());
+    for (i, overlaps) in overlaps.chunks_exact(size).enumerate() {
         let mut row = vec![T::ZERO; size];
         row[i] = T::ONE;
         let mut rest = overlaps[i].re();
@@ -94,10 +95,10 @@ fn orthonormal_rows<T: Field>(gram: &Gram<T>, count: usize, floor: f64) -> (Vec<
         if rest > floor * overlaps[i].re() {
             let factor = rest.sqrt().recip();
             rows.extend(row.iter().map(|&entry| entry * factor));
-            kept_of_x += usize::from(i < count);
+            kept.push(i);
         }
     }
-    (rows, kept_of_x)
+    (rows, kept)
 }
 
 /// The unit part of `vector` orthogonal to `known`, or zero if it has none to speak of.
