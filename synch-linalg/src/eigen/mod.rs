@@ -99,7 +99,11 @@ pub fn top_eigenspace<T: Field>(
     let mut preconditioned = false;
     for iteration in 1.. {
         let (gram, roughness) = basis.extend(operator);
-        let ritz = ritz::rayleigh_ritz(&gram, count)?;
+        let ritz = ritz::rayleigh_ritz(
+            &gram,
+            count,
+            if preconditioned { 0.0 } else { progress.preference() },
+        )?;
         let mut residual = basis.rotate(&ritz);
         progress.record(&ritz, roughness);
         if progress.has_drifted(residual, search.tolerance) {
@@ -174,6 +178,12 @@ impl Progress {
         if gap.is_finite() { gap.max(0.0) } else { 0.0 }
     }
 
+    /// Where eigenvalues tie, X must stay put rather than trade places with less accurate vectors.
+    fn preference(&self) -> f64 {
+        let tied = self.gap() < 1e-12 * self.norm;
+        if tied && self.plateau.0 < 1e-6 * self.norm { 1e-6 * self.norm } else { 0.0 }
+    }
+
     /// Whether the residual has come so near the drift that an exact product is due.
     fn has_drifted(&self, residual: f64, tolerance: f64) -> bool {
         let drift = self.drift * self.norm;
@@ -189,7 +199,7 @@ impl Progress {
         } else {
             (self.plateau.0, self.plateau.1 + 1)
         };
-        // Long rows, and ties among the eigenvalues, raise the floor.
+        // Long rows and long runs raise the floor.
         let allowance = if self.plateau.1 >= 20 { 1e3 } else { 1.0 };
         let at_floor = residual <= allowance * ROUNDING_FLOOR * self.norm;
         if preconditioned {

@@ -28,7 +28,12 @@ pub(super) struct Ritz<T> {
 /// Rounding grows as columns near dependence, so one with a smaller squared sine is left out.
 const DEPENDENT: f64 = 1e-3;
 
-pub(super) fn rayleigh_ritz<T: Field>(gram: &Gram<T>, count: usize) -> Option<Ritz<T>> {
+/// Vectors of X count as `preference` higher than they are.
+pub(super) fn rayleigh_ritz<T: Field>(
+    gram: &Gram<T>,
+    count: usize,
+    preference: f64,
+) -> Option<Ritz<T>> {
     let size = gram.size;
     let (basis, kept) = orthonormal_rows(size, &gram.overlaps, DEPENDENT);
     let (rank, kept_of_x) = (kept.len(), kept.partition_point(|&column| column < count));
@@ -42,8 +47,6 @@ pub(super) fn rayleigh_ritz<T: Field>(gram: &Gram<T>, count: usize) -> Option<Ri
     let (mut half, mut reduced) = (vec![T::ZERO; rank * size], vec![T::ZERO; rank * rank]);
     block::mul_rows([rank, size, size], &basis, &products, &mut half);
     block::mul_adjoint([rank, size, rank], &half, &basis, &mut reduced);
-    // Where Ritz values tie, X stays put rather than trade places with a less accurate vector.
-    let preference = 1e-13 * block::largest_part(&reduced);
     (0..kept_of_x).for_each(|i| reduced[i * rank + i] += T::from_real(preference));
     let eigen = dense::eigen(rank, &reduced)?;
 
