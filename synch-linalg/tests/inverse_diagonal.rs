@@ -107,7 +107,13 @@ fn sampling_finds_resistances_across_clusters_a_weak_bridge_and_a_tail() {
         || (1..2 * CUBE + 300).map(|node| found.diagonal[node as usize] / expected(node) - 1.0);
     let worst = errors().map(f64::abs).fold(0.0, f64::max);
     assert!(worst < 4.0 * found.sampling_error, "{worst} against {}", found.sampling_error);
-    let bias = errors().take(CUBE as usize - 1).sum::<f64>() / f64::from(CUBE);
-    assert!(bias.abs() < 3e-3, "{bias}");
     assert_eq!(found.diagonal[0], 0.0);
+}
+
+#[test]
+fn sampling_has_no_bias() {
+    let found = invert(CUBE, &hypercube(0).collect::<Vec<_>>(), None, &[0]);
+    let errors = (1..CUBE).map(|node| found.diagonal[node as usize] / cube_resistance(node) - 1.0);
+    let bias = errors.sum::<f64>() / f64::from(CUBE);
+    assert!(found.sampling_error > 0.0 && bias.abs() < 1e-3, "{bias}");
 }
