@@ -18,6 +18,7 @@ pub use synch_traits::*;
 
 /// What most programs need, for `use groupsynch::prelude::*`.
 pub mod prelude {
+    pub use synch_baselines::{Gpm, Mle, Sdp, certify};
     pub use synch_linalg::{nearest_rotation, polar_factor};
     pub use synch_spectral::Spectral;
     pub use synch_traits::{

@@ -1,1 +1,21 @@
 //! GPM, the certified MLE, the SDP and outlier rejection for groupsynch.
+
+mod certificate;
+mod dual;
+mod geometry;
+mod gpm;
+mod mle;
+mod moves;
+mod newton;
+mod point;
+mod preconditioner;
+mod scaled;
+mod sdp;
+mod start;
+mod tall;
+
+pub use certificate::certify;
+pub use gpm::Gpm;
+pub use mle::Mle;
+pub use sdp::Sdp;
+pub use start::{RandomStart, Started};

@@ -80,6 +80,15 @@ impl Graph {
         })
     }
 
+    /// For each node, the sum of one value per edge over its edges.
+    pub(crate) fn sum_at_nodes(&self, values: &[f64]) -> Vec<f64> {
+        let mut sums = vec![0.0; self.nodes];
+        for (ends, value) in self.ends.iter().zip(values) {
+            ends.iter().for_each(|&node| sums[node as usize] += value);
+        }
+        sums
+    }
+
     /// Where each node's edges start in a list of all edges from both ends.
     pub(crate) fn offsets(&self) -> Vec<usize> {
         let mut total = 0;

@@ -67,26 +67,39 @@ pub fn multiply_blocks<T: Field>(
     let columns = x.len() / (a.len() / d);
     parallel::map_items(y, d * columns, |first, y| {
         let (a, start) = (&a[first * d * d..], first * d * columns);
-        if columns == d {
-            with_size!(d, D => vectorised!(multiply_piece::<T, D>([d, d], a, adjoint, &x[start..], y)));
-        } else {
-            multiply_piece::<T, 0>([d, columns], a, adjoint, &x[start..], y);
-        }
+        multiply_each(d, columns, a, adjoint, &x[start..], y);
         if let Some(minus) = minus {
             vectorised!(block::add_scaled(-1.0, &minus[start..], y));
         }
     });
 }
 
+/// As [`multiply_blocks`] on one thread, for as many `d × columns` blocks as `y` holds.
+pub fn multiply_each<T: Field>(
+    d: usize,
+    columns: usize,
+    a: &[T],
+    adjoint: bool,
+    x: &[T],
+    y: &mut [T],
+) {
+    match (d, columns) {
+        (3, 1) => vectorised!(multiply_piece::<T, 3, 1>([d, 1], a, adjoint, x, y)),
+        _ => with_size!(if columns == d { d } else { 0 }, D => {
+            vectorised!(multiply_piece::<T, D, D>([d, columns], a, adjoint, x, y));
+        }),
+    }
+}
+
 #[inline(always)]
-fn multiply_piece<T: Field, const D: usize>(
+fn multiply_piece<T: Field, const D: usize, const K: usize>(
     sizes: [usize; 2],
     a: &[T],
     adjoint: bool,
     x: &[T],
     y: &mut [T],
 ) {
-    let [d, k] = sizes.map(block::size::<D>);
+    let (d, k) = (block::size::<D>(sizes[0]), block::size::<K>(sizes[1]));
     for ((a, x), y) in
         a.chunks_exact(d * d).zip(x.chunks_exact(d * k)).zip(y.chunks_exact_mut(d * k))
     {

@@ -73,8 +73,10 @@ impl<'a, T: Field> Eigenvectors<'a, T> {
             if self.plain {
                 operator.normaliser = Some(Normaliser::uniform(matrix));
             }
-            operator.factor =
-                operator.normaliser.as_ref().and_then(|own| own.factorise(matrix, elimination));
+            operator.factor = operator
+                .normaliser
+                .as_ref()
+                .and_then(|own| own.factorise(matrix, elimination, 0.0));
         }
         *self.patience.insert(route.map_or(usize::MAX, |route| route.patience))
     }

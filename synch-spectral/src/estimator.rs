@@ -68,7 +68,7 @@ impl Spectral {
         let subspaces = Subspaces::new(part, self.plain);
         let mut searches = subspaces.searches(part, self.plain);
         for search in &mut searches {
-            search.refine(self.first_tolerance(&part.matrix), self.max_iterations, progress)?;
+            search.refine(self.tolerance, self.max_iterations, progress)?;
         }
         Ok(self.round(part, subspaces.assemble(&searches)))
     }

@@ -81,20 +81,16 @@ impl<T: Field> Normaliser<T> {
         vector::multiply_blocks(self.dim, &self.blocks, false, x, None, y);
     }
 
-    /// Overwrites `x` with `D⁻¹·x`, by way of `spare`.
-    pub fn divide(&self, x: &mut [T], spare: &mut [T]) {
-        self.reduce(x, None, spare);
-        self.expand(spare, x);
-    }
-
-    /// Factorises `(1 + shift)·D − X` for a tiny shift.
+    /// Factorises `(1 + shift)·D − X` for a shift of `extra` and a tiny amount.
     pub fn factorise<'a>(
         &self,
         matrix: &BlockMatrix<T>,
         elimination: &'a Elimination,
+        extra: f64,
     ) -> Option<Cholesky<'a, T>> {
         SHIFTS.iter().find_map(|shift| {
-            let diagonal: Vec<T> = self.blocks.iter().map(|&entry| entry * (1.0 + shift)).collect();
+            let diagonal: Vec<T> =
+                self.blocks.iter().map(|&entry| entry * (1.0 + extra + shift)).collect();
             matrix.factorise(elimination, &diagonal)
         })
     }

@@ -114,6 +114,8 @@ pub struct Certificate {
 /// How a [`Certificate`] was checked, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Check {
+    /// Edge by edge: no assignment can do better than match each with its nearest element.
+    EdgeByEdge,
     /// By a Cholesky factorisation: a proof, up to rounding.
     Cholesky,
     /// By iterating from a random start: wrong only with negligible probability.

@@ -1,4 +1,9 @@
 //! The estimators against closed forms, dense solvers, brute force and published optima.
 
+mod certificate;
+mod gpm;
+mod mle;
+mod sdp;
+mod shared_data;
 mod spectral;
 mod support;

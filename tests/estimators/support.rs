@@ -1,7 +1,7 @@
 use groupsynch::groups::{GroupName, NamedGroup};
 use groupsynch::linalg::block;
 use groupsynch::models::{Graph, Instance, Model, Noise};
-use groupsynch::{AnyGroup, CompactGroup, Field, Measurements};
+use groupsynch::{AnyGroup, Assignment, CompactGroup, Field, Measurements};
 
 pub type Edges = Vec<[u32; 2]>;
 
@@ -79,4 +79,40 @@ pub fn dense_matrix<T: Field>(data: &Measurements<AnyGroup<T>>) -> Vec<T> {
 
 pub fn on_threads<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+/// Noiseless identities on a cycle, and the local minimum that winds once around it.
+pub fn twisted_cycle<T: Field>(
+    group: &AnyGroup<T>,
+    nodes: u32,
+) -> (Measurements<AnyGroup<T>>, Assignment<AnyGroup<T>>) {
+    let d = group.dim();
+    let data = Measurements::new(
+        group.clone(),
+        nodes as usize,
+        cycle(nodes),
+        block::identities(d, nodes as usize),
+    )
+    .unwrap();
+    let mut blocks = block::identities::<T>(d, nodes as usize);
+    for (node, own) in blocks.chunks_exact_mut(d * d).enumerate() {
+        let (sin, cos) = (std::f64::consts::TAU * node as f64 / f64::from(nodes)).sin_cos();
+        if d == 1 {
+            own[0] = T::from_parts(cos, sin);
+        } else {
+            [own[0], own[1], own[d], own[d + 1]] = [cos, -sin, sin, cos].map(T::from_real);
+        }
+    }
+    (data, Assignment::from_blocks(group.clone(), blocks).unwrap())
+}
+
+/// The least cost over all signs.
+pub fn brute_force(data: &Measurements<AnyGroup<f64>>) -> f64 {
+    let cost = |signs: u32| -> f64 {
+        let ratio = |[i, j]: [u32; 2]| if (signs >> i ^ signs >> j) & 1 == 0 { 1.0 } else { -1.0 };
+        data.active_edges()
+            .map(|(edge, ends, weight)| weight * (data.block(edge)[0] - ratio(ends)).powi(2))
+            .sum()
+    };
+    (0..1 << (data.nodes() - 1)).map(cost).fold(f64::INFINITY, f64::min)
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bytemuck::cast_slice;
+
 use super::BlockMatrix;
 use crate::block::{self, at, at_mut};
 use crate::{Buffer, Field, parallel, vector, vectorised};
@@ -122,7 +124,7 @@ pub(super) fn misfit<T: Field>(matrix: &BlockMatrix<T>, columns: usize, y: &[T])
     sums.iter().sum()
 }
 
-/// `‖B − Z_i Z_jᴴ‖_F` for each edge `[i, j]` with its `dim × dim` block `B`.
+/// `‖B − Z_i Z_jᴴ‖_F` for each edge `[i, j]` with its `dim × dim` block `B`, for unitary `Z_j`.
 pub fn residuals<T: Field>(dim: usize, ends: &[[u32; 2]], blocks: &[T], z: &[T]) -> Vec<f64> {
     let mut residuals = vec![0.0; ends.len()];
     parallel::map_items(&mut residuals, 1, |first, out| {
@@ -143,16 +145,17 @@ fn misfits<T: Field, const D: usize, const K: usize>(
     each: &mut [f64],
 ) -> f64 {
     let (d, k) = (block::size::<D>(edges.dim), block::size::<K>(columns));
-    let (mut fixed, mut sized) = ([[T::ZERO; D]; D], vec![T::ZERO; if D == 0 { d * d } else { 0 }]);
+    let (mut fixed, mut sized) = ([[T::ZERO; K]; D], vec![T::ZERO; if D == 0 { d * k } else { 0 }]);
     let (mut sum, mut each) = (0.0, each.iter_mut());
     for (i, j, weight, b) in edges.iter(d) {
         let (from, to) = (at(y, d * k, i), at(y, d * k, j));
         let square = if D == 0 {
-            T::mul_adjoint([d, k, d], from, to, &mut sized);
-            block::distance_squared(&sized, b)
+            sized.copy_from_slice(from);
+            T::add_product([d, d, k], -1.0, b, false, to, &mut sized);
+            vector::dot_piece(cast_slice(&sized), cast_slice(&sized))
         } else {
-            block::mul_adjoint([d, k, d], from, to, fixed.as_flattened_mut());
-            block::distance_squared(fixed.as_flattened(), b)
+            block::mul([d, d, k], b, to, fixed.as_flattened_mut());
+            block::distance_squared(fixed.as_flattened(), from)
         };
         sum += weight * square;
         if let Some(slot) = each.next() {

@@ -26,6 +26,7 @@ pub struct BlockMatrix<T> {
     weights: Option<Shared<f64>>,
     largest_entry: f64,
     least_weight: f64,
+    block_scale: OnceLock<f64>,
     degrees: OnceLock<Vec<f64>>,
     rough: OnceLock<Option<Rough>>,
 }
@@ -42,8 +43,18 @@ impl<T: Field> BlockMatrix<T> {
     ) -> Self {
         let least_weight =
             weights.iter().flat_map(|all| all.iter()).fold(1.0, |least, w| w.min(least));
-        let (degrees, rough) = Default::default();
-        Self { graph, dim, blocks, weights, largest_entry, least_weight, degrees, rough }
+        let (block_scale, degrees, rough) = Default::default();
+        Self {
+            graph,
+            dim,
+            blocks,
+            weights,
+            largest_entry,
+            least_weight,
+            block_scale,
+            degrees,
+            rough,
+        }
     }
 
     /// The matrix of the blocks `UᴴBU`, where `U` is `dim × size` with orthonormal columns.
@@ -116,23 +127,32 @@ impl<T: Field> BlockMatrix<T> {
         if self.largest_entry > 0.0 { self.largest_entry } else { 1.0 }
     }
 
+    /// The root mean square of the blocks' singular values; one if all are zero.
+    pub fn block_scale(&self) -> f64 {
+        if let Some(&scale) = self.block_scale.get() {
+            return scale;
+        }
+        let rows = (self.graph.ends().len() * self.dim) as f64;
+        let scale = (vector::dot::<T>(&self.blocks, &self.blocks) / rows).sqrt();
+        *self.block_scale.get_or_init(|| if scale > 0.0 { scale } else { self.entry_scale() })
+    }
+
     /// Each node's sum of weights.
     pub fn degrees(&self) -> &[f64] {
         self.degrees.get_or_init(|| match self.weights() {
             None => self.graph.degrees().iter().map(|&degree| f64::from(degree)).collect(),
-            Some(weights) => {
-                let mut sums = vec![0.0; self.nodes()];
-                for (ends, weight) in self.graph.ends().iter().zip(weights) {
-                    ends.iter().for_each(|&node| sums[node as usize] += weight);
-                }
-                sums
-            }
+            Some(weights) => self.graph.sum_at_nodes(weights),
         })
     }
 
     /// The ways to solve with this matrix, each to be tried when the one before is too slow.
     pub fn routes(&self) -> impl Iterator<Item = Route<'_>> {
         self.graph.routes(self.dim * T::PARTS, self.least_weight)
+    }
+
+    /// As [`routes`](Self::routes), for a factor of the scalar Laplacian.
+    pub fn laplacian_routes(&self) -> impl Iterator<Item = Route<'_>> {
+        self.graph.routes(1, self.least_weight)
     }
 
     /// Builds what the first route needs.
@@ -172,7 +192,7 @@ impl<T: Field> BlockMatrix<T> {
         rough::ERROR
     }
 
-    /// `Σ w‖B − Y_i Y_jᴴ‖²_F`, where `Y_i` is `dim × columns`.
+    /// `Σ w‖Y_i − B·Y_j‖²_F`, where `Y_i` is `dim × columns`: for unitary `Y_j`, the cost.
     pub fn misfit(&self, columns: usize, y: &[T]) -> f64 {
         exact::misfit(self, columns, y)
     }
@@ -188,16 +208,23 @@ impl<T: Field> BlockMatrix<T> {
         elimination.factorise(self.dim, diagonal, &edge)
     }
 
-    /// Factorises the graph's weighted Laplacian plus `shift` times its diagonal.
+    /// Factorises the graph's Laplacian, each edge weighed also by the size of its block. The
+    /// heaviest node is tied to zero, which makes it definite and changes no difference.
     pub fn factorise_laplacian<'a>(
         &self,
         elimination: &'a Elimination,
-        shift: f64,
     ) -> Option<Cholesky<'a, f64>> {
-        let diagonal: Vec<f64> =
-            self.degrees().iter().map(|degree| degree * (1.0 + shift)).collect();
-        let weights = self.weights();
-        elimination.factorise(1, &diagonal, &|edge| (weights.map_or(1.0, |all| all[edge]), &[1.0]))
+        let (d, weights, least) = (self.dim, self.weights(), 1e-8 * self.block_scale());
+        let strength = |(edge, own): (usize, &[T])| {
+            (block::norm_squared(own) / d as f64).sqrt().max(least)
+                * weights.map_or(1.0, |all| all[edge])
+        };
+        let strengths: Vec<f64> =
+            self.blocks.chunks_exact(d * d).enumerate().map(strength).collect();
+        let mut diagonal = self.graph.sum_at_nodes(&strengths);
+        diagonal.iter_mut().for_each(|sum| *sum *= 1.0 + 1e-14);
+        *diagonal.iter_mut().max_by(|a, b| a.total_cmp(b))? *= 2.0;
+        elimination.factorise(1, &diagonal, &|edge| (strengths[edge], &[1.0]))
     }
 
     fn rough(&self) -> Option<&Rough> {

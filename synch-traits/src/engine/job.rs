@@ -90,7 +90,7 @@ impl Job<'_> {
             certified: true,
             lower_bound: 0.0,
             slack: 0.0,
-            check: Check::Cholesky,
+            check: Check::EdgeByEdge,
         });
         total.relaxation = Some(Relaxation { value: 0.0, rank: group.dim() });
         for (piece, solution) in pieces.iter().zip(solutions) {

@@ -1,0 +1,132 @@
+//! The dual matrix `S = Λ − X` at a point, and how far below zero its spectrum reaches.
+//!
+//! If `S + ηD ⪰ 0`, no point of the relaxation costs less than this one by more than `η·tr D`.
+
+use synch_linalg::eigen::{Search, top_eigenspace};
+use synch_linalg::{Elimination, Field, block};
+use synch_traits::engine::{Part, Progress};
+use synch_traits::{Check, Error};
+
+use crate::point::{Multipliers, Point, scale_nodes, strengths, total_strength};
+use crate::scaled::{MAX_ITERATIONS, Scaled};
+use crate::tall::first_columns;
+
+/// Multiply-adds up to which a factorisation is worth it for the proof, on any graph.
+const CHEAP_PROOF: f64 = 5e6;
+/// Iterations for estimating the least eigenvalues, which need not be accurate.
+const ESTIMATE_ITERATIONS: usize = 60;
+
+pub(crate) struct Dual<'a, T: Field> {
+    part: &'a Part<T>,
+    point: &'a Point<T>,
+    multipliers: &'a Multipliers<T>,
+    progress: Progress<'a>,
+    /// Set where a complete factor is affordable.
+    elimination: Option<&'a Elimination>,
+    scaled: Option<Scaled<'a, T>>,
+}
+
+/// The lowest directions of `S`, apart from the point's own.
+pub(crate) struct Lowest<T> {
+    /// Those of negative curvature, as columns by rows.
+    pub directions: Vec<T>,
+    /// About the least `η` at which `S + ηD ⪰ 0`.
+    pub shift: f64,
+}
+
+impl<'a, T: Field> Dual<'a, T> {
+    pub(crate) fn new(
+        part: &'a Part<T>,
+        point: &'a Point<T>,
+        multipliers: &'a Multipliers<T>,
+        progress: Progress<'a>,
+    ) -> Self {
+        let (matrix, size) = (&part.matrix, part.matrix.dim() * T::PARTS);
+        let small = ((matrix.nodes() * size) as f64).powi(3) / 6.0 <= CHEAP_PROOF;
+        let elimination = match small {
+            true => matrix.graph().complete_within(size, f64::INFINITY),
+            false => matrix
+                .routes()
+                .next()
+                .and_then(|route| route.elimination)
+                .filter(|own| own.is_complete()),
+        };
+        Self { part, point, multipliers, progress, elimination, scaled: None }
+    }
+
+    pub(crate) fn check(&self) -> Check {
+        if self.elimination.is_some() { Check::Cholesky } else { Check::Iterative }
+    }
+
+    /// Whether `S + shift·D` is shown to be positive definite.
+    pub(crate) fn holds(&mut self, shift: f64) -> Result<bool, Error> {
+        self.progress.report("certificate", 0, None, shift)?;
+        loop {
+            if let Some(elimination) = self.elimination {
+                let (d, mut diagonal) = (self.part.matrix.dim(), self.multipliers.blocks.to_vec());
+                for (own, strength) in diagonal.chunks_exact_mut(d * d).zip(strengths(self.part)) {
+                    block::shift(d, shift * strength, own);
+                }
+                return Ok(self.part.matrix.factorise(elimination, &diagonal).is_some());
+            }
+            let progress = self.progress;
+            let scaled = self.scaled();
+            match scaled.is_positive(shift, progress)? {
+                Some(verdict) => return Ok(verdict),
+                None if scaled.preconditioner.route.patience == usize::MAX => return Ok(false),
+                None => scaled.preconditioner.escalate(),
+            }
+            self.elimination =
+                scaled.preconditioner.route.elimination.filter(|own| own.is_complete());
+        }
+    }
+
+    /// Looks for up to `count` directions of negative curvature.
+    pub(crate) fn lowest(&mut self, count: usize, patient: bool) -> Result<Lowest<T>, Error> {
+        let progress = self.progress;
+        let scaled = self.scaled();
+        let max_iterations = if patient { MAX_ITERATIONS } else { ESTIMATE_ITERATIONS };
+        let search = Search {
+            tolerance: if patient { 1e-4 } else { 3e-2 },
+            max_iterations,
+            ..Search::new(count)
+        };
+        let Some(found) =
+            progress.watch("certificate", |observe| top_eigenspace(scaled, search, observe))?
+        else {
+            return Ok(Lowest { directions: Vec::new(), shift: 1.0 });
+        };
+        let (least, negative) =
+            (-found.values[0], found.values.partition_point(|&value| value > 0.0));
+        let mut directions = first_columns(found.values.len(), &found.vectors, negative);
+        if negative > 0 {
+            scale_nodes(&scaled.inverse_roots, &mut directions);
+        }
+        // The least eigenvalue of [[0, g], [g, least]], in a form that does not cancel.
+        let root = least.hypot(2.0 * scaled.coupling);
+        let shift = if least > 0.0 {
+            2.0 * scaled.coupling.powi(2) / (root + least)
+        } else {
+            (root - least) / 2.0
+        };
+        Ok(Lowest { directions, shift: shift + scaled.own })
+    }
+
+    /// The first shift that holds, of a sequence that grows from `guess`.
+    pub(crate) fn proven_shift(&mut self, guess: f64) -> Result<f64, Error> {
+        let (mut shift, useless) =
+            (1.25 * guess.max(1e-13), self.point.cost / total_strength(self.part));
+        let mut growth: f64 = 2.0;
+        while shift < useless {
+            if self.holds(shift)? {
+                return Ok(shift);
+            }
+            (shift, growth) = (shift * growth, 2.0 * growth);
+        }
+        Ok(f64::INFINITY)
+    }
+
+    fn scaled(&mut self) -> &mut Scaled<'a, T> {
+        self.scaled.get_or_insert_with(|| Scaled::new(self.part, self.point, self.multipliers))
+    }
+}

@@ -1,0 +1,209 @@
+//! The maximum likelihood estimator, with its certificate.
+
+use synch_linalg::Field;
+use synch_spectral::Spectral;
+use synch_traits::engine::{Kind, Method, Part, Progress, Solution};
+use synch_traits::{Certificate, CompactGroup, Error, Status};
+
+use crate::certificate::{best_bound, bound, prove};
+use crate::geometry::OnGroup;
+use crate::newton::{Descent, Limits, descend};
+use crate::point::{Multipliers, Point, total_strength};
+use crate::start::{along_tree, iterative_estimator};
+use crate::{Gpm, moves, sdp};
+
+/// A spanning tree's start is tried only if it costs less than this share of `tr D`.
+const PROMISING: f64 = 0.05;
+/// Rounds of smooth descent and single-node moves.
+const ROUNDS: usize = 8;
+/// Multiply-adds, and the least number of products, that the way out through the SDP may take.
+const ESCAPE_BUDGET: (f64, usize) = (2e8, 150);
+
+/// The maximum likelihood estimator: minimises `Σ w‖X_jk − Z_j Z_kᴴ‖²_F` over the group, and
+/// checks that the minimum is global with [`certify`](crate::certify).
+///
+/// The best default on any graph. It takes a few Newton steps in the Lie algebra, preconditioned
+/// on a thin graph by one factorised scalar Laplacian; a finite group gets [`Gpm`] and single-node
+/// moves. If the check fails it tries the spectral start, then a way out through the
+/// [`Sdp`](crate::Sdp), and returns the cheapest assignment with a lower bound.
+///
+/// Rosen, Carlone, Bandeira and Leonard, "SE-Sync" (2019).
+///
+/// ```
+/// use synch_baselines::Mle;
+/// use synch_groups::Phase;
+/// use synch_traits::{Estimator, Measurements, c64};
+///
+/// // The angles fail to close by 0.3, and the optimum spreads that evenly.
+/// let [a, b, c] = [0.3, 0.4, 1.0].map(c64::cis);
+/// let triangle = Measurements::new(Phase, 3, vec![[0, 1], [1, 2], [0, 2]], vec![a, b, c])?;
+/// let estimate = Mle::new().estimate(&triangle)?;
+/// assert_eq!(estimate.certified(), Some(true));
+/// assert!((estimate.cost - 6.0 * (1.0 - 0.1f64.cos())).abs() < 1e-12);
+/// # Ok::<(), synch_traits::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Mle {
+    tolerance: f64,
+    max_iterations: usize,
+    certify: bool,
+}
+
+impl Mle {
+    /// The method with its default settings.
+    pub fn new() -> Self {
+        Self { tolerance: 1e-9, max_iterations: 300, certify: true }
+    }
+
+    /// The relative distance to the minimum at which to stop; 1e-9 by default. The certificate
+    /// needs about 1e-8.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// The most Newton steps in one descent; 300 by default.
+    pub fn max_iterations(self, max_iterations: usize) -> Self {
+        Self { max_iterations, ..self }
+    }
+
+    /// Stops at the first local minimum, unchecked.
+    pub fn without_certificate(self) -> Self {
+        Self { certify: false, ..self }
+    }
+}
+
+iterative_estimator!(Mle, "mle");
+
+impl Method for Mle {
+    fn solve<T: Field>(
+        &self,
+        part: &Part<T>,
+        start: Option<Vec<T>>,
+        progress: Progress<'_>,
+    ) -> Result<Solution<T>, Error> {
+        let mut search = Search { settings: self, part, progress, geometry: None, steps: 0 };
+        let spectral = || {
+            // Only a certificate would notice what a rough start leaves unresolved.
+            let tolerance = if self.certify { 1e-3 } else { 1e-7 };
+            let start =
+                Spectral::new().tolerance(tolerance).max_iterations(500).start(part, progress)?;
+            Ok::<_, Error>(Point::new(part, start))
+        };
+        let first = start.map(|start| Point::new(part, start)).or_else(|| self.cheap_start(part));
+        let second_chance = first.is_some();
+        let mut best = search.descend(first.map_or_else(spectral, Ok)?)?;
+        if !self.certify {
+            return Ok(search.finish(best, None));
+        }
+        let mut certificate = prove(part, &best.point, &best.multipliers, progress)?;
+        if certificate.is_none() && second_chance {
+            certificate = search.improve(&mut best, spectral()?)?;
+        }
+        let certificate = match certificate {
+            Some(proof) => proof,
+            None => search.escape(&mut best)?,
+        };
+        Ok(search.finish(best, Some(certificate)))
+    }
+}
+
+impl Mle {
+    /// On a thin graph a spanning tree saves the factorisation that the spectral start needs.
+    fn cheap_start<T: Field>(&self, part: &Part<T>) -> Option<Point<T>> {
+        let thin =
+            self.certify && part.matrix.laplacian_routes().next()?.elimination?.is_complete();
+        let start = thin.then(|| Point::new(part, along_tree(part)))?;
+        let finite = part.group.degrees_of_freedom() == 0;
+        (finite || start.cost < PROMISING * total_strength(part)).then_some(start)
+    }
+}
+
+/// What the descents on one part share.
+struct Search<'a, T: Field> {
+    settings: &'a Mle,
+    part: &'a Part<T>,
+    progress: Progress<'a>,
+    geometry: Option<OnGroup<'a, T>>,
+    steps: usize,
+}
+
+impl<T: Field> Search<'_, T> {
+    /// Goes down to a point that neither a smooth step nor a single node's move improves.
+    fn descend(&mut self, start: Point<T>) -> Result<Descent<T>, Error> {
+        let mut descent = self.descend_once(start)?;
+        for _ in 1..ROUNDS {
+            let Some(moved) =
+                moves::settle(self.part, &descent.point.blocks, &descent.multipliers.image)
+            else {
+                break;
+            };
+            descent = self.descend_once(Point::new(self.part, moved))?;
+        }
+        Ok(descent)
+    }
+
+    fn descend_once(&mut self, start: Point<T>) -> Result<Descent<T>, Error> {
+        let (part, Mle { tolerance, max_iterations, .. }) = (self.part, *self.settings);
+        let descent = if part.group.degrees_of_freedom() == 0 {
+            let Solution { blocks, cost, iterations, .. } = Gpm::new()
+                .max_iterations(max_iterations)
+                .solve(part, Some(start.blocks), self.progress)?;
+            let point = Point { blocks, cost, ..start };
+            let multipliers = Multipliers::new(part, &point);
+            Descent {
+                point,
+                multipliers,
+                status: Status::Converged,
+                steps: iterations,
+                products: 0,
+                residual: 0.0,
+            }
+        } else {
+            let geometry = self.geometry.get_or_insert_with(|| OnGroup::new(part));
+            let limits = Limits { tolerance, steps: max_iterations, products: usize::MAX };
+            descend(part, geometry, start, limits, ("mle", self.progress))?
+        };
+        self.steps += descent.steps;
+        Ok(descent)
+    }
+
+    /// Descends from `start`, keeps the result if it is better, and proves it optimal if it can.
+    fn improve(
+        &mut self,
+        best: &mut Descent<T>,
+        start: Point<T>,
+    ) -> Result<Option<Certificate>, Error> {
+        let other = self.descend(start)?;
+        if other.point.cost >= best.point.cost * (1.0 - 1e-12) {
+            return Ok(None);
+        }
+        *best = other;
+        prove(self.part, &best.point, &best.multipliers, self.progress)
+    }
+
+    /// Leaves a minimum that may be local through the relaxation, which also bounds the cost.
+    fn escape(&mut self, best: &mut Descent<T>) -> Result<Certificate, Error> {
+        let (part, matrix) = (self.part, &self.part.matrix);
+        // Noise leaves the relaxation of a finite subgroup far from any assignment.
+        if part.group.kind() == Kind::Subgroup && part.group.degrees_of_freedom() == 0 {
+            return bound(part, &best.point, &best.multipliers, self.progress);
+        }
+        let product = (matrix.blocks().len() * (matrix.dim() + 1) * T::PARTS * T::PARTS) as f64;
+        let products = ((ESCAPE_BUDGET.0 / product) as usize).clamp(ESCAPE_BUDGET.1, 3000);
+        let limits = Limits { tolerance: 1e-4, steps: self.settings.max_iterations, products };
+        let top = sdp::climb(part, best.point.clone(), limits, self.progress)?;
+        let proof = self.improve(best, Point::new(part, sdp::round(part, &top.point).0))?;
+        Ok(proof.unwrap_or_else(|| best_bound(part, best.point.cost, top.lower_bound, top.check)))
+    }
+
+    fn finish(&self, best: Descent<T>, certificate: Option<Certificate>) -> Solution<T> {
+        let proved = certificate.is_some_and(|certificate| certificate.certified);
+        Solution {
+            status: if proved { Status::Converged } else { best.status },
+            iterations: self.steps,
+            residual: best.residual,
+            certificate,
+            ..Solution::new(best.point.blocks, best.point.cost)
+        }
+    }
+}

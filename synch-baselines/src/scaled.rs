@@ -1,0 +1,168 @@
+//! The dual matrix as an operator, for graphs on which a factor would fill in.
+
+use synch_linalg::eigen::Operator;
+use synch_linalg::{Buffer, Field, Scratch, dense, vector};
+use synch_traits::Error;
+use synch_traits::engine::{Part, Progress};
+
+use crate::point::{Multipliers, Point, scale_nodes, strengths};
+use crate::preconditioner::Preconditioner;
+use crate::tall::{inner_products, principal_axes, times};
+
+/// The chance that the iterative check misses a negative eigenvalue is about this.
+const MISS: f64 = 1e-7;
+/// The margin that covers the error of rough products.
+const ROUGH_MARGIN: f64 = 1e-5;
+pub(crate) const MAX_ITERATIONS: usize = 5000;
+
+/// `Ŝ + UUᴴ`, where `Ŝ = D^-½·S·D^-½` and `U` is an orthonormal basis of `D^½·Y`.
+///
+/// At a stationary point `U` is in the null space of `Ŝ`; lifting it opens the gap that lets an
+/// iteration decide quickly. As an [`Operator`] it is negated, to bring the least to the top.
+pub(crate) struct Scaled<'a, T: Field> {
+    part: &'a Part<T>,
+    multipliers: &'a Multipliers<T>,
+    pub preconditioner: Preconditioner<'a, T>,
+    roots: Vec<f64>,
+    pub inverse_roots: Vec<f64>,
+    basis: Vec<T>,
+    /// Bounds on `‖ŜU‖`, and on how far `UᴴŜU` reaches below zero.
+    pub coupling: f64,
+    pub own: f64,
+    exact: bool,
+    scratch: Scratch,
+    spare: Buffer<T>,
+}
+
+impl<'a, T: Field> Scaled<'a, T> {
+    pub(crate) fn new(
+        part: &'a Part<T>,
+        point: &Point<T>,
+        multipliers: &'a Multipliers<T>,
+    ) -> Self {
+        let roots: Vec<f64> = strengths(part).map(f64::sqrt).collect();
+        let inverse_roots: Vec<f64> = roots.iter().map(|root| root.recip()).collect();
+        let (mut columns, mut images) = (point.blocks.clone(), point.blocks.clone());
+        multipliers.apply(part.matrix.dim(), &point.blocks, &multipliers.image, &mut images);
+        scale_nodes(&roots, &mut columns);
+        scale_nodes(&inverse_roots, &mut images);
+
+        let (values, mut transform) = principal_axes(point.rank, &columns);
+        transform.chunks_exact_mut(values.len()).for_each(|row| {
+            row.iter_mut().zip(&values).for_each(|(entry, value)| *entry = *entry / value.sqrt())
+        });
+        let [basis, images] = [columns, images].map(|tall| times(point.rank, &tall, &transform));
+        let own = dense::eigen(values.len(), &inner_products(values.len(), &basis, &images));
+        Self {
+            part,
+            multipliers,
+            preconditioner: Preconditioner::connection(part, point.cost),
+            roots,
+            inverse_roots,
+            basis,
+            coupling: vector::dot(&images, &images).sqrt(),
+            own: own.map_or(f64::INFINITY, |own| (-own.values[values.len() - 1]).max(0.0)),
+            exact: false,
+            scratch: Scratch::default(),
+            spare: Buffer::zeros(0),
+        }
+    }
+
+    /// `y = (Ŝ + UUᴴ)·x`; returns the product's relative error.
+    fn multiply(&mut self, exact: bool, columns: usize, x: &[T], y: &mut [T]) -> f64 {
+        if self.spare.len() != 2 * x.len() {
+            self.spare = Buffer::zeros(2 * x.len());
+        }
+        let (matrix, (unscaled, image)) = (&self.part.matrix, self.spare.split_at_mut(x.len()));
+        unscaled.copy_from_slice(x);
+        scale_nodes(&self.inverse_roots, unscaled);
+        let mut error = 0.0;
+        if exact || self.preconditioner.factor.is_some() {
+            matrix.multiply(columns, unscaled, image);
+        } else {
+            error = matrix.multiply_roughly(columns, unscaled, image, &mut self.scratch);
+        }
+        self.multipliers.apply(matrix.dim(), unscaled, image, y);
+        scale_nodes(&self.inverse_roots, y);
+        let rank = self.basis.len() / self.size();
+        let along = inner_products(rank, &self.basis, x);
+        T::add_product([self.size(), rank, columns], 1.0, &self.basis, false, &along, y);
+        error
+    }
+
+    /// Whether `Ŝ + shift ≻ 0`; `None` if the route's patience ran out first.
+    ///
+    /// By the Schur complement it is enough that `Ŝ` exceeds a margin away from `U`. Conjugate
+    /// gradients on a random vector show that: while every curvature is positive, the residual
+    /// keeps its part along any eigenvector below the margin, so it cannot become tiny.
+    pub(crate) fn is_positive(
+        &mut self,
+        shift: f64,
+        progress: Progress<'_>,
+    ) -> Result<Option<bool>, Error> {
+        if shift <= self.own {
+            return Ok(Some(false));
+        }
+        let margin = self.coupling.powi(2) / (shift - self.own) - shift;
+        let exact = self.exact || self.preconditioner.factor.is_some();
+        let lowered = if exact { margin } else { margin + ROUGH_MARGIN };
+        let [mut residual, mut direction, mut spare] = [(); 3].map(|()| Buffer::zeros(self.size()));
+        vector::fill_random(2, &mut residual);
+        let mut size = f64::INFINITY;
+        for iteration in 0..self.preconditioner.route.patience.min(MAX_ITERATIONS) {
+            spare.copy_from_slice(&residual);
+            self.precondition(1, &mut spare);
+            let next = vector::dot(&residual, &spare);
+            progress.report("certificate", iteration, None, next.sqrt())?;
+            if next <= MISS * MISS {
+                return Ok(Some(true));
+            }
+            vector::combine(1.0, &spare, next / size, &mut direction);
+            self.multiply(exact, 1, &direction, &mut spare);
+            vector::combine(-lowered, &direction, 1.0, &mut spare);
+            let curvature = vector::dot(&direction, &spare);
+            if curvature <= 0.0 || curvature.is_nan() {
+                // It may be only the allowance for rough products that failed.
+                self.exact =
+                    exact || curvature > -2.0 * ROUGH_MARGIN * vector::dot(&direction, &direction);
+                return if self.exact == exact {
+                    Ok(Some(false))
+                } else {
+                    self.is_positive(shift, progress)
+                };
+            }
+            vector::combine(-next / curvature, &spare, 1.0, &mut residual);
+            size = next;
+        }
+        Ok(None)
+    }
+}
+
+impl<T: Field> Operator<T> for Scaled<'_, T> {
+    fn size(&self) -> usize {
+        self.roots.len() * self.part.matrix.dim()
+    }
+
+    fn apply(&mut self, columns: usize, x: &[T], y: &mut [T]) {
+        self.multiply(true, columns, x, y);
+        vector::combine(0.0, x, -1.0, y);
+    }
+
+    fn apply_roughly(&mut self, columns: usize, x: &[T], y: &mut [T]) -> f64 {
+        let error = self.multiply(self.exact, columns, x, y);
+        vector::combine(0.0, x, -1.0, y);
+        error
+    }
+
+    fn precondition(&mut self, columns: usize, residuals: &mut [T]) -> bool {
+        let Some(factor) = &self.preconditioner.factor else { return false };
+        scale_nodes(&self.roots, residuals);
+        factor.solve(columns, residuals);
+        scale_nodes(&self.roots, residuals);
+        true
+    }
+
+    fn scale(&self) -> f64 {
+        1.0
+    }
+}

@@ -1,0 +1,117 @@
+use groupsynch::baselines::RandomStart;
+use groupsynch::models::{Model, Noise};
+use groupsynch::prelude::*;
+use groupsynch::{AnyGroup, Field};
+
+use crate::support::*;
+
+#[test]
+fn a_cycle_spreads_its_closing_error_evenly() {
+    for (nodes, error) in [(3, 1.0), (100, 3.0), (20_000, -2.5)] {
+        let mut ratios = vec![c64::new(1.0, 0.0); nodes];
+        ratios[1] = c64::cis(error);
+        let data = Measurements::new(groupsynch::groups::Phase, nodes, cycle(nodes as u32), ratios)
+            .unwrap();
+        let (estimate, n) = (Mle::new().estimate(&data).unwrap(), nodes as f64);
+        assert!(
+            (estimate.cost / (4.0 * n * (error / (2.0 * n)).sin().powi(2)) - 1.0).abs() < 1e-10
+        );
+        assert_eq!(estimate.certified(), Some(true));
+    }
+}
+
+#[test]
+fn both_the_mle_and_the_sdp_leave_a_twisted_minimum() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        for nodes in [12, 300] {
+            let (data, twisted) = twisted_cycle(&group, nodes);
+            let estimators: [&dyn Estimator<_>; 2] = [&Mle::new(), &Sdp::new()];
+            for estimator in estimators {
+                let estimate =
+                    estimator.estimate_with(&data, Run::new().start_at(&twisted)).unwrap();
+                assert!(
+                    estimate.cost < 1e-12 && estimate.certified() == Some(true),
+                    "{} {estimate:?}",
+                    estimator.name()
+                );
+            }
+        }
+    }
+    for_groups!("u1 so2 o2 so3", check);
+}
+
+#[test]
+fn every_shape_of_graph_ends_certified_in_a_few_steps() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        let cluster = Model::paper(group.clone(), 1500, 0.02, 0.0)
+            .sample(1)
+            .unwrap()
+            .measurements
+            .edges()
+            .to_vec();
+        let looped_chain = [cluster, path(1499..4000), vec![[3999, 5]]].concat();
+        for edges in [lattice(&[40, 40]), lattice(&[14, 14, 14]), clique(0..150), looped_chain] {
+            let data = on_edges(&group, &edges, Noise::on_group(0.05), 2).measurements;
+            let estimate = Mle::new().estimate(&data).unwrap();
+            assert!(
+                estimate.certified() == Some(true) && estimate.iterations <= 12,
+                "{estimate:?}"
+            );
+        }
+    }
+    for_groups!("u1 so3", check);
+}
+
+#[test]
+fn no_method_beats_the_mle_or_its_bound_under_heavy_noise() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        for (seed, edges, sigma) in [(1, clique(0..30), 3.0), (2, lattice(&[7, 7]), 0.7)] {
+            let data = on_edges(&group, &edges, Noise::gaussian(sigma), seed).measurements;
+            let estimators: [&dyn Estimator<_>; 5] = [
+                &Mle::new(),
+                &Spectral::new(),
+                &Sdp::new(),
+                &Gpm::new(),
+                &Mle::new().start_with(RandomStart::new(seed)),
+            ];
+            let estimates = estimators.map(|estimator| estimator.estimate(&data).unwrap());
+            assert!(
+                estimates[0].converged() && estimates[0].cost <= estimates[1].cost,
+                "{estimates:?}"
+            );
+            let least =
+                estimates.iter().map(|estimate| estimate.cost).fold(f64::INFINITY, f64::min);
+            for certificate in estimates.iter().filter_map(|estimate| estimate.certificate) {
+                assert!(certificate.lower_bound <= least, "{estimates:?}");
+            }
+        }
+    }
+    for_groups!("u1 o1 o2 so3 su2 z8 s3", check);
+}
+
+#[test]
+fn weights_spread_over_many_orders_still_give_the_truth() {
+    for edges in [lattice(&[12, 12]), [clique(0..40), clique(39..80)].concat()] {
+        let instance = on_edges(&real("so3"), &edges, Noise::gaussian(0.0), 3);
+        let weights: Vec<f64> =
+            (0..edges.len()).map(|edge| 10f64.powi(-((edge * edge % 13) as i32))).collect();
+        let data = instance.measurements.with_weights(weights).unwrap();
+        let estimators: [&dyn Estimator<_>; 2] = [&Mle::new(), &Spectral::new()];
+        for estimate in estimators.map(|estimator| estimator.estimate(&data).unwrap()) {
+            let loss = estimate.assignment.loss(&instance.truth).unwrap();
+            assert!(estimate.converged() && loss < 1e-12, "{loss} {estimate:?}");
+        }
+    }
+}
+
+#[test]
+fn the_number_of_threads_changes_no_bit() {
+    let solve = |threads| {
+        on_threads(threads, || {
+            let data = Model::paper(real("so3"), 8000, 0.004, 0.3).sample(5).unwrap().measurements;
+            let estimators: [&dyn Estimator<_>; 2] = [&Mle::new(), &Gpm::new()];
+            estimators.map(|estimator| estimator.estimate(&data).unwrap().assignment.into_blocks())
+        })
+    };
+    assert!(solve(1) == solve(3));
+}
