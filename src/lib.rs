@@ -2,10 +2,12 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
+mod names;
 #[cfg(feature = "plot")]
 pub mod plot;
 pub mod testing;
 
+pub use names::Method;
 pub use rand;
 pub use synch_baselines as baselines;
 pub use synch_groups as groups;

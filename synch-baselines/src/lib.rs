@@ -1,5 +1,6 @@
 //! GPM, the certified MLE, the SDP and outlier rejection for groupsynch.
 
+mod anchors;
 mod certificate;
 mod dual;
 mod geometry;
@@ -7,6 +8,7 @@ mod gpm;
 mod mle;
 mod moves;
 mod newton;
+mod outliers;
 mod point;
 mod preconditioner;
 mod scaled;
@@ -14,8 +16,10 @@ mod sdp;
 mod start;
 mod tall;
 
+pub use anchors::Anchored;
 pub use certificate::certify;
 pub use gpm::Gpm;
 pub use mle::Mle;
+pub use outliers::RejectOutliers;
 pub use sdp::Sdp;
 pub use start::{RandomStart, Started};

@@ -1,0 +1,105 @@
+//! Finding and leaving out grossly wrong measurements.
+
+mod residuals;
+mod search;
+mod votes;
+
+use std::sync::OnceLock;
+
+use synch_traits::{CompactGroup, Error, Estimate, Estimator, Measurements, Run};
+
+use residuals::are_gross;
+use search::Search;
+
+/// Runs another estimator on the edges that agree with each other, and names the rest in
+/// [`Estimate::rejected`].
+///
+/// It reweights the least-squares solution by the Geman–McClure loss at a shrinking scale, lets
+/// each badly placed node follow its neighbours' votes, and then alternates least squares with
+/// cutting off residuals that lie beyond the noise. No threshold has to be given. The cost, the
+/// certificate and the components of the result speak of the kept edges only.
+///
+/// Rejecting costs some tens of products with the measurements on a well-connected graph, and
+/// some tens of weighted solves on a thin one.
+///
+/// Yang, Antonante, Tzoumas and Carlone, "Graduated non-convexity for robust spatial perception"
+/// (2020).
+///
+/// ```
+/// use synch_baselines::{Mle, RejectOutliers};
+/// use synch_groups::Phase;
+/// use synch_traits::{Estimator, Measurements, c64};
+///
+/// let pairs: Vec<_> = (0..8).flat_map(|j| (0..j).map(move |i| [i, j])).collect();
+/// let mut ratios = vec![c64::ONE; pairs.len()];
+/// ratios[5] = c64::cis(2.0);
+/// let data = Measurements::new(Phase, 8, pairs, ratios)?;
+/// assert_eq!(RejectOutliers::auto(Mle::new()).estimate(&data)?.rejected, [5]);
+/// # Ok::<(), synch_traits::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct RejectOutliers<E> {
+    inner: E,
+    only_if_gross: bool,
+    name: OnceLock<String>,
+}
+
+impl<E> RejectOutliers<E> {
+    /// Always searches for outliers. On clean data it trims a few edges in a thousand.
+    pub fn always(inner: E) -> Self {
+        Self { inner, only_if_gross: false, name: OnceLock::new() }
+    }
+
+    /// Returns the result of `inner` on all edges, unless its residuals show gross outliers.
+    /// For a finite group they never do, since least squares is then a vote already.
+    pub fn auto(inner: E) -> Self {
+        Self { only_if_gross: true, ..Self::always(inner) }
+    }
+}
+
+impl<G: CompactGroup, E: Estimator<G>> Estimator<G> for RejectOutliers<E> {
+    fn name(&self) -> &str {
+        let mode = if self.only_if_gross { "auto" } else { "reject" };
+        self.name.get_or_init(|| format!("{}+{mode}", self.inner.name()))
+    }
+
+    fn estimate(&self, data: &Measurements<G>) -> Result<Estimate<G>, Error> {
+        self.estimate_with(data, Run::new())
+    }
+
+    fn estimate_with(&self, data: &Measurements<G>, run: Run<'_, G>) -> Result<Estimate<G>, Error> {
+        let on_all_edges = match self.only_if_gross {
+            true => Some(self.inner.estimate_with(data, run)?),
+            false => None,
+        };
+        let start = match on_all_edges {
+            Some(estimate) if !are_gross(data, &data.residuals(&estimate.assignment)?) => {
+                return Ok(estimate);
+            }
+            Some(ref estimate) => Some(&estimate.assignment),
+            None => run.start,
+        };
+        let found = Search::new(data, Run { start, ..run })?.finish()?;
+        let mut estimate =
+            self.inner.estimate_with(&found.kept, run.start_at(&found.assignment))?;
+        estimate.rejected.extend(found.rejected);
+        estimate.rejected.sort_unstable();
+        Ok(estimate)
+    }
+}
+
+/// The same measurements with some edges at weight zero.
+pub(crate) fn without_edges<G: CompactGroup>(
+    data: &Measurements<G>,
+    dropped: &[usize],
+) -> Result<Measurements<G>, Error> {
+    if dropped.is_empty() {
+        return Ok(data.clone());
+    }
+    let mut weights: Vec<f64> = (0..data.edges().len()).map(|edge| data.weight(edge)).collect();
+    for &edge in dropped {
+        let unknown = || Error::parameter("a rejected edge", edge, "below the number of edges");
+        *weights.get_mut(edge).ok_or_else(unknown)? = 0.0;
+    }
+    data.with_weights(weights)
+}
