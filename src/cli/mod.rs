@@ -1,9 +1,13 @@
 //! The `groupsynch` command: arguments and display.
 
+mod bound;
+mod compare;
 mod completions;
 mod console;
 mod exit;
+mod model;
 mod output;
+mod simulate;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -46,12 +50,18 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Simulate(simulate::Arguments),
+    Compare(compare::Arguments),
+    Bound(bound::Arguments),
     Completions(completions::Arguments),
 }
 
 impl Command {
     fn run(self, console: &Console) -> Result<Outcome, Failure> {
         match self {
+            Self::Simulate(arguments) => simulate::run(&arguments, console),
+            Self::Compare(arguments) => compare::run(&arguments, console),
+            Self::Bound(arguments) => bound::run(&arguments, console),
             Self::Completions(arguments) => completions::run(&arguments, console),
         }
     }

@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Sender};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::TempPath;
@@ -16,6 +18,30 @@ const INTERRUPTED: i32 = 130;
 /// The temporary files to remove on an interrupt.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
+/// Told of an interrupt, by a command that has results to save before it exits.
+static LISTENER: Mutex<Option<Sender<()>>> = Mutex::new(None);
+
+/// Runs `work`. An interrupt meanwhile runs `save` on another thread, and then exits.
+pub(super) fn saving_on_interrupt<R>(save: impl FnOnce() + Send, work: impl FnOnce() -> R) -> R {
+    let (sender, interrupts) = mpsc::channel();
+    *listener() = Some(sender);
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            if interrupts.recv().is_ok() {
+                save();
+                discard_and_exit();
+            }
+        });
+        let result = std::panic::catch_unwind(AssertUnwindSafe(work));
+        *listener() = None;
+        result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn listener() -> MutexGuard<'static, Option<Sender<()>>> {
+    LISTENER.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -23,13 +49,19 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
 pub(super) fn discard_on_interrupt() {
     // This fails only where an earlier run in the same process has set the handler.
     let _ = ctrlc::set_handler(|| {
-        // Held until the exit, so that no file is begun or committed meanwhile.
-        let paths = unfinished();
-        for path in paths.iter() {
-            let _ = fs::remove_file(path);
+        if listener().as_ref().is_none_or(|listener| listener.send(()).is_err()) {
+            discard_and_exit();
         }
-        std::process::exit(INTERRUPTED);
     });
+}
+
+fn discard_and_exit() -> ! {
+    // Held until the exit, so that no file is begun or committed meanwhile.
+    let paths = unfinished();
+    for path in paths.iter() {
+        let _ = fs::remove_file(path);
+    }
+    std::process::exit(INTERRUPTED)
 }
 
 /// A command's output files. Each is written beside its place, and [`commit`](Self::commit)
