@@ -5,6 +5,7 @@ pub mod cli;
 mod names;
 #[cfg(feature = "plot")]
 pub mod plot;
+pub mod solve;
 pub mod study;
 pub mod testing;
 

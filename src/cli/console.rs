@@ -16,6 +16,10 @@ impl Console {
         Self { json }
     }
 
+    pub(super) fn wants_json(&self) -> bool {
+        self.json
+    }
+
     /// Prints a command's result: the summary, or with `--json` the object.
     pub(super) fn report(
         &self,

@@ -8,6 +8,7 @@ mod exit;
 mod model;
 mod output;
 mod simulate;
+mod solve;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -50,6 +51,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Solve(solve::Arguments),
     Simulate(simulate::Arguments),
     Compare(compare::Arguments),
     Bound(bound::Arguments),
@@ -59,6 +61,7 @@ enum Command {
 impl Command {
     fn run(self, console: &Console) -> Result<Outcome, Failure> {
         match self {
+            Self::Solve(arguments) => solve::run(&arguments, console),
             Self::Simulate(arguments) => simulate::run(&arguments, console),
             Self::Compare(arguments) => compare::run(&arguments, console),
             Self::Bound(arguments) => bound::run(&arguments, console),

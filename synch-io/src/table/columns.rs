@@ -229,7 +229,7 @@ impl<'a> Names<'a> {
         let mut named =
             NODE_PAIRS.iter().filter_map(|[i, j]| Some([self.place(i)?, self.place(j)?]));
         match named.find(counts) {
-            Some([i, j]) if i > j && order_matters && !self.header.given => {
+            Some([i, j]) if [j, i] == [0, 1] && order_matters && !self.header.given => {
                 Err(Problem::NodeOrder {
                     first: self.plain[i].clone(),
                     second: self.plain[j].clone(),

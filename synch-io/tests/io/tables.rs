@@ -59,6 +59,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         clean.replace('\n', ",,\n,,,,,\n"),
         clean.replace("i,j,re,im", "Phase shift survey\n\nFrom, To, RE, Im"),
         clean.replace("i,j", "# i,j"),
+        "# convention: j_invi\nim,re,j,i\n-2,0.5,a,b\n0.25,1,c,a\n".into(),
         clean.replace("b,a,0.5", "\"b\", \"a\", \"0.5\""),
         clean.replace("-2\n", "-2\n# convention: j_invi\ni,j,re,im\n"),
         format!("\u{feff}{}", clean.trim_end()),

@@ -1,0 +1,215 @@
+//! `groupsynch solve`.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use clap::{Args, ValueEnum, ValueHint};
+use synch_groups::GroupName;
+use synch_io::{Convention, Dataset, Format, G2oFile, ReadOptions, read, read_nodes};
+
+use super::model::GROUP_HELP;
+use super::output::Outputs;
+use super::{Console, Failure, Outcome};
+use crate::solve::{Options, Outliers, Solution, SolveError, solve};
+use crate::{Method, Step};
+
+const EXAMPLES: &str = "\
+Examples:
+  groupsynch solve garage.g2o --output rotations.csv
+  groupsynch solve garage.g2o --output started.g2o
+  groupsynch solve database.db --errors --output cameras.csv --plot fit.svg
+  groupsynch solve phases.csv --convention i-j --anchors known.csv --residuals edges.csv
+  groupsynch solve ratings.csv --columns i,j,sign --json
+
+A table has two columns of nodes, then the measurement in one of:
+  re,im   angle_rad   angle_deg   qw,qx,qy,qz   m11,m12,…   sign   shift   perm
+and, if the edges differ in precision, a column weight or sigma.";
+
+const CONVENTION_HELP: &str = "\
+What a table's edge from i to j measures: i_invj (Z_i Z_j⁻¹; for angles i-j), j_invi (Z_j Z_i⁻¹; \
+j-i; as in COLMAP), invi_j (Z_i⁻¹ Z_j; as in g2o) or invj_i (Z_j⁻¹ Z_i)";
+
+/// Recover one element per node from a file of measurements
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    /// A table of edges, a g2o or TORO pose graph, 1DSfM's EGs.txt, a COLMAP database or a Matrix Market file
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+
+    #[arg(long, value_name = "G", help = format!("{GROUP_HELP} [default: what the file suggests]"))]
+    group: Option<GroupName>,
+
+    /// spectral, spectral-plain, gpm, mle or sdp [default: mle, with --outliers auto]
+    #[arg(long, value_name = "M")]
+    method: Option<Method>,
+
+    #[arg(long, value_name = "C", help = CONVENTION_HELP)]
+    convention: Option<Convention>,
+
+    /// table, g2o, toro, 1dsfm, colmap or mtx [default: told from the contents]
+    #[arg(long, value_name = "F")]
+    format: Option<Format>,
+
+    /// The names of a table's columns, if it has no header or other names, such as i,j,sign
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    columns: Option<Vec<String>>,
+
+    /// Whether to use the file's weights
+    #[arg(long, value_name = "W", default_value = "file", ignore_case = true)]
+    weights: Weights,
+
+    /// auto (reject gross outliers if there are any), keep or reject [default: auto, or keep with --method]
+    #[arg(long, value_name = "O")]
+    outliers: Option<Outliers>,
+
+    /// A table of nodes to hold at given elements
+    #[arg(long, value_name = "FILE")]
+    anchors: Option<PathBuf>,
+
+    /// A table of true elements, to measure the loss against
+    #[arg(long, value_name = "FILE")]
+    truth: Option<PathBuf>,
+
+    /// Estimate the noise level and each node's standard error
+    #[arg(long)]
+    errors: bool,
+
+    /// Where to write the elements: a table, or for a name in .g2o the input with new rotations
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Where to write each edge's residual, and whether it was rejected
+    #[arg(long, value_name = "FILE")]
+    residuals: Option<PathBuf>,
+
+    /// Where to draw the residuals and, with --errors, the nodes' errors
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Weights {
+    File,
+    Unit,
+}
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, Failure> {
+    let start = Instant::now();
+    let Arguments { file, anchors, truth, output, residuals, plot, .. } = arguments;
+    if let Some(plot) =
+        plot.as_ref().filter(|plot| plot.extension().is_some() && !has_extension(plot, "svg"))
+    {
+        return Err(Failure::usage(format_args!(
+            "the plot is SVG, so {} must end in .svg",
+            plot.display()
+        )));
+    }
+    let inputs = [file].into_iter().chain(anchors).chain(truth);
+    let outputs = Outputs::new([output, residuals, plot].into_iter().flatten(), inputs)?;
+
+    let spinner = console.progress(None).with_message("reading");
+    if !spinner.is_hidden() {
+        spinner.enable_steady_tick(Duration::from_millis(100));
+    }
+    let dataset = read(file, &arguments.read_options())?;
+    let g2o = arguments.g2o_to_rewrite(&dataset)?;
+    let options = arguments.solve_options(dataset.group())?;
+    spinner.set_message("building");
+    let show = |step: &Step| {
+        spinner.set_message(format!(
+            "{}, step {}, residual {:.1e}",
+            step.stage, step.iteration, step.residual
+        ));
+        ControlFlow::Continue(())
+    };
+    let observer = (!spinner.is_hidden()).then_some(&show as _);
+    let mut solution =
+        solve(dataset, &options, observer).map_err(|error| arguments.blame(error))?;
+    spinner.set_message("writing");
+    arguments.write(&solution, g2o, outputs)?;
+    drop(spinner);
+
+    solution.report.seconds.total = start.elapsed().as_secs_f64();
+    if console.wants_json() {
+        console.print(format_args!("{:#}", solution.to_json()))
+    } else {
+        console.print(&solution)
+    }?;
+    solution.report.warnings.iter().for_each(|warning| console.warn(warning));
+    Ok(if solution.report.trusted { Outcome::Done } else { Outcome::Untrusted })
+}
+
+impl Arguments {
+    fn read_options(&self) -> ReadOptions {
+        ReadOptions {
+            group: self.group.clone(),
+            convention: self.convention,
+            format: self.format,
+            columns: self.columns.clone(),
+            unit_weights: self.weights == Weights::Unit,
+        }
+    }
+
+    fn solve_options(&self, group: &GroupName) -> Result<Options, Failure> {
+        let table =
+            |path: &Option<PathBuf>| path.as_ref().map(|path| read_nodes(path, group)).transpose();
+        Ok(Options {
+            method: self.method,
+            outliers: self.outliers,
+            anchors: table(&self.anchors)?,
+            truth: table(&self.truth)?,
+            errors: self.errors,
+        })
+    }
+
+    fn g2o_to_rewrite(&self, dataset: &Dataset) -> Result<Option<G2oFile>, Failure> {
+        if !self.output.as_ref().is_some_and(|output| has_extension(output, "g2o")) {
+            return Ok(None);
+        }
+        if dataset.format != Some(Format::G2o) || !matches!(dataset.group(), GroupName::Rotation(_))
+        {
+            return Err(Failure::usage(
+                "only a g2o file solved in so2 or so3 can be written as g2o",
+            ));
+        }
+        Ok(Some(G2oFile::read(&self.file, &dataset.labels, &dataset.layout)?))
+    }
+
+    /// Names the file that an error is about.
+    fn blame(&self, error: SolveError) -> Failure {
+        let table = match error.table() {
+            Some("anchors") => self.anchors.as_ref(),
+            Some(_) => self.truth.as_ref(),
+            None => None,
+        };
+        Failure::refused(format_args!("{}: {error}", table.unwrap_or(&self.file).display()))
+    }
+
+    fn write(
+        &self,
+        solution: &Solution,
+        g2o: Option<G2oFile>,
+        outputs: Outputs,
+    ) -> Result<(), Failure> {
+        if let Some(path) = &self.output {
+            outputs.write(path, |out| match &g2o {
+                Some(file) => solution.write_g2o(file, out),
+                None => solution.write_nodes(out),
+            })?;
+        }
+        if let Some(path) = &self.residuals {
+            outputs.write(path, |out| solution.write_residuals(out))?;
+        }
+        if let Some(path) = &self.plot {
+            let title = self.file.file_name().unwrap_or_default().to_string_lossy();
+            outputs.write(path, |out| solution.figure(&title).write_svg(out))?;
+        }
+        outputs.commit()
+    }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}

@@ -1,0 +1,62 @@
+//! A picture of a solution's residuals and errors.
+
+use synch_io::AngleUnit;
+
+use super::Solution;
+use crate::plot::{Chart, Figure, Point, Series};
+
+/// The points on one curve.
+const POINTS: usize = 60;
+
+/// Values below this share of the largest are exact fits, which would stretch a logarithmic axis.
+const NEGLIGIBLE: f64 = 1e-7;
+
+impl Solution {
+    /// The distribution of the residuals and, if they were found, that of the nodes' errors.
+    pub fn figure(&self, title: &str) -> Figure {
+        let (mut kept, mut rejected) = (Vec::new(), Vec::new());
+        for (edge, residual) in self.residuals().into_iter().enumerate() {
+            let [i, j] = self.dataset.edges[edge];
+            if self.rejected.binary_search(&edge).is_ok() {
+                rejected.push(residual);
+            } else if i != j
+                && self.dataset.weights.as_ref().is_none_or(|weights| weights[edge] > 0.0)
+            {
+                kept.push(residual);
+            }
+        }
+        let mut charts = vec![Chart {
+            title: "Residuals".into(),
+            x_label: "residual (Frobenius norm)".into(),
+            y_label: "edges with at least this residual".into(),
+            series: vec![tail("kept edges", kept), tail("rejected edges", rejected)],
+        }];
+        let unit = match self.error_unit() {
+            Some(AngleUnit::Degrees) => "degrees",
+            Some(AngleUnit::Radians) => "radians",
+            None => "Frobenius norm",
+        };
+        charts.extend(self.std_errors.clone().map(|errors| Chart {
+            title: "Standard errors".into(),
+            x_label: format!("standard error ({unit})"),
+            y_label: "nodes with at least this error".into(),
+            series: vec![tail("nodes", errors)],
+        }));
+        Figure { title: title.into(), charts: vec![charts] }
+    }
+}
+
+/// How many values reach each level. The counts grow geometrically, so the worst few all show.
+fn tail(name: &str, mut values: Vec<f64>) -> Series {
+    values.sort_unstable_by(|a, b| b.total_cmp(a));
+    let floor = values.first().map_or(0.0, |largest| largest * NEGLIGIBLE);
+    values.retain(|&value| value >= floor);
+    let (total, steps) =
+        (values.len() as f64, (0..=POINTS).map(|step| step as f64 / POINTS as f64));
+    let mut counts: Vec<_> = steps.map(|step| total.powf(step).round() as usize).collect();
+    counts.dedup();
+    let point = |&count: &usize| {
+        Some(Point { x: *values.get(count.checked_sub(1)?)?, y: count as f64, error: 0.0 })
+    };
+    Series::measured(name, counts.iter().rev().filter_map(point))
+}

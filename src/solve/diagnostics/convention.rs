@@ -1,0 +1,100 @@
+//! Whether the edges fit far better when read the other way round.
+//!
+//! Only exchanging `i` and `j` changes the fit, and only where elements do not commute. Inverting
+//! every element never does, so the data cannot tell `i_invj` from `invi_j`.
+
+use synch_groups::GroupName;
+use synch_io::{Convention, Dataset};
+use synch_linalg::{block, with_size};
+use synch_spectral::Spectral;
+use synch_traits::{CompactGroup, Error, Estimator, Field, Observer, Run};
+
+use super::{Forest, POOR_FIT, Totals, mean_against_nearest, spread};
+use crate::solve::summary::figure;
+use crate::solve::{Data, SolveError};
+
+/// A misfit that is only rounding.
+const EXACT_FIT: f64 = 1e-14;
+
+/// The share of the cost, lying off the group, from which no convention can do far better.
+const OFF_GROUP_SHARE: f64 = 0.25;
+
+/// How much better one reading must close the cycles of a spanning forest to settle the matter.
+const CLEAR_LEAD: f64 = 1.5;
+
+pub(super) fn check<T: Field>(
+    dataset: &Dataset,
+    data: &Data<T>,
+    totals: &Totals,
+    observer: Option<&dyn Observer>,
+) -> Result<Option<String>, SolveError> {
+    let commutes = data.group().dim() == 1 || *dataset.group() == GroupName::Rotation(2);
+    let Some(convention) = dataset.convention.filter(|_| !commutes && is_in_doubt(data, totals))
+    else {
+        return Ok(None);
+    };
+    let (other, inverse) = match convention {
+        Convention::IInvJ => (Convention::JInvI, Convention::InvJI),
+        Convention::JInvI => (Convention::IInvJ, Convention::InvIJ),
+        Convention::InvIJ => (Convention::InvJI, Convention::JInvI),
+        Convention::InvJI => (Convention::InvIJ, Convention::IInvJ),
+    };
+    let mut turned = dataset.clone();
+    turned.convention = Some(other);
+    let turned = turned.to_measurements(data.group().clone())?;
+    // The result at hand may be anchored, robust or stuck, so both sides get the same estimator.
+    let cost = |data| {
+        Ok::<_, Error>(Spectral::new().estimate_with(data, Run { start: None, observer })?.cost)
+    };
+    let (own, better) = (cost(data)?, cost(&turned)?);
+    // A few cycles can close well by luck.
+    let factor = 2.0 + 200.0 / (totals.cycles(data) as f64).powi(2);
+    let is_inexact = own / totals.largest_weight > EXACT_FIT * totals.weight;
+    Ok((is_inexact && better * factor < own).then(|| {
+        format!(
+            "the edges fit far better under the convention {other} or {inverse} (cost {}) than under \
+             {convention} (cost {}); those two differ by inverting every element, so only the data's \
+             source can tell which is right",
+            figure(better, 3),
+            figure(own, 3)
+        )
+    }))
+}
+
+/// A screen that costs far less than solving again.
+fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals) -> bool {
+    let misfit = totals.misfit_per_cycle(data);
+    let off_group = || totals.weight * mean_against_nearest(data, 32, block::distance_squared);
+    if totals.cycles(data) == 0 || misfit < EXACT_FIT || off_group() > OFF_GROUP_SHARE * totals.cost
+    {
+        return false;
+    }
+    let forest = Forest::new(data);
+    let [own, turned] = [false, true].map(|turned| cycle_gaps(data, &forest, turned));
+    turned * CLEAR_LEAD < own || (misfit > POOR_FIT && turned < own * CLEAR_LEAD)
+}
+
+/// The summed residuals of a sample of edges, when those of the forest are fitted exactly.
+fn cycle_gaps<T: Field>(data: &Data<T>, forest: &Forest, turned: bool) -> f64 {
+    let (d, edges) = (data.group().dim(), &data.edges()[..]);
+    let ends = |edge: usize| {
+        [usize::from(turned), usize::from(!turned)].map(|end| edges[edge][end] as usize)
+    };
+    let (mut elements, mut product) =
+        (block::identities::<T>(d, data.nodes()), vec![T::ZERO; d * d]);
+    for &(child, edge) in forest.links.iter().rev() {
+        let ([i, j], ratio) = (ends(edge as usize), data.block(edge as usize));
+        if child as usize == i {
+            with_size!(d => block::mul([d; 3], ratio, block::at(&elements, d * d, j), &mut product));
+        } else {
+            with_size!(d => block::adjoint_mul([d; 3], ratio, block::at(&elements, d * d, i), &mut product));
+        }
+        block::at_mut(&mut elements, d * d, child as usize).copy_from_slice(&product);
+    }
+    let gap = |edge| {
+        let [from, to] = ends(edge).map(|node| block::at(&elements, d * d, node));
+        block::mul_adjoint([d; 3], from, to, &mut product);
+        block::distance_squared(&product, data.block(edge)).sqrt()
+    };
+    spread(data, 1024).map(gap).sum()
+}

@@ -1,0 +1,101 @@
+//! Elements that the caller gives for some nodes.
+
+use std::sync::Arc;
+
+use synch_io::{Dataset, NodeTable};
+use synch_linalg::block;
+use synch_traits::{AnyGroup, Assignment, CompactGroup, Components, Error, Field};
+
+use super::{Elements, SolveError};
+
+/// A table of nodes, matched to a dataset and turned to the convention `i_invj`.
+pub(super) struct Known<T: Field> {
+    /// In increasing order.
+    pub(super) nodes: Vec<usize>,
+    /// One for each of `nodes`.
+    pub(super) elements: Elements<T>,
+}
+
+impl<T: Field> Known<T> {
+    pub(super) fn anchors(
+        table: &NodeTable,
+        dataset: &Dataset,
+        group: &AnyGroup<T>,
+    ) -> Result<Self, SolveError> {
+        match table.labels.iter().find(|label| dataset.labels.find(label).is_none()) {
+            Some(label) => Err(SolveError::UnknownNode { table: "anchors", label: label.clone() }),
+            None => Self::new("anchors", table, dataset, group),
+        }
+    }
+
+    /// A truth may cover more nodes than were measured, or fewer.
+    pub(super) fn truth(
+        table: &NodeTable,
+        dataset: &Dataset,
+        group: &AnyGroup<T>,
+    ) -> Result<Self, SolveError> {
+        Self::new("truth", table, dataset, group)
+    }
+
+    fn new(
+        name: &'static str,
+        table: &NodeTable,
+        dataset: &Dataset,
+        group: &AnyGroup<T>,
+    ) -> Result<Self, SolveError> {
+        let (blocks, length) = (table.blocks.entries::<T>()?, group.dim().pow(2));
+        Error::check_size("block entries", blocks.len(), table.labels.len() * length)?;
+        let label = |row: usize| table.labels.get(row).cloned().unwrap_or_default();
+        let find = |(row, label): (usize, &String)| Some((dataset.labels.find(label)?, row));
+        let mut rows: Vec<_> = table.labels.iter().enumerate().filter_map(find).collect();
+        rows.sort_unstable();
+        if rows.is_empty() {
+            return Err(SolveError::UnknownNode { table: name, label: label(0) });
+        }
+        if let Some(pair) = rows.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            return Err(SolveError::RepeatedNode { table: name, label: label(pair[0].1) });
+        }
+        let blocks =
+            rows.iter().flat_map(|&(_, row)| block::at(&blocks, length, row)).copied().collect();
+        let elements =
+            Assignment::from_blocks(group.clone(), blocks).map_err(|error| match error {
+                Error::NotInGroup { node, distance } => SolveError::NotInGroup {
+                    table: name,
+                    label: label(rows[node].1),
+                    group: group.name(),
+                    distance,
+                },
+                error => error.into(),
+            })?;
+        let inverted = dataset.convention.unwrap_or_default().inverts_elements();
+        Ok(Self {
+            nodes: rows.into_iter().map(|(node, _)| node).collect(),
+            elements: if inverted { elements.inverted() } else { elements },
+        })
+    }
+
+    /// The loss of `estimate` over these nodes, each of its components aligned alone.
+    pub(super) fn loss(&self, estimate: &Elements<T>) -> Result<f64, Error> {
+        if self.nodes.len() == estimate.len() {
+            return estimate.loss(&self.elements);
+        }
+        let blocks = self.nodes.iter().flat_map(|&node| estimate.block(node)).copied().collect();
+        let mut firsts = vec![None; estimate.len()];
+        let links = self.nodes.iter().zip(0..).map(|(&node, place)| {
+            let component = estimate.components().map_or(0, |components| components.labels()[node]);
+            [*firsts[component as usize].get_or_insert(place), place]
+        });
+        let components = Arc::new(Components::new(self.nodes.len(), links));
+        Assignment::rounded(estimate.group().clone(), blocks)?
+            .with_components(components)?
+            .loss(&self.elements)
+    }
+
+    /// A warning if these are not all the nodes.
+    pub(super) fn coverage(&self, nodes: usize) -> Option<String> {
+        let known = self.nodes.len();
+        (known < nodes).then(|| {
+            format!("the truth has only {known} of the {nodes} nodes; the loss is over those")
+        })
+    }
+}

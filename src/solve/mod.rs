@@ -1,0 +1,130 @@
+//! From labelled edges to a checked result: what the command line and the Python module both run.
+//!
+//! ```
+//! use groupsynch::groups::GroupName;
+//! use groupsynch::io::{Dataset, Labels};
+//! use groupsynch::solve::{Options, solve};
+//!
+//! let (edges, signs) = (vec![[0, 1], [1, 2], [0, 2]], vec![-1.0, -1.0, 1.0]);
+//! let dataset = Dataset::new(&GroupName::Sign, Labels::Indices(3), edges, signs.into());
+//! let solution = solve(dataset, &Options::default(), None)?;
+//! assert_eq!(solution.elements.entries::<f64>()?[..], [1.0, -1.0, 1.0]);
+//! assert_eq!(solution.report.cost, 0.0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#[cfg(feature = "plot")]
+mod chart;
+mod diagnostics;
+mod fit;
+mod known;
+mod options;
+mod report;
+mod solution;
+mod summary;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use synch_groups::NamedGroup;
+use synch_io::{Dataset, Problem};
+use synch_traits::{AnyGroup, Assignment, Error, Field, Measurements, Observer};
+
+pub use diagnostics::Inspection;
+use fit::Fit;
+use known::Known;
+pub use options::{Options, Outliers};
+pub use report::{Report, Seconds};
+pub use solution::Solution;
+
+type Data<T> = Measurements<AnyGroup<T>>;
+type Elements<T> = Assignment<AnyGroup<T>>;
+
+/// Why [`solve`] gave no result.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant and fields")]
+pub enum SolveError {
+    #[error(transparent)]
+    Input(#[from] Problem),
+    /// From an estimator; this includes [`Error::Cancelled`].
+    #[error(transparent)]
+    Solver(#[from] Error),
+    #[error("every edge is a self-loop or has weight zero, so there is nothing to solve")]
+    NoActiveEdges,
+    #[error("node {label:?} of the {table} is in no edge")]
+    UnknownNode { table: &'static str, label: String },
+    #[error("node {label:?} is listed twice in the {table}")]
+    RepeatedNode { table: &'static str, label: String },
+    #[error("node {label:?} of the {table} is no element of {group}: it lies {distance:.2e} away")]
+    NotInGroup { table: &'static str, label: String, group: String, distance: f64 },
+}
+
+impl SolveError {
+    /// The table of nodes that is at fault, `"anchors"` or `"truth"`, if one is.
+    pub fn table(&self) -> Option<&'static str> {
+        match self {
+            Self::UnknownNode { table, .. }
+            | Self::RepeatedNode { table, .. }
+            | Self::NotInGroup { table, .. } => Some(table),
+            _ => None,
+        }
+    }
+}
+
+/// Solves a dataset and checks the result. The `observer` follows the run and can cancel it.
+pub fn solve(
+    dataset: Dataset,
+    options: &Options,
+    observer: Option<&dyn Observer>,
+) -> Result<Solution, SolveError> {
+    match dataset.group().build() {
+        NamedGroup::Real(group) => solve_in(group, dataset, options, observer),
+        NamedGroup::Complex(group) => solve_in(group, dataset, options, observer),
+    }
+}
+
+fn solve_in<T: Field>(
+    group: AnyGroup<T>,
+    dataset: Dataset,
+    options: &Options,
+    observer: Option<&dyn Observer>,
+) -> Result<Solution, SolveError> {
+    let start = Instant::now();
+    let data = dataset.to_measurements(group.clone())?;
+    data.active_edges().next().ok_or(SolveError::NoActiveEdges)?;
+    let anchors = options
+        .anchors
+        .as_ref()
+        .map(|table| Known::anchors(table, &dataset, &group))
+        .transpose()?;
+    let truth =
+        options.truth.as_ref().map(|table| Known::truth(table, &dataset, &group)).transpose()?;
+    data.prepare()?;
+    let built = Instant::now();
+
+    let fit = Fit::new(data, anchors, options, observer)?;
+    let mut report = Report::new(&dataset, options, &fit);
+    if let Some(truth) = &truth {
+        report.loss = Some(truth.loss(&fit.estimate.assignment)?);
+        report.warnings.extend(truth.coverage(dataset.labels.len()));
+    }
+    let std_errors =
+        if options.errors { fit.standard_errors(&dataset, &mut report)? } else { None };
+    let doubts = diagnostics::doubts(&dataset, &fit, observer)?;
+    report.trusted &= doubts.is_empty();
+    report.warnings.extend(doubts);
+
+    let inverted = dataset.convention.unwrap_or_default().inverts_elements();
+    let elements = fit.elements(inverted, &|_| None).into();
+    report.seconds = Seconds::new(dataset.read_time, built - start, built.elapsed());
+    Ok(Solution {
+        dataset,
+        elements,
+        components: fit.components().clone(),
+        rejected: fit.estimate.rejected.clone(),
+        std_errors,
+        report,
+        fit: Arc::new(fit),
+    })
+}

@@ -1,0 +1,190 @@
+//! The facts about one run.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use synch_groups::GroupName;
+use synch_io::{Convention, Dataset, Format};
+use synch_traits::{Certificate, Check, Field, Relaxation, Status};
+
+use super::{Fit, Options};
+use crate::Method;
+
+/// The facts about one run of [`solve`](super::solve).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// The group.
+    pub group: GroupName,
+    /// The estimator.
+    pub method: Method,
+    /// The kind of file that was read.
+    pub format: Option<Format>,
+    /// What an edge measures; `None` where that makes no difference.
+    pub convention: Option<Convention>,
+    /// The number of nodes.
+    pub nodes: usize,
+    /// The number of edges in the input, less the self-loops.
+    pub edges: usize,
+    /// The edges from a node to itself, which are left out.
+    pub self_loops: usize,
+    /// The connected components of the edges that were kept.
+    pub components: usize,
+    /// The nodes that were held fixed.
+    pub anchors: usize,
+    /// `Σ w‖X_ij − Z_i Z_jᴴ‖²_F` over the edges that were kept.
+    pub cost: f64,
+    /// Why the estimator stopped.
+    pub status: Status,
+    /// The estimator's steps.
+    pub iterations: usize,
+    /// Whether the estimator converged and no check cast doubt on the result.
+    pub trusted: bool,
+    /// The check of global optimality, if one was made.
+    pub certificate: Option<Certificate>,
+    /// The semidefinite relaxation, if it was solved.
+    pub relaxation: Option<Relaxation>,
+    /// The number of edges rejected as outliers.
+    pub rejected_edges: usize,
+    /// The mean squared distance to the truth, if one was given.
+    pub loss: Option<f64>,
+    /// The estimated σ of an edge of weight one, if errors were asked for and can be had.
+    pub noise_level: Option<f64>,
+    /// What was left out or assumed, in plain words.
+    pub notes: Vec<String>,
+    /// What may make the result wrong, in plain words.
+    pub warnings: Vec<String>,
+    /// Where the time went.
+    pub seconds: Seconds,
+}
+
+/// Where the time went.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Seconds {
+    /// From the file to parsed edges.
+    pub read: f64,
+    /// From parsed edges to the matrices.
+    pub build: f64,
+    /// From those to the result, with its certificate and checks.
+    pub solve: f64,
+    /// Everything.
+    pub total: f64,
+}
+
+impl Seconds {
+    pub(super) fn new(read: Duration, build: Duration, solve: Duration) -> Self {
+        let [read, build, solve] = [read, build, solve].map(|time| time.as_secs_f64());
+        Self { read, build, solve, total: read + build + solve }
+    }
+}
+
+impl Report {
+    pub(super) fn new<T: Field>(dataset: &Dataset, options: &Options, fit: &Fit<T>) -> Self {
+        let Fit { data, estimate, .. } = fit;
+        let mut report = Self {
+            group: dataset.group().clone(),
+            method: options.method(),
+            format: dataset.format,
+            convention: dataset.convention,
+            nodes: data.nodes(),
+            edges: data.edges().len() - data.self_loops(),
+            self_loops: data.self_loops(),
+            components: fit.components().count(),
+            anchors: fit.anchors.len(),
+            cost: estimate.cost,
+            status: estimate.status,
+            iterations: estimate.iterations,
+            trusted: estimate.converged(),
+            certificate: estimate.certificate,
+            relaxation: estimate.relaxation,
+            rejected_edges: estimate.rejected.len(),
+            loss: None,
+            noise_level: None,
+            notes: dataset.notes.clone(),
+            warnings: dataset.warnings.clone(),
+            seconds: Seconds::default(),
+        };
+        let weightless =
+            data.weights().map_or(0, |all| all.iter().filter(|&&weight| weight == 0.0).count());
+        if weightless > 0 {
+            report.notes.push(format!("edges left out for having weight zero: {weightless}"));
+        }
+        report.add_warnings(dataset, fit);
+        report
+    }
+
+    fn add_warnings<T: Field>(&mut self, dataset: &Dataset, fit: &Fit<T>) {
+        if self.self_loops > 0 {
+            self.warnings.push(format!("self-loops left out: {}", self.self_loops));
+        }
+        if dataset.angles_past_one_turn > 0 {
+            self.warnings.push(format!(
+                "angles that exceed one turn: {}; all angles wrap around, so offsets that do not \
+                 are not recovered",
+                dataset.angles_past_one_turn
+            ));
+        }
+        if self.components > 1 && fit.is_anchored().contains(&false) {
+            let before = fit.data.components().count();
+            let cause = if before < self.components {
+                format!(" ({before} before rejecting outliers)")
+            } else {
+                String::new()
+            };
+            self.warnings.push(format!(
+                "the graph has {} components{cause}; nothing relates the elements of one to those \
+                 of another",
+                self.components
+            ));
+        }
+        if !self.converged() {
+            self.warnings.push(format!("{} {}", self.method, self.status));
+        }
+    }
+
+    /// Whether the estimator met its tolerance.
+    pub fn converged(&self) -> bool {
+        self.status == Status::Converged
+    }
+
+    /// The report as one JSON object. What was not computed is null.
+    pub fn to_json(&self) -> Value {
+        let Seconds { read, build, solve, total } = self.seconds;
+        let check = |certificate: Certificate| match certificate.check {
+            Check::EdgeByEdge => "edge-by-edge",
+            Check::Cholesky => "cholesky",
+            Check::Iterative => "iterative",
+        };
+        json!({
+            "group": self.group.to_string(),
+            "method": self.method.to_string(),
+            "format": self.format.map(Format::name),
+            "convention": self.convention.map(Convention::name),
+            "frame": self.frame(),
+            "nodes": self.nodes,
+            "edges": self.edges,
+            "self_loops": self.self_loops,
+            "components": self.components,
+            "anchors": self.anchors,
+            "cost": self.cost,
+            "converged": self.converged(),
+            "trusted": self.trusted,
+            "iterations": self.iterations,
+            "certified": self.certificate.map(|certificate| certificate.certified),
+            "check": self.certificate.map(check),
+            "lower_bound": self.certificate.map(|certificate| certificate.lower_bound),
+            "relaxation": self.relaxation.map(|sdp| json!({ "value": sdp.value, "rank": sdp.rank })),
+            "rejected_edges": self.rejected_edges,
+            "loss": self.loss,
+            "noise_level": self.noise_level,
+            "notes": self.notes,
+            "warnings": self.warnings,
+            "seconds": { "read": read, "build": build, "solve": solve, "total": total },
+        })
+    }
+
+    /// What a node's rotation maps, if the format says.
+    pub fn frame(&self) -> Option<&'static str> {
+        self.format.filter(|format| format.convention() == self.convention)?.frame()
+    }
+}

@@ -1,0 +1,163 @@
+//! A solution in a few lines, for people.
+
+use std::fmt;
+
+use synch_io::AngleUnit;
+use synch_traits::Check;
+
+use super::{Inspection, Report, Solution};
+
+/// How many bridges and worst edges are named.
+const NAMED_EDGES: usize = 3;
+
+/// The summary. It leaves out the report's warnings, which belong on another stream.
+impl fmt::Display for Solution {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (report, inspection) = (&self.report, self.inspect());
+        let lines = [
+            ("problem", Some(problem(report))),
+            ("convention", convention(report)),
+            ("method", Some(method(report))),
+            ("outliers", outliers(report)),
+            ("cost", Some(cost(report))),
+            (
+                "relaxation",
+                report
+                    .relaxation
+                    .map(|sdp| format!("value {}, rank {}", figure(sdp.value, 9), sdp.rank)),
+            ),
+            ("loss", report.loss.map(|loss| figure(loss, 6))),
+            ("residuals", Some(self.describe_residuals(&inspection))),
+            ("bridges", self.describe_bridges(&inspection)),
+            ("errors", self.describe_errors()),
+        ];
+        let notes = report.notes.iter().map(|note| ("note", Some(note.clone())));
+        for (name, text) in lines.into_iter().chain(notes).chain([("time", Some(time(report)))]) {
+            text.iter().try_for_each(|text| writeln!(formatter, "{name:<11} {text}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Solution {
+    fn describe_residuals(&self, inspection: &Inspection) -> String {
+        let describe = |&(edge, residual): &(usize, f64)| {
+            format!("{} {}", figure(residual, 3), self.describe_edge(edge))
+        };
+        let worst: Vec<_> = inspection.worst_edges.iter().take(NAMED_EDGES).map(describe).collect();
+        let rms = format!("rms {}", figure(inspection.rms_residual, 3));
+        if worst.is_empty() { rms } else { format!("{rms}; worst {}", worst.join(", ")) }
+    }
+
+    fn describe_bridges(&self, Inspection { bridges, .. }: &Inspection) -> Option<String> {
+        let named = bridges.iter().take(NAMED_EDGES).map(|&edge| self.describe_edge(edge));
+        let named: Vec<_> =
+            named.chain((bridges.len() > NAMED_EDGES).then(|| "…".into())).collect();
+        let count = counted(bridges.len(), "edge");
+        (!bridges.is_empty())
+            .then(|| format!("{count} on no cycle, which nothing can check: {}", named.join(", ")))
+    }
+
+    fn describe_edge(&self, edge: usize) -> String {
+        let [i, j] = self.ends(edge);
+        format!("({}, {})", i.escape_debug(), j.escape_debug())
+    }
+
+    fn describe_errors(&self) -> Option<String> {
+        let (errors, noise_level) = self.std_errors.as_ref().zip(self.report.noise_level)?;
+        let (node, &largest) = errors.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
+        let rms =
+            (errors.iter().map(|error| error * error).sum::<f64>() / errors.len() as f64).sqrt();
+        let unit = match self.error_unit() {
+            Some(AngleUnit::Degrees) => "°",
+            Some(AngleUnit::Radians) => " rad",
+            None => "",
+        };
+        Some(format!(
+            "noise level {}; standard error rms {}{unit}, largest {}{unit} at node {}",
+            figure(noise_level, 3),
+            figure(rms, 3),
+            figure(largest, 3),
+            self.dataset.labels.get(node).escape_debug()
+        ))
+    }
+
+    /// The unit of [`std_errors`](Self::std_errors), if they are angles and not Frobenius distances.
+    pub fn error_unit(&self) -> Option<AngleUnit> {
+        super::fit::angle_scale(&self.dataset).map(|(unit, _)| unit)
+    }
+}
+
+fn problem(report: &Report) -> String {
+    let counts = [
+        (report.nodes, "node"),
+        (report.edges, "edge"),
+        (report.components, "component"),
+        (report.anchors, "anchor"),
+    ];
+    let counts: Vec<_> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|&(count, noun)| counted(count, noun))
+        .collect();
+    format!("{}: {}", report.group, counts.join(", "))
+}
+
+fn convention(report: &Report) -> Option<String> {
+    let frame = report.frame().map(|frame| format!(", and Z is {frame}")).unwrap_or_default();
+    report
+        .convention
+        .map(|convention| format!("{convention}: an edge measures {}{frame}", convention.formula()))
+}
+
+fn method(report: &Report) -> String {
+    format!("{} {} ({})", report.method, report.status, counted(report.iterations, "step"))
+}
+
+fn outliers(report: &Report) -> Option<String> {
+    let share = 100.0 * report.rejected_edges as f64 / report.edges as f64;
+    (report.rejected_edges > 0).then(|| {
+        let count = counted(report.rejected_edges, "edge");
+        format!("{count} rejected ({share:.1}%); all below is about the edges that were kept")
+    })
+}
+
+fn cost(report: &Report) -> String {
+    let verdict = match report.certificate {
+        None => "not checked for optimality".into(),
+        Some(certificate) if certificate.certified => {
+            let claim = match certificate.check {
+                Check::EdgeByEdge | Check::Cholesky => "proved",
+                Check::Iterative => "shown by a randomised check",
+            };
+            format!("{claim} to be the global optimum, to within {}", figure(certificate.slack, 2))
+        }
+        Some(certificate) => {
+            format!(
+                "not proved optimal, though it may be; nothing costs less than {}",
+                figure(certificate.lower_bound, 9)
+            )
+        }
+    };
+    format!("{}, {verdict}", figure(report.cost, 9))
+}
+
+fn time(Report { seconds, .. }: &Report) -> String {
+    let [total, read, build, solve] =
+        [seconds.total, seconds.read, seconds.build, seconds.solve].map(|time| figure(time, 2));
+    format!("{total} s (read {read}, build {build}, solve {solve})")
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A number rounded to some significant digits, with an exponent only if it is very large or small.
+pub(crate) fn figure(value: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}

@@ -1,0 +1,119 @@
+use std::fmt::Write;
+
+use groupsynch::groups::GroupName;
+use groupsynch::io::{Dataset, Labels};
+use groupsynch::rand::{RngExt, SeedableRng};
+use groupsynch::solve::{Options, solve};
+use groupsynch::{Components, Method};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::support::*;
+
+#[test]
+fn a_bridge_is_an_edge_whose_removal_splits_a_component() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    let options = Options { method: Some(Method::Spectral), ..Options::default() };
+    for count in 1..60 {
+        let random = (0..count).map(|_| [(); 2].map(|()| rng.random_range(0..25)));
+        let edges: Vec<[u32; 2]> = random.chain([[0, 1]]).collect();
+        let without = |gone: usize| {
+            Components::new(25, [&edges[..gone], &edges[gone + 1..]].concat()).count()
+        };
+        let whole = Components::new(25, edges.clone()).count();
+        let expected: Vec<_> = (0..edges.len()).filter(|&edge| without(edge) > whole).collect();
+        let dataset = Dataset::new(
+            &GroupName::Sign,
+            Labels::Indices(25),
+            edges.clone(),
+            vec![1.0; count + 1].into(),
+        );
+        assert_eq!(solve(dataset, &options, None).unwrap().inspect().bridges, expected);
+    }
+}
+
+#[test]
+fn components_and_bridges_are_put_in_words() {
+    let folder = Folder::new();
+    folder.write("in.csv", "i,j,sign\na,b,1\nb,c,1\nc,a,1\nc,d,-1\nx,y,1\nx,y,1\n");
+    let ending = folder.run("solve in.csv").expect(0).says("2 components");
+    assert!(
+        ending.stdout.contains("1 edge on no cycle, which nothing can check: (c, d)"),
+        "{ending:?}"
+    );
+    folder.write("in.csv", "i,j,sign\na,a,1\na,b,0\n");
+    folder.run("solve in.csv").expect(1).says("nothing to solve");
+}
+
+#[test]
+fn a_convention_that_fits_far_better_is_named_and_results_are_still_written() {
+    let folder = Folder::new();
+    // Thin and dense graphs, and rotations so small that they nearly commute.
+    for (nodes, reach, spread, noise) in
+        [(300, 2, 2.0, 0.01), (40, 40, 2.0, 0.1), (100, 4, 0.1, 0.001)]
+    {
+        folder.write(
+            "in.csv",
+            rotation_table(&Turn::random(nodes, spread, 3), "j_invi", reach, noise),
+        );
+        folder
+            .run("solve in.csv --convention i_invj --output out.csv")
+            .expect(3)
+            .says("j_invi or invj_i");
+        assert_eq!(folder.column("out.csv", "node").len(), nodes);
+        folder.run("solve in.csv --convention invi_j").expect(3).says("invj_i or j_invi");
+        assert_eq!(folder.run("solve in.csv --convention j_invi").expect(0).stderr, "");
+    }
+}
+
+#[test]
+fn degrees_are_suggested_only_for_large_angles_that_fit_badly() {
+    let folder = Folder::new();
+    let table = |scale: f64, wrap: f64| {
+        let mut table = String::from("# convention: i-j\ni,j,angle_rad\n");
+        for (i, j) in (0..20).flat_map(|i| (0..i).map(move |j| (i, j))) {
+            let difference =
+                scale * f64::from(i * i - j * j) + 0.002 * scale * f64::from((i * j) % 7);
+            writeln!(table, "{i},{j},{}", difference % wrap).unwrap();
+        }
+        table
+    };
+    folder.write("in.csv", table(17.3, 360.0));
+    folder.run("solve in.csv").expect(3).says("angle_deg");
+    folder.write("in.csv", table(0.3, f64::INFINITY));
+    assert!(
+        !folder.run("solve in.csv").expect(0).says("exceed one turn").stderr.contains("angle_deg")
+    );
+    folder.write("in.csv", table(0.001, 1.0));
+    assert_eq!(folder.run("solve in.csv").expect(0).stderr, "");
+}
+
+#[test]
+fn pure_noise_is_not_trusted_and_heavy_noise_above_the_threshold_is() {
+    let folder = Folder::new();
+    for group in ["z2", "u1", "so3"] {
+        for (sigma, is_noise) in [(2, false), (300, true)] {
+            folder.json(&format!(
+                "simulate --group {group} --n 100 --p 0.6 --sigma {sigma} --output in.csv"
+            ));
+            let ending = folder.run(&format!("solve in.csv --group {group}")).expect(if is_noise {
+                3
+            } else {
+                0
+            });
+            assert_eq!(ending.stderr.contains("too noisy"), is_noise, "{group}: {ending:?}");
+        }
+    }
+}
+
+#[test]
+fn the_plain_estimator_admits_failure_on_a_clique_with_a_tail() {
+    let folder = Folder::new();
+    let clique = (0..20).flat_map(|i| (0..i).map(move |j| (i, j)));
+    let rows: String =
+        clique.chain((20..60).map(|i| (i - 1, i))).map(|(i, j)| format!("{i},{j},1,0\n")).collect();
+    folder.write("in.csv", format!("# convention: i_invj\ni,j,re,im\n{rows}"));
+    assert_eq!(
+        folder.run("solve in.csv --method spectral-plain --json").expect(3).json()["converged"],
+        false
+    );
+}

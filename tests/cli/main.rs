@@ -1,0 +1,9 @@
+//! The `groupsynch` command, run as a user runs it.
+
+#![cfg(feature = "cli")]
+
+mod diagnostics;
+mod files;
+mod public_data;
+mod solve;
+mod support;

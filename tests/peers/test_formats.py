@@ -1,0 +1,113 @@
+"""The command against files that pycolmap, GTSAM and SciPy write and read.
+
+Needs those, pytest and a release build: `cargo build --release && pytest tests/peers`.
+"""
+
+import csv
+import json
+import subprocess
+from pathlib import Path
+
+import gtsam
+import numpy as np
+import pycolmap
+import pytest
+import scipy.io
+import scipy.sparse
+from scipy.spatial.transform import Rotation
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = ROOT / "target/release/groupsynch"
+
+
+def run(*arguments):
+    command = [PROGRAM, "solve", "--json", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def solve(*arguments):
+    ending = run(*arguments)
+    assert ending.returncode == 0, ending.stderr
+    return json.loads(ending.stdout)
+
+
+def read_table(path, columns):
+    with path.open() as file:
+        return {row["node"]: [float(row[name]) for name in columns] for row in csv.DictReader(file)}
+
+
+def read_rotations(path):
+    rows = read_table(path, ["qx", "qy", "qz", "qw"])
+    return {node: Rotation.from_quat(quaternion) for node, quaternion in rows.items()}
+
+
+def test_a_colmap_database_gives_camera_from_world_rotations(tmp_path):
+    path, output = tmp_path / "database.db", tmp_path / "cameras.csv"
+    options = pycolmap.SyntheticDatasetOptions(two_view_geometry_has_relative_pose=True)
+    with pycolmap.Database.open(path) as database:
+        scene = pycolmap.synthesize_dataset(options, database)
+        for first, second in [(1, 2), (7, 3), (4, 9)]:
+            geometry = database.read_two_view_geometry(first, second)
+            geometry.cam2_from_cam1 = None
+            database.update_two_view_geometry(first, second, geometry)
+    report = solve(path, "--output", output)
+    assert (report["nodes"], report["edges"]) == (10, 42)
+    truth = {
+        image.name: Rotation.from_matrix(image.cam_from_world().rotation.matrix())
+        for image in scene.images.values()
+    }
+    for name, rotation in read_rotations(output).items():
+        assert rotation.approx_equal(truth[name] * truth[min(truth)].inv(), atol=1e-7)
+
+
+def test_a_colmap_database_without_poses_is_refused(tmp_path):
+    with pycolmap.Database.open(tmp_path / "database.db") as database:
+        pycolmap.synthesize_dataset(pycolmap.SyntheticDatasetOptions(), database)
+    ending = run(tmp_path / "database.db")
+    assert ending.returncode == 1
+    assert "compute_relative_pose" in ending.stderr
+
+
+def test_gtsam_reads_a_rewritten_3d_graph(tmp_path):
+    source, output = ROOT / "examples/data/ramp.g2o", tmp_path / "started.g2o"
+    cost = solve(source, "--weights", "unit", "--output", output)["cost"]
+    (old_graph, old), (graph, poses) = (gtsam.readG2o(str(p), True) for p in (source, output))
+    assert graph.equals(old_graph, 1e-12)
+    nodes = list(old.keys())
+    for node in nodes:
+        assert np.array_equal(poses.atPose3(node).translation(), old.atPose3(node).translation())
+    misfit = 0.0
+    for factor in map(graph.at, range(graph.size())):
+        first, second = map(poses.atPose3, factor.keys())
+        fitted = first.between(second).rotation().matrix()
+        misfit += np.sum((fitted - factor.measured().rotation().matrix()) ** 2)
+    assert misfit == pytest.approx(cost, rel=1e-8)
+
+
+def test_gtsam_reads_the_vertices_added_to_a_planar_graph(tmp_path):
+    source, output = tmp_path / "in.g2o", tmp_path / "out.g2o"
+    source.write_text("EDGE_SE2 0 1 1 0 2 1 0 0 1 0 1\nEDGE_SE2 2 1 1 0 -2 1 0 0 1 0 1\n")
+    solve(source, "--output", output)
+    poses = gtsam.readG2o(str(output), False)[1]
+    angles = [poses.atPose2(node).theta() for node in range(3)]
+    assert angles == pytest.approx([0, 2, 4 - 2 * np.pi])
+
+
+def test_toro_rotations_are_those_that_gtsam_reads(tmp_path):
+    source, output = tmp_path / "in.graph", tmp_path / "out.csv"
+    information = " ".join(map(str, np.eye(6)[np.triu_indices(6)]))
+    source.write_text(f"EDGE3 0 1 1 2 3 0.3 -0.7 2.1 {information}\n")
+    solve(source, "--output", output)
+    expected = gtsam.load3D(str(source))[0].at(0).measured().rotation().matrix()
+    assert read_rotations(output)["1"].as_matrix() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("store", [np.asarray, scipy.sparse.coo_array])
+@pytest.mark.parametrize("symmetry", ["general", "hermitian"])
+def test_scipys_matrix_of_phases_gives_them_back(tmp_path, store, symmetry):
+    phases = np.exp(1j * np.random.default_rng(1).uniform(-np.pi, np.pi, 12))
+    source, output = tmp_path / "x.mtx", tmp_path / "out.csv"
+    scipy.io.mmwrite(source, store(np.outer(phases, phases.conj())), symmetry=symmetry)
+    solve(source, "--output", output)
+    found = [complex(*parts) for parts in read_table(output, ["re", "im"]).values()]
+    assert found == pytest.approx(phases / phases[0])
