@@ -15,14 +15,14 @@ pub(crate) fn parse(text: &[u8]) -> Option<f64> {
     parse_start(text).and_then(|(value, rest)| rest.is_empty().then_some(value))
 }
 
-/// `text` as a count, if it is nothing but digits.
+/// `text` as a count, if it is nothing but digits, and few enough of them.
 #[inline]
 pub(crate) fn parse_digits(text: &[u8]) -> Option<u64> {
     let append = |value: u64, byte: &u8| {
         let digit = Some(byte.wrapping_sub(b'0')).filter(|&digit| digit < 10)?;
-        value.checked_mul(10)?.checked_add(digit.into())
+        Some(10 * value + u64::from(digit))
     };
-    text.iter().try_fold(0, append).filter(|_| !text.is_empty())
+    (1..=19).contains(&text.len()).then(|| text.iter().try_fold(0, append))?
 }
 
 /// Appends the shortest text that reads back as `value`.

@@ -35,7 +35,7 @@ impl<'a> Text<'a> {
     pub(crate) fn new(reader: impl Read + 'a) -> Result<Self, Fault> {
         let reader = Box::new(decode(reader));
         let mut text = Self { reader, buffer: Vec::new(), finished: false, lines_read: 0 };
-        text.fill()?;
+        text.fill().map_err(|problem| text.blame(problem))?;
         if text.finished && text.buffer.trim_ascii().is_empty() {
             return Err(Problem::Empty.into());
         }
@@ -63,26 +63,51 @@ impl<'a> Text<'a> {
         parse: impl Fn(&mut Lines<'_>) -> Result<Part, Problem> + Sync,
         mut merge: impl FnMut(Part, u64) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        while !(self.finished && self.buffer.is_empty()) {
-            let pieces = pieces(&self.buffer[..self.whole_lines()], self.finished);
-            let parse_piece = |&rest: &&[u8]| {
-                let mut lines = Lines { rest, number: 0 };
-                (parse(&mut lines), lines.number)
-            };
-            for (part, count) in pieces.par_iter().map(parse_piece).collect::<Vec<_>>() {
-                let before = self.lines_read;
-                self.lines_read += count;
-                merge(part.map_err(|problem| problem.at(before + count))?, before)?;
+        let mut lines_read = self.lines_read;
+        let mut merge_all = |parts: Vec<(Result<Part, Problem>, u64)>| {
+            for (part, count) in parts {
+                merge(part.map_err(|problem| problem.at(lines_read + count))?, lines_read)?;
+                lines_read += count;
             }
-            let length: usize = pieces.iter().map(|piece| piece.len()).sum();
-            self.buffer.drain(..length);
-            self.fill()?;
+            Ok::<_, Fault>(lines_read)
+        };
+        let parse_piece = |&rest: &&[u8]| {
+            let mut lines = Lines::new(rest);
+            (parse(&mut lines), lines.number)
+        };
+        let (mut batch, mut parts) = (Vec::new(), Vec::new());
+        while !(self.finished && self.buffer.is_empty()) {
+            let whole = self.whole_lines();
+            std::mem::swap(&mut batch, &mut self.buffer);
+            let pieces = pieces(&batch[..whole], self.finished);
+            self.buffer.clear();
+            self.buffer.extend_from_slice(&batch[pieces.iter().map(|piece| piece.len()).sum()..]);
+            // The serial work on the last batch and the next overlaps with parsing this one.
+            let earlier = std::mem::take(&mut parts);
+            let filled = rayon::in_place_scope(|scope| {
+                scope.spawn(|_| parts = pieces.par_iter().map(parse_piece).collect());
+                merge_all(earlier).map(|_| self.fill())
+            })?;
+            if let Err(problem) = filled {
+                self.lines_read = merge_all(parts)?;
+                return Err(self.blame(problem));
+            }
         }
-        Ok(())
+        merge_all(parts).map(drop)
+    }
+
+    /// Places a problem of [`fill`](Self::fill) on the line that it was reading.
+    fn blame(&self, problem: Problem) -> Fault {
+        match problem {
+            Problem::LineTooLong => {
+                problem.at(self.lines_read + Lines::new(&self.buffer).count() as u64 + 1)
+            }
+            problem => problem.into(),
+        }
     }
 
     /// Reads another batch, and on until the buffer holds a whole line.
-    fn fill(&mut self) -> Result<(), Fault> {
+    fn fill(&mut self) -> Result<(), Problem> {
         while !self.finished {
             // Only the line that an earlier batch left unfinished can be too long.
             let start = self.whole_lines();
@@ -94,8 +119,8 @@ impl<'a> Text<'a> {
                 .next()
                 .is_some_and(|line| line.len() > MAX_LINE_BYTES)
             {
-                let before = self.lines_read + Lines::new(&self.buffer[..start]).count() as u64;
-                return Err(Problem::LineTooLong.at(before + 1));
+                self.buffer.truncate(start);
+                return Err(Problem::LineTooLong);
             }
             if self.whole_lines() > 0 {
                 break;

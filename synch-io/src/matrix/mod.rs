@@ -22,6 +22,9 @@ const CANCELLATION_TOLERANCE: f64 = 1e-13;
 /// The most rows of a matrix that is made dense.
 const MAX_DENSE_SIZE: usize = 30_000;
 
+/// Without this, one mistyped size in a tiny file could take all of the memory.
+const MAX_UNMEASURED_NODES: usize = 1_000_000;
+
 /// One entry of a matrix. Rows and columns count from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry {
@@ -187,6 +190,8 @@ impl HermitianMatrix {
         if edges.is_empty() {
             return Err(Problem::Nothing { what: "nonzero blocks off the diagonal".into() });
         }
+        let unmeasured = (self.size / d).saturating_sub(2 * edges.len()) as u128;
+        Error::check_limit("nodes without an entry", unmeasured, MAX_UNMEASURED_NODES)?;
         Ok(Dataset::new(group, Labels::Indices(self.size / d), edges, blocks.into()))
     }
 }

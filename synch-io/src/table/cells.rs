@@ -3,10 +3,13 @@
 use std::ops::Range;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
-use memchr::memchr;
+use memchr::memchr2_iter;
 
 use crate::Problem;
 use crate::text::Lines;
+
+/// Below this length, a vector search costs more to start than it saves.
+const SHORT_LINE: usize = 32;
 
 /// Splits rows at one separator. A space stands for any run of spaces.
 pub(super) struct Splitter {
@@ -36,13 +39,11 @@ impl Splitter {
         line: &'a [u8],
         following: &mut Lines<'_>,
     ) -> Result<Cells<'a>, Problem> {
-        self.spans.clear();
-        let text = if memchr(b'"', line).is_some() {
+        let text = if self.cut(line) {
+            line
+        } else {
             self.unquote(line, following)?;
             &self.unquoted
-        } else {
-            self.cut(line);
-            line
         };
         if self.separator == b' ' {
             self.spans.retain(|span| !span.is_empty());
@@ -50,21 +51,32 @@ impl Splitter {
         Ok(Cells { text, spans: &self.spans })
     }
 
-    /// Without quotes there is nothing to copy, and this is twice as fast as the CSV reader.
+    /// Cuts a line in place, unless it has quotes, which need the CSV reader and a copy.
     #[inline]
-    fn cut(&mut self, line: &[u8]) {
+    fn cut(&mut self, line: &[u8]) -> bool {
+        self.spans.clear();
         let mut start = 0;
-        for end in memchr::memchr_iter(self.separator, line) {
+        let mut visit = |end: usize| {
             self.spans.push(start..end);
             start = end + 1;
-        }
+            line[end] != b'"'
+        };
+        let is_plain = if line.len() < SHORT_LINE {
+            (0..line.len())
+                .filter(|&end| [self.separator, b'"'].contains(&line[end]))
+                .all(&mut visit)
+        } else {
+            memchr2_iter(self.separator, b'"', line).all(&mut visit)
+        };
         self.spans.push(start..line.len());
+        is_plain
     }
 
     fn unquote(&mut self, line: &[u8], following: &mut Lines<'_>) -> Result<(), Problem> {
         let build = || Box::new(ReaderBuilder::new().delimiter(self.separator).build());
         let reader = self.unquoter.get_or_insert_with(build);
         reader.reset();
+        self.spans.clear();
         let (mut start, mut end, mut ahead) = (0, 0, following.clone());
         let mut line = line;
         loop {

@@ -53,6 +53,8 @@ fn a_matrix_that_is_not_hermitian_is_refused_with_an_entry() {
 fn bad_sizes_and_entries_are_refused_with_their_line() {
     assert_refused(market("coordinate real general\n9 9 1000000000000"), 2, "past the limit");
     assert_refused(market("array real general\n1000000 1000000"), 2, "past the limit");
+    let mistyped = market("coordinate complex hermitian\n99999999 99999999 1\n2 1 1 0");
+    assert_refused(mistyped, None, "nodes without an entry are past the limit");
     assert_refused(market("coordinate real general\n2 3 0"), 2, "square");
     assert_refused(market("coordinate real symmetric\n2 2 2\n2 1 1"), 2, "found 1 entries where 2");
     assert_refused(market("coordinate real symmetric\n2 2 1\n2 0 1"), 3, "from 1 to 2");
