@@ -70,13 +70,18 @@ pub(super) struct Outputs(Vec<Output>);
 
 struct Output {
     path: PathBuf,
-    file: File,
-    /// The temporary file and its destination. A device or a pipe is written directly.
-    staged: Option<(TempPath, PathBuf)>,
+    target: Target,
+}
+
+enum Target {
+    /// A device or a pipe, which is written directly.
+    Stream(File),
+    /// A file's place, and the temporary file once it is written.
+    Staged(PathBuf, Mutex<Option<TempPath>>),
 }
 
 impl Outputs {
-    /// Opens every output now, so that a bad path fails before the work and not after it.
+    /// Tries every output now, so that a bad path fails before the work and not after it.
     pub(super) fn new<'a>(
         outputs: impl IntoIterator<Item = &'a PathBuf>,
         inputs: impl IntoIterator<Item = &'a PathBuf>,
@@ -109,8 +114,11 @@ impl Outputs {
     ) -> Result<(), Failure> {
         let output = self.0.iter().find(|output| output.path == path);
         let output = output.expect("every output is opened first");
-        let mut writer = BufWriter::with_capacity(1 << 16, &output.file);
-        match contents(&mut writer).and_then(|()| writer.flush()) {
+        let written = output.begin().and_then(|file| {
+            let mut writer = BufWriter::with_capacity(1 << 16, file);
+            contents(&mut writer).and_then(|()| writer.flush())
+        });
+        match written {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(cannot_write(path, error)),
             _ => Ok(()),
         }
@@ -118,8 +126,10 @@ impl Outputs {
 
     pub(super) fn commit(self) -> Result<(), Failure> {
         let mut paths = unfinished();
-        for Output { path, staged, .. } in self.0 {
-            if let Some((temporary, place)) = staged {
+        for Output { path, target } in self.0 {
+            if let Target::Staged(place, temporary) = target
+                && let Ok(Some(temporary)) = temporary.into_inner()
+            {
                 temporary.persist(place).map_err(|error| cannot_write(&path, error.error))?;
             }
         }
@@ -130,30 +140,50 @@ impl Outputs {
 
 impl Output {
     fn open(path: &Path) -> io::Result<Self> {
-        let existing = fs::metadata(path).ok();
-        if let Some(existing) = &existing {
+        if let Ok(existing) = fs::metadata(path) {
             // Opening also refuses a folder or a read-only file, which a rename would replace.
             let file = OpenOptions::new().append(true).open(path)?;
             if !existing.is_file() || path.starts_with("/dev/fd") || path == "/dev/stdout" {
-                return Ok(Self { path: path.to_owned(), file, staged: None });
+                return Ok(Self { path: path.to_owned(), target: Target::Stream(file) });
             }
         }
         let place = resolve(path)?;
-        let mut paths = unfinished();
-        let (file, temporary) = tempfile::Builder::new()
-            .prefix(".groupsynch-")
-            .make_in(place.parent().unwrap_or(&place), |path| File::create_new(path))?
-            .into_parts();
-        paths.push(temporary.to_path_buf());
-        if let Some(existing) = existing {
-            file.set_permissions(existing.permissions())?;
+        // Dropped at once, so that a process killed during the work leaves nothing behind.
+        create_beside(&place)?;
+        Ok(Self { path: path.to_owned(), target: Target::Staged(place, Mutex::default()) })
+    }
+
+    fn begin(&self) -> io::Result<File> {
+        match &self.target {
+            Target::Stream(file) => file.try_clone(),
+            Target::Staged(place, slot) => {
+                let (file, temporary) = create_beside(place)?;
+                *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(temporary);
+                Ok(file)
+            }
         }
-        Ok(Self { path: path.to_owned(), file, staged: Some((temporary, place)) })
     }
 
     fn place(&self) -> Option<&PathBuf> {
-        self.staged.as_ref().map(|(_, place)| place)
+        match &self.target {
+            Target::Stream(_) => None,
+            Target::Staged(place, _) => Some(place),
+        }
     }
+}
+
+/// A temporary file that can be renamed to `place`, with the permissions of any file there.
+fn create_beside(place: &Path) -> io::Result<(File, TempPath)> {
+    let mut paths = unfinished();
+    let (file, temporary) = tempfile::Builder::new()
+        .prefix(".groupsynch-")
+        .make_in(place.parent().unwrap_or(place), |path| File::create_new(path))?
+        .into_parts();
+    paths.push(temporary.to_path_buf());
+    if let Ok(existing) = fs::metadata(place) {
+        file.set_permissions(existing.permissions())?;
+    }
+    Ok((file, temporary))
 }
 
 /// Where a file, which need not exist, lies once links are followed.
