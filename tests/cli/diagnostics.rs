@@ -106,6 +106,28 @@ fn pure_noise_is_not_trusted_and_heavy_noise_above_the_threshold_is() {
 }
 
 #[test]
+fn random_permutations_are_not_trusted_though_they_share_a_mean() {
+    let folder = Folder::new();
+    for (rate, status) in [(0.6, 0), (1.0, 3)] {
+        folder.json(&format!(
+            "simulate --group s4 --n 80 --p 1 --sigma 0 --outlier-rate {rate} --output in.csv"
+        ));
+        folder.run("solve in.csv --group s4 --method gpm").expect(status);
+    }
+}
+
+#[test]
+fn exact_measurements_of_any_modulus_are_trusted() {
+    let folder = Folder::new();
+    for scale in ["e-30", "e30"] {
+        let rows = format!("a,b,0,1{scale}\nb,c,0,900{scale}\na,c,-2{scale},0\n");
+        folder.write("in.csv", format!("# convention: i_invj\ni,j,re,im\n{rows}"));
+        assert_eq!(folder.run("solve in.csv --output out.csv").expect(0).stderr, "");
+        assert_close(&folder.numbers("out.csv", "im"), &[0.0, -1.0, 0.0], 1e-7);
+    }
+}
+
+#[test]
 fn the_plain_estimator_admits_failure_on_a_clique_with_a_tail() {
     let folder = Folder::new();
     let clique = (0..20).flat_map(|i| (0..i).map(move |j| (i, j)));

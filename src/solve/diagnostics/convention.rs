@@ -9,7 +9,7 @@ use synch_linalg::{block, with_size};
 use synch_spectral::Spectral;
 use synch_traits::{CompactGroup, Error, Estimator, Field, Observer, Run};
 
-use super::{Forest, POOR_FIT, Totals, mean_against_nearest, spread};
+use super::{Forest, POOR_FIT, SAMPLED_EDGES, Totals, spread, sum_against_nearest};
 use crate::solve::summary::figure;
 use crate::solve::{Data, SolveError};
 
@@ -18,6 +18,9 @@ const EXACT_FIT: f64 = 1e-14;
 
 /// The share of the cost, lying off the group, from which no convention can do far better.
 const OFF_GROUP_SHARE: f64 = 0.25;
+
+/// Enough to estimate that share.
+const FEW_EDGES: usize = 32;
 
 /// How much better one reading must close the cycles of a spanning forest to settle the matter.
 const CLEAR_LEAD: f64 = 1.5;
@@ -64,7 +67,11 @@ pub(super) fn check<T: Field>(
 /// A screen that costs far less than solving again.
 fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals) -> bool {
     let misfit = totals.misfit_per_cycle(data);
-    let off_group = || totals.weight * mean_against_nearest(data, 32, block::distance_squared);
+    let off_group = || {
+        let distance = |edge, nearest: &[T]| block::distance_squared(data.block(edge), nearest);
+        let weight: f64 = spread(data, FEW_EDGES).map(|edge| data.weight(edge)).sum();
+        totals.weight * sum_against_nearest(data, FEW_EDGES, distance) / weight
+    };
     if totals.cycles(data) == 0 || misfit < EXACT_FIT || off_group() > OFF_GROUP_SHARE * totals.cost
     {
         return false;
@@ -96,5 +103,5 @@ fn cycle_gaps<T: Field>(data: &Data<T>, forest: &Forest, turned: bool) -> f64 {
         block::mul_adjoint([d; 3], from, to, &mut product);
         block::distance_squared(&product, data.block(edge)).sqrt()
     };
-    spread(data, 1024).map(gap).sum()
+    spread(data, SAMPLED_EDGES).map(gap).sum()
 }

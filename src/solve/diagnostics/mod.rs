@@ -5,7 +5,7 @@ mod forest;
 mod noise;
 
 use synch_io::{AngleUnit, Dataset};
-use synch_linalg::block;
+use synch_linalg::{block, vector};
 use synch_traits::{CompactGroup, Error, Field, Observer};
 
 use super::{Data, Fit, SolveError};
@@ -16,6 +16,9 @@ const WORST_EDGES: usize = 10;
 
 /// The share of the best possible alignment that a fit must miss to count as poor.
 const POOR_FIT: f64 = 0.1;
+
+/// How many edges stand for all, where an estimate is enough.
+const SAMPLED_EDGES: usize = 1024;
 
 /// The edges that deserve a look, among those that were kept.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,45 +69,50 @@ pub(super) fn doubts<T: Field>(
                      the column angle_deg";
         return Ok(vec![doubt.into()]);
     }
-    let too_noisy = fit.estimate.converged() && noise::explains_the_fit(&fit.data, &totals);
+    let too_noisy = fit.estimate.converged() && noise::explains(fit, dataset.group(), &totals);
     let doubt =
-        "the data are too noisy to say anything: pure noise on this graph would fit about as well";
+        "the data are too noisy to trust: pure noise on this graph would fit nearly as well";
     Ok(too_noisy.then(|| doubt.into()).into_iter().collect())
 }
 
 /// Sums over every active edge, rejected or not, with the weights scaled to at most one.
+#[derive(Default)]
 struct Totals {
     largest_weight: f64,
     edges: usize,
     /// `Σ w`.
     weight: f64,
+    /// `Σ w‖X‖²`.
+    size: f64,
     /// `Σ w²‖X‖²`.
     power: f64,
     /// `Σ w‖X − Z_i Z_jᴴ‖²`.
     cost: f64,
-    /// `Σ w Re tr(Xᴴ Z_i Z_jᴴ)`.
-    alignment: f64,
 }
 
 impl Totals {
     fn new<T: Field>(Fit { data, estimate, .. }: &Fit<T>) -> Result<Self, Error> {
+        let (length, blocks) = (data.group().dim().pow(2), &data.blocks()[..]);
         let largest_weight = data.weights().map_or(1.0, |weights| block::largest_part(weights));
-        let (d, blocks) = (data.group().dim(), &data.blocks()[..]);
-        let (mut edges, mut weight, mut size, mut power) = (0, 0.0, 0.0, 0.0);
-        for (edge, _, own) in data.active_edges() {
-            let (own, norm) =
-                (own / largest_weight, block::norm_squared(block::at(blocks, d * d, edge)));
-            (edges, weight) = (edges + 1, weight + own);
-            (size, power) = (size + own * norm, power + own * own * norm);
-        }
         let cost = if estimate.rejected.is_empty() {
             estimate.cost
         } else {
             data.cost(&estimate.assignment)?
         };
-        let cost = cost / largest_weight;
-        let alignment = (size + weight * d as f64 - cost) / 2.0;
-        Ok(Self { largest_weight, edges, weight, power, cost, alignment })
+        let mut totals = Self { largest_weight, cost: cost / largest_weight, ..Self::default() };
+        if data.weights().is_none() && data.self_loops() == 0 {
+            let (edges, size) = (data.edges().len(), vector::dot(blocks, blocks));
+            return Ok(Self { edges, weight: edges as f64, size, power: size, ..totals });
+        }
+        for (edge, _, weight) in data.active_edges() {
+            let weight = weight / largest_weight;
+            let size = weight * block::norm_squared(block::at(blocks, length, edge));
+            totals.edges += 1;
+            totals.weight += weight;
+            totals.size += size;
+            totals.power += weight * size;
+        }
+        Ok(totals)
     }
 
     /// The number of independent cycles.
@@ -127,17 +135,15 @@ fn spread<T: Field>(data: &Data<T>, count: usize) -> impl Iterator<Item = usize>
     (0..edges.len()).step_by((edges.len() / count) | 1).filter(is_active)
 }
 
-/// The weighted mean of `measure(X, nearest element to X)` over about `count` edges.
-fn mean_against_nearest<T: Field>(
+/// The sum of `w·measure(edge, the element nearest its block)` over about `count` edges.
+fn sum_against_nearest<T: Field>(
     data: &Data<T>,
     count: usize,
-    measure: fn(&[T], &[T]) -> f64,
+    measure: impl Fn(usize, &[T]) -> f64,
 ) -> f64 {
-    let edges: Vec<_> = spread(data, count).collect();
-    let mut nearest: Vec<T> = edges.iter().flat_map(|&edge| data.block(edge)).copied().collect();
+    let mut nearest: Vec<T> =
+        spread(data, count).flat_map(|edge| data.block(edge)).copied().collect();
     data.group().round(&mut nearest);
-    let pairs = edges.iter().zip(nearest.chunks_exact(data.group().dim().pow(2)));
-    let sum: f64 =
-        pairs.map(|(&edge, nearest)| data.weight(edge) * measure(data.block(edge), nearest)).sum();
-    sum / edges.iter().map(|&edge| data.weight(edge)).sum::<f64>()
+    let pairs = spread(data, count).zip(nearest.chunks_exact(data.group().dim().pow(2)));
+    pairs.map(|(edge, nearest)| data.weight(edge) * measure(edge, nearest)).sum()
 }

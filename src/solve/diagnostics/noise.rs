@@ -2,11 +2,12 @@
 
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
+use synch_groups::GroupName;
 use synch_linalg::block;
 use synch_traits::{AnyGroup, CompactGroup, Field};
 
-use super::{POOR_FIT, Totals, mean_against_nearest};
-use crate::solve::Data;
+use super::{POOR_FIT, SAMPLED_EDGES, Totals, spread, sum_against_nearest};
+use crate::solve::Fit;
 
 /// On pure noise the optimum aligns about as well as each node could with the sum of its own
 /// edges: 0.96 times as well for signs, which is Parisi's constant, and a little more for rotations.
@@ -15,29 +16,47 @@ const MARGIN: f64 = 1.08;
 /// The numbers drawn to estimate a group's Gaussian width.
 const WIDTH_DRAWS: usize = 1 << 13;
 
-const SAMPLED_EDGES: usize = 1024;
-
-pub(super) fn explains_the_fit<T: Field>(data: &Data<T>, totals: &Totals) -> bool {
-    let d = data.group().dim();
-    // Cauchy–Schwarz bounds what noise reaches without a pass over the nodes.
-    let ceiling = (2.0 * totals.power * (data.nodes() * d) as f64).sqrt();
-    if totals.alignment > MARGIN * ceiling {
-        return false;
-    }
-    // On a thin graph noise fits nearly perfectly too, so only a poor fit is evidence of it.
-    let best = totals.weight * mean_against_nearest(data, SAMPLED_EDGES, block::inner);
-    totals.alignment < (1.0 - POOR_FIT) * best
-        && totals.alignment < MARGIN * noise_alignment(data, totals)
+pub(super) fn explains<T: Field>(fit: &Fit<T>, group: &GroupName, totals: &Totals) -> bool {
+    // Any two permutations align in their mean, which is no evidence of anything.
+    let has_mean = matches!(group, GroupName::Permutation(_));
+    let d = group.dim() as f64;
+    let alignment = (totals.size + totals.weight * d - totals.cost) / 2.0;
+    // Cauchy–Schwarz bounds what noise reaches, without another pass over the edges.
+    let ceiling = (2.0 * totals.power * fit.data.nodes() as f64 * d).sqrt();
+    let is_clear = !has_mean && alignment > MARGIN * ceiling;
+    !is_clear && is_poor(fit) && is_within_reach_of_noise(fit, has_mean, totals)
 }
 
-fn noise_alignment<T: Field>(data: &Data<T>, totals: &Totals) -> f64 {
-    let mut power = vec![0.0; data.nodes()];
+/// `Re tr(Xᴴ Z_i Z_jᴴ)`. `ratio` is room for one block.
+fn alignment<T: Field>(Fit { data, estimate, .. }: &Fit<T>, edge: usize, ratio: &mut [T]) -> f64 {
+    let [from, to] = data.edges()[edge].map(|node| estimate.assignment.block(node as usize));
+    block::mul_adjoint([data.group().dim(); 3], from, to, ratio);
+    block::inner(data.block(edge), ratio)
+}
+
+/// On a thin graph noise fits nearly perfectly too, so only a poor fit is evidence of it.
+fn is_poor<T: Field>(fit: &Fit<T>) -> bool {
+    let (data, mut ratio) = (&fit.data, vec![T::ZERO; fit.data.group().dim().pow(2)]);
+    let weighted = |edge| data.weight(edge) * alignment(fit, edge, &mut ratio);
+    let best = sum_against_nearest(data, SAMPLED_EDGES, |edge, nearest| {
+        block::inner(data.block(edge), nearest)
+    });
+    spread(data, SAMPLED_EDGES).map(weighted).sum::<f64>() < (1.0 - POOR_FIT) * best
+}
+
+fn is_within_reach_of_noise<T: Field>(fit: &Fit<T>, has_mean: bool, totals: &Totals) -> bool {
+    let (data, d) = (&fit.data, fit.data.group().dim());
+    let (mut power, mut reached, mut ratio) = (vec![0.0; data.nodes()], 0.0, vec![T::ZERO; d * d]);
     for (edge, ends, weight) in data.active_edges() {
-        let term = (weight / totals.largest_weight).powi(2) * block::norm_squared(data.block(edge));
+        let (weight, block) = (weight / totals.largest_weight, data.block(edge));
+        let mean = if has_mean { block.iter().copied().sum::<T>().re() / d as f64 } else { 0.0 };
+        reached += weight * (alignment(fit, edge, &mut ratio) - mean);
+        let term = weight * weight * (block::norm_squared(block) - mean * mean).max(0.0);
         ends.iter().for_each(|&node| power[node as usize] += term);
     }
-    let deviations: f64 = power.iter().map(|power| power.sqrt()).sum();
-    gaussian_width(data.group()) * deviations / data.group().dim() as f64
+    let free_rows = (d - usize::from(has_mean)) as f64;
+    let deviations = power.iter().map(|power| power.sqrt()).sum::<f64>() / free_rows;
+    reached < MARGIN * gaussian_width(data.group()) * deviations
 }
 
 /// The mean alignment of a standard Gaussian block with its nearest element.
