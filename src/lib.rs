@@ -1,4 +1,26 @@
 //! Group synchronization: phases, rotations, signs and permutations from noisy pairwise ratios.
+//!
+//! Each node holds an unknown element `Z_i` of a compact group, and each edge measures
+//! `Z_i Z_j⁻¹` with noise. An [`Estimator`] recovers the elements from those [`Measurements`].
+//!
+//! ```
+//! use groupsynch::groups::Rotation;
+//! use groupsynch::models::Model;
+//! use groupsynch::prelude::*;
+//!
+//! let instance = Model::paper(Rotation::new(3), 100, 0.5, 0.1).sample(1)?;
+//! let estimate = Mle::new().estimate(&instance.measurements)?;
+//! assert_eq!(estimate.certified(), Some(true));
+//! assert!(estimate.assignment.loss(&instance.truth)? < 1e-3);
+//! # Ok::<(), groupsynch::Error>(())
+//! ```
+//!
+//! | to | see |
+//! |---|---|
+//! | solve a file or labelled edges, as the command does | [`io`], [`solve`] |
+//! | pick an estimator | [`spectral`], [`baselines`], [`Method`] |
+//! | pick a group, or add one | [`groups`], [`CompactGroup`], [`testing`] |
+//! | simulate, and compare methods | [`models`], [`study`] |
 
 #[cfg(feature = "cli")]
 pub mod cli;

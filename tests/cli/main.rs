@@ -3,6 +3,7 @@
 #![cfg(feature = "cli")]
 
 mod diagnostics;
+mod docs;
 mod files;
 mod public_data;
 mod solve;
