@@ -7,6 +7,8 @@ use std::time::Instant;
 
 use synch_groups::GroupName;
 
+#[cfg(feature = "colmap")]
+use crate::colmap::read as read_database;
 use crate::error::Fault;
 use crate::text::Text;
 use crate::{
@@ -101,12 +103,7 @@ impl<'a> Source<'a> {
 
     fn read(self, options: &ReadOptions) -> Result<Dataset, Fault> {
         match self {
-            #[cfg(feature = "colmap")]
-            Self::Database(path) => Ok(crate::colmap::read(path, options)?),
-            #[cfg(not(feature = "colmap"))]
-            Self::Database(_) => {
-                Err(Problem::Database("the feature `colmap` is off".into()).into())
-            }
+            Self::Database(path) => Ok(read_database(path, options)?),
             Self::Text(text, Format::G2o | Format::Toro) => pose_graph::read(text, options),
             Self::Text(text, Format::OneDSfm) => epipolar::read(text, options),
             Self::Text(text, Format::MatrixMarket) => {
@@ -118,6 +115,11 @@ impl<'a> Source<'a> {
             Self::Text(text, _) => table::read_edges(text, options),
         }
     }
+}
+
+#[cfg(not(feature = "colmap"))]
+fn read_database(_: &Path, _: &ReadOptions) -> Result<Dataset, Problem> {
+    Err(Problem::Database("the feature `colmap` is off".into()))
 }
 
 fn refuse_packed(start: &[u8]) -> Result<(), Problem> {

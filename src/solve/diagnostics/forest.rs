@@ -28,13 +28,14 @@ impl Forest {
     pub(super) fn new<T: Field>(data: &Data<T>) -> Self {
         let (mut nodes, edges) = (span(data), &data.edges()[..]);
         let mut forest = Self { links: Vec::with_capacity(nodes.len()), bridges: Vec::new() };
-        for mut leaf in 0..nodes.len() {
+        for start in 0..nodes.len() {
+            let mut leaf = start;
             while nodes[leaf].degree == 1 {
                 let Node { marks, edges: edge, .. } = std::mem::take(&mut nodes[leaf]);
                 forest.links.push((leaf as u32, edge));
                 forest.bridges.extend((marks == 0).then_some(edge as usize));
                 let [i, j] = edges[edge as usize];
-                leaf ^= (i ^ j) as usize;
+                leaf = if leaf == i as usize { j } else { i } as usize;
                 let parent = &mut nodes[leaf];
                 *parent = Node {
                     marks: parent.marks ^ marks,
