@@ -1,5 +1,5 @@
 //! Studies and bounds by name and from files: what the `simulate`, `compare` and `bound`
-//! commands add to [`models`](crate::models) and [`bounds`](crate::spectral::bounds).
+//! commands add to [`models`](crate::models) and [`bounds`].
 
 #[cfg(feature = "plot")]
 mod figure;

@@ -5,8 +5,8 @@ use crate::support::*;
 /// How much of each line of output must match; the last digits differ between machines.
 const MATCHED_CHARACTERS: usize = 18;
 
-/// Runs the `$ groupsynch` lines of a page in one folder, and checks the output shown under them.
-/// Lines such as `$ head out.csv` run too, and a last word `# exit N` gives the status.
+/// Runs the `$` lines of a page in one folder, and checks the output shown under them. A closing
+/// `# exit N` gives the status to expect.
 fn run_page(page: &str) {
     let (text, folder) =
         (std::fs::read_to_string(in_checkout(page)).unwrap(), Folder::with_samples());
@@ -19,7 +19,7 @@ fn run_page(page: &str) {
             command.rsplit_once("# exit ").map_or(0, |(_, status)| status.parse().unwrap());
         let ending = folder.shell(command).expect(status);
         let printed = ending.stdout + &ending.stderr;
-        for line in shown.lines().filter(|line| !line.starts_with("time") && *line != "…") {
+        for line in shown.lines().filter(|line| !line.starts_with("time")) {
             let start: String = line.chars().take(MATCHED_CHARACTERS).collect();
             assert!(
                 printed.contains(&start),
