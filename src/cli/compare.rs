@@ -11,8 +11,8 @@ use synch_models::{Design, Monitor, Record, Shard, Summary, Trial};
 
 use super::model::{GROUP_HELP, Variant, failure};
 use super::output::{Outputs, saving_on_interrupt};
-use super::{Console, Failure, Outcome};
-use crate::study::{DEFAULT_METHODS, loss_figure, read_records, with_methods, write_records};
+use super::{Console, Failure, Outcome, StudyFiles};
+use crate::study::{DEFAULT_METHODS, read_records, with_methods};
 use crate::{CompactGroup, Method};
 
 const EXAMPLES: &str = "\
@@ -63,18 +63,13 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "TRIALS.csv", num_args = 1.., display_order = 20)]
     merge: Vec<PathBuf>,
 
-    /// Where to write a row per trial and method; if interrupted, of the finished trials
-    #[arg(long, value_name = "TRIALS.csv", display_order = 20)]
-    output: Option<PathBuf>,
-
-    /// Where to draw loss against noise
-    #[arg(long, value_name = "FILE.svg", display_order = 20)]
-    plot: Option<PathBuf>,
+    #[command(flatten)]
+    files: StudyFiles,
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, Failure> {
-    let Arguments { output, plot, merge, variant, .. } = arguments;
-    let outputs = Outputs::new(output.iter().chain(plot), merge.iter().chain(variant.input()))?;
+    let Arguments { files, merge, variant, .. } = arguments;
+    let outputs = files.open(merge.iter().chain(variant.input()))?;
     let earlier = merge.iter().map(read_records).collect::<Result<Vec<_>, _>>()?.concat();
     let results = Results { arguments, console, earlier, outputs: Mutex::new(Some(outputs)) };
     let records = match arguments.group.as_ref().map(GroupName::build) {
@@ -128,13 +123,7 @@ impl Results<'_> {
     fn deliver(&self, records: Vec<Record>) -> Result<Outcome, Failure> {
         let summary = Summary::new([self.earlier.clone(), records].concat())?;
         if let Some(outputs) = lock(&self.outputs).take() {
-            if let Some(path) = &self.arguments.output {
-                outputs.write(path, |out| write_records(out, &summary.records))?;
-            }
-            if let Some(path) = &self.arguments.plot {
-                outputs.write(path, |out| loss_figure(&summary).write_svg(out))?;
-            }
-            outputs.commit()?;
+            self.arguments.files.write(&summary, outputs)?;
         }
         summary.warnings.iter().for_each(|warning| self.console.warn(warning));
         self.console.report(&summary, &serde_json::to_value(&summary)?)?;

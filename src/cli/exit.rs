@@ -12,7 +12,7 @@ pub(super) enum Outcome {
 }
 
 /// The end of a command that gave none. With `?`, any error becomes refused input.
-pub(super) struct Failure {
+pub struct Failure {
     status: u8,
     message: String,
 }
@@ -24,6 +24,16 @@ impl Failure {
 
     pub(super) fn usage(message: impl Display) -> Self {
         Self { status: 2, message: message.to_string() }
+    }
+
+    /// What went wrong, in plain words.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// Whether the arguments are at fault, and not a file.
+    pub fn is_usage(&self) -> bool {
+        self.status == 2
     }
 
     /// Prints the message and returns the exit status.

@@ -5,6 +5,7 @@ mod compare;
 mod completions;
 mod console;
 mod exit;
+mod files;
 mod model;
 mod output;
 mod simulate;
@@ -16,10 +17,13 @@ use std::num::NonZeroUsize;
 use clap::{Parser, Subcommand};
 
 use console::Console;
-use exit::{Failure, Outcome};
+pub use exit::Failure;
+use exit::Outcome;
+pub use files::{SolutionFiles, StudyFiles};
+pub use output::Outputs;
 
 /// More threads than this only exhaust the system's memory.
-const MAX_THREADS: usize = 1024;
+pub const MAX_THREADS: usize = 1024;
 
 const AFTER_HELP: &str = "\
 Examples:

@@ -64,9 +64,9 @@ fn discard_and_exit() -> ! {
     std::process::exit(INTERRUPTED)
 }
 
-/// A command's output files. Each is written beside its place, and [`commit`](Self::commit)
+/// A command's output files. Each is written beside its place, and committing
 /// moves them all in; dropping this leaves the disk as it was.
-pub(super) struct Outputs(Vec<Output>);
+pub struct Outputs(Vec<Output>);
 
 struct Output {
     path: PathBuf,

@@ -1,17 +1,16 @@
 //! `groupsynch solve`.
 
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum, ValueHint};
 use synch_groups::GroupName;
-use synch_io::{Convention, Dataset, Format, G2oFile, ReadOptions, read, read_nodes};
+use synch_io::{Convention, Format, ReadOptions, read, read_nodes};
 
 use super::model::GROUP_HELP;
-use super::output::Outputs;
-use super::{Console, Failure, Outcome};
-use crate::solve::{Options, Outliers, Solution, SolveError, solve};
+use super::{Console, Failure, Outcome, SolutionFiles};
+use crate::solve::{Options, Outliers, SolveError, solve};
 use crate::{Method, Step};
 
 const EXAMPLES: &str = "\
@@ -76,17 +75,8 @@ pub(super) struct Arguments {
     #[arg(long)]
     errors: bool,
 
-    /// Where to write the elements: a table, or for a name in .g2o the input with new rotations
-    #[arg(long, value_name = "FILE")]
-    output: Option<PathBuf>,
-
-    /// Where to write each edge's residual, and whether it was rejected
-    #[arg(long, value_name = "FILE")]
-    residuals: Option<PathBuf>,
-
-    /// Where to draw the residuals and, with --errors, the nodes' errors
-    #[arg(long, value_name = "FILE.svg")]
-    plot: Option<PathBuf>,
+    #[command(flatten)]
+    files: SolutionFiles,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -97,24 +87,15 @@ enum Weights {
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, Failure> {
     let start = Instant::now();
-    let Arguments { file, anchors, truth, output, residuals, plot, .. } = arguments;
-    if let Some(plot) =
-        plot.as_ref().filter(|plot| plot.extension().is_some() && !has_extension(plot, "svg"))
-    {
-        return Err(Failure::usage(format_args!(
-            "the plot is SVG, so {} must end in .svg",
-            plot.display()
-        )));
-    }
-    let inputs = [file].into_iter().chain(anchors).chain(truth);
-    let outputs = Outputs::new([output, residuals, plot].into_iter().flatten(), inputs)?;
+    let Arguments { file, anchors, truth, files, .. } = arguments;
+    let outputs = files.open([file].into_iter().chain(anchors).chain(truth))?;
 
     let spinner = console.progress(None).with_message("reading");
     if !spinner.is_hidden() {
         spinner.enable_steady_tick(Duration::from_millis(100));
     }
     let dataset = read(file, &arguments.read_options())?;
-    let g2o = arguments.g2o_to_rewrite(&dataset)?;
+    let g2o = files.g2o_to_rewrite(&dataset, file)?;
     let options = arguments.solve_options(dataset.group())?;
     spinner.set_message("building");
     let show = |step: &Step| {
@@ -128,7 +109,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, F
     let mut solution =
         solve(dataset, &options, observer).map_err(|error| arguments.blame(error))?;
     spinner.set_message("writing");
-    arguments.write(&solution, g2o, outputs)?;
+    files.write(&solution, file, g2o, outputs)?;
     drop(spinner);
 
     solution.report.seconds.total = start.elapsed().as_secs_f64();
@@ -164,19 +145,6 @@ impl Arguments {
         })
     }
 
-    fn g2o_to_rewrite(&self, dataset: &Dataset) -> Result<Option<G2oFile>, Failure> {
-        if !self.output.as_ref().is_some_and(|output| has_extension(output, "g2o")) {
-            return Ok(None);
-        }
-        if dataset.format != Some(Format::G2o) || !matches!(dataset.group(), GroupName::Rotation(_))
-        {
-            return Err(Failure::usage(
-                "only a g2o file solved in so2 or so3 can be written as g2o",
-            ));
-        }
-        Ok(Some(G2oFile::read(&self.file, &dataset.labels, &dataset.layout)?))
-    }
-
     /// Names the file that an error is about.
     fn blame(&self, error: SolveError) -> Failure {
         let table = match error.table() {
@@ -186,30 +154,4 @@ impl Arguments {
         };
         Failure::refused(format_args!("{}: {error}", table.unwrap_or(&self.file).display()))
     }
-
-    fn write(
-        &self,
-        solution: &Solution,
-        g2o: Option<G2oFile>,
-        outputs: Outputs,
-    ) -> Result<(), Failure> {
-        if let Some(path) = &self.output {
-            outputs.write(path, |out| match &g2o {
-                Some(file) => solution.write_g2o(file, out),
-                None => solution.write_nodes(out),
-            })?;
-        }
-        if let Some(path) = &self.residuals {
-            outputs.write(path, |out| solution.write_residuals(out))?;
-        }
-        if let Some(path) = &self.plot {
-            let title = self.file.file_name().unwrap_or_default().to_string_lossy();
-            outputs.write(path, |out| solution.figure(&title).write_svg(out))?;
-        }
-        outputs.commit()
-    }
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }

@@ -37,7 +37,7 @@ impl<T: Field> Known<T> {
         Self::new("truth", table, dataset, group)
     }
 
-    fn new(
+    pub(super) fn new(
         name: &'static str,
         table: &NodeTable,
         dataset: &Dataset,

@@ -22,6 +22,7 @@ mod options;
 mod report;
 mod solution;
 mod summary;
+mod verdict;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -36,6 +37,7 @@ use known::Known;
 pub use options::{Options, Outliers};
 pub use report::{Report, Seconds};
 pub use solution::Solution;
+pub use verdict::{Verdict, certify};
 
 type Data<T> = Measurements<AnyGroup<T>>;
 type Elements<T> = Assignment<AnyGroup<T>>;

@@ -150,11 +150,6 @@ impl Report {
     /// The report as one JSON object. What was not computed is null.
     pub fn to_json(&self) -> Value {
         let Seconds { read, build, solve, total } = self.seconds;
-        let check = |certificate: Certificate| match certificate.check {
-            Check::EdgeByEdge => "edge-by-edge",
-            Check::Cholesky => "cholesky",
-            Check::Iterative => "iterative",
-        };
         json!({
             "group": self.group.to_string(),
             "method": self.method.to_string(),
@@ -171,7 +166,7 @@ impl Report {
             "trusted": self.trusted,
             "iterations": self.iterations,
             "certified": self.certificate.map(|certificate| certificate.certified),
-            "check": self.certificate.map(check),
+            "check": self.certificate.map(|certificate| check_name(certificate.check)),
             "lower_bound": self.certificate.map(|certificate| certificate.lower_bound),
             "relaxation": self.relaxation.map(|sdp| json!({ "value": sdp.value, "rank": sdp.rank })),
             "rejected_edges": self.rejected_edges,
@@ -186,5 +181,13 @@ impl Report {
     /// What a node's rotation maps, if the format says.
     pub fn frame(&self) -> Option<&'static str> {
         self.format.filter(|format| format.convention() == self.convention)?.frame()
+    }
+}
+
+pub(super) fn check_name(check: Check) -> &'static str {
+    match check {
+        Check::EdgeByEdge => "edge-by-edge",
+        Check::Cholesky => "cholesky",
+        Check::Iterative => "iterative",
     }
 }

@@ -36,6 +36,34 @@ impl Layout {
         Self::from_parts(group, [(family, group)])
     }
 
+    /// The layout with these [`columns`](Self::columns).
+    ///
+    /// # Errors
+    /// If no layout has them, or they cannot hold the group.
+    pub fn with_columns(group: &GroupName, columns: &[String]) -> Result<Self, Problem> {
+        let factors = if let GroupName::Product(factors) = group { &factors[..] } else { &[] };
+        let dims = [group].into_iter().chain(factors).map(GroupName::dim);
+        let known: Vec<_> = dims
+            .flat_map(|dim| [false, true].map(|complex| Family::Matrix { dim, complex }))
+            .chain([AngleUnit::Radians, AngleUnit::Degrees].map(Family::Angle))
+            .chain([false, true].map(|scalar_first| Family::Quaternion { scalar_first }))
+            .chain([Family::Complex, Family::Sign, Family::Shift, Family::Permutation])
+            .collect();
+        let (mut families, mut rest) = (Vec::new(), columns);
+        while !rest.is_empty() {
+            let strip = |&family: &Family| {
+                Some((family, rest.strip_prefix(&family.written_columns()[..])?))
+            };
+            let (family, after) = known.iter().find_map(strip).ok_or_else(|| {
+                let what = format!("the columns from {}", rest[0]);
+                Problem::WrongGroup { what, group: group.clone() }
+            })?;
+            families.push(family);
+            rest = after;
+        }
+        Self::choose(group, &families)
+    }
+
     fn from_parts<'a>(
         group: &GroupName,
         parts: impl IntoIterator<Item = (Family, &'a GroupName)>,

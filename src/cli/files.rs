@@ -1,0 +1,129 @@
+//! The files that `solve` and `compare` write, here and in Python.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use synch_groups::GroupName;
+use synch_io::{Dataset, Format, G2oFile};
+use synch_models::Summary;
+
+use super::{Failure, Outputs};
+use crate::solve::Solution;
+use crate::study::{loss_figure, write_records};
+
+/// Where a solution goes.
+#[derive(Args)]
+pub struct SolutionFiles {
+    /// Where to write the elements: a table, or for a name in .g2o the input with new rotations
+    #[arg(long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+
+    /// Where to write each edge's residual, and whether it was rejected
+    #[arg(long, value_name = "FILE")]
+    pub residuals: Option<PathBuf>,
+
+    /// Where to draw the residuals and, with --errors, the nodes' errors
+    #[arg(long, value_name = "FILE.svg")]
+    pub plot: Option<PathBuf>,
+}
+
+impl SolutionFiles {
+    /// Checks before the work that each file can be written, and is none of the `inputs`.
+    pub fn open<'a>(
+        &'a self,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Outputs, Failure> {
+        check_plot(self.plot.as_deref())?;
+        Outputs::new([&self.output, &self.residuals, &self.plot].into_iter().flatten(), inputs)
+    }
+
+    /// The `source` of the dataset, if the output is that g2o file with new rotations.
+    pub fn g2o_to_rewrite(
+        &self,
+        dataset: &Dataset,
+        source: &Path,
+    ) -> Result<Option<G2oFile>, Failure> {
+        if !self.output.as_ref().is_some_and(|output| has_extension(output, "g2o")) {
+            return Ok(None);
+        }
+        if dataset.format != Some(Format::G2o) || !matches!(dataset.group(), GroupName::Rotation(_))
+        {
+            return Err(Failure::usage(
+                "only a g2o file solved in so2 or so3 can be written as g2o",
+            ));
+        }
+        Ok(Some(G2oFile::read(source, &dataset.labels, &dataset.layout)?))
+    }
+
+    /// Writes every file, or none. The plot is named after the `source`.
+    pub fn write(
+        &self,
+        solution: &Solution,
+        source: &Path,
+        g2o: Option<G2oFile>,
+        outputs: Outputs,
+    ) -> Result<(), Failure> {
+        if let Some(path) = &self.output {
+            outputs.write(path, |out| match &g2o {
+                Some(file) => solution.write_g2o(file, out),
+                None => solution.write_nodes(out),
+            })?;
+        }
+        if let Some(path) = &self.residuals {
+            outputs.write(path, |out| solution.write_residuals(out))?;
+        }
+        if let Some(path) = &self.plot {
+            let title = source.file_name().unwrap_or_default().to_string_lossy();
+            outputs.write(path, |out| solution.figure(&title).write_svg(out))?;
+        }
+        outputs.commit()
+    }
+}
+
+/// Where a study's results go.
+#[derive(Args)]
+pub struct StudyFiles {
+    /// Where to write a row per trial and method; if interrupted, of the finished trials
+    #[arg(long, value_name = "TRIALS.csv", display_order = 20)]
+    pub output: Option<PathBuf>,
+
+    /// Where to draw loss against noise
+    #[arg(long, value_name = "FILE.svg", display_order = 20)]
+    pub plot: Option<PathBuf>,
+}
+
+impl StudyFiles {
+    /// Checks before the work that each file can be written, and is none of the `inputs`.
+    pub fn open<'a>(
+        &'a self,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Outputs, Failure> {
+        check_plot(self.plot.as_deref())?;
+        Outputs::new(self.output.iter().chain(&self.plot), inputs)
+    }
+
+    /// Writes every file, or none.
+    pub fn write(&self, summary: &Summary, outputs: Outputs) -> Result<(), Failure> {
+        if let Some(path) = &self.output {
+            outputs.write(path, |out| write_records(out, &summary.records))?;
+        }
+        if let Some(path) = &self.plot {
+            outputs.write(path, |out| loss_figure(summary).write_svg(out))?;
+        }
+        outputs.commit()
+    }
+}
+
+fn check_plot(plot: Option<&Path>) -> Result<(), Failure> {
+    match plot.filter(|plot| plot.extension().is_some() && !has_extension(plot, "svg")) {
+        Some(plot) => Err(Failure::usage(format_args!(
+            "the plot is SVG, so {} must end in .svg",
+            plot.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}

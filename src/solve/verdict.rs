@@ -1,0 +1,52 @@
+//! The certificate of labelled elements that came from elsewhere.
+
+use serde_json::{Value, json};
+use synch_groups::NamedGroup;
+use synch_io::{Dataset, NodeTable};
+use synch_traits::{AnyGroup, Certificate, Error, Field};
+
+use super::report::check_name;
+use super::{Known, SolveError};
+
+/// The result of [`certify`].
+#[derive(Clone, Copy, Debug)]
+pub struct Verdict {
+    /// The cost of the elements.
+    pub cost: f64,
+    /// Whether any others cost less, and by how much they can.
+    pub certificate: Certificate,
+}
+
+impl Verdict {
+    /// The verdict as one JSON object.
+    pub fn to_json(&self) -> Value {
+        let Certificate { certified, lower_bound, slack, check } = self.certificate;
+        json!({
+            "certified": certified,
+            "cost": self.cost,
+            "lower_bound": lower_bound,
+            "slack": slack,
+            "check": check_name(check),
+        })
+    }
+}
+
+/// [Checks](synch_baselines::certify) `elements`, one for every node in the dataset's convention.
+pub fn certify(dataset: &Dataset, elements: &NodeTable) -> Result<Verdict, SolveError> {
+    match dataset.group().build() {
+        NamedGroup::Real(group) => certify_in(group, dataset, elements),
+        NamedGroup::Complex(group) => certify_in(group, dataset, elements),
+    }
+}
+
+fn certify_in<T: Field>(
+    group: AnyGroup<T>,
+    dataset: &Dataset,
+    table: &NodeTable,
+) -> Result<Verdict, SolveError> {
+    let Known { elements, .. } = Known::new("elements", table, dataset, &group)?;
+    Error::check_size("nodes with an element", elements.len(), dataset.labels.len())?;
+    let data = dataset.to_measurements(group)?;
+    let certificate = synch_baselines::certify(&data, &elements)?;
+    Ok(Verdict { cost: data.cost(&elements)?, certificate })
+}
