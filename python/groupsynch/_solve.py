@@ -1,0 +1,214 @@
+"""`solve`, `certify` and `loss`."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import (
+    PATH_TYPES,
+    Array,
+    Elements,
+    Group,
+    Path,
+    Sparse,
+    flat,
+    flat_weights,
+    group_named,
+    group_of,
+    matrix,
+    numbers,
+    thread_count,
+)
+from ._datasets import Dataset, drops_weights, read
+from ._labels import Labels, text
+from ._results import Certificate, Solution, warn
+
+Data: TypeAlias = ArrayLike | Sequence[Any] | Sparse | Dataset | Path
+Weights: TypeAlias = ArrayLike | Literal["file", "unit"] | None
+Table: TypeAlias = Elements | Mapping[Any, Elements] | Solution | Path
+
+
+def solve(
+    i: Data,
+    j: ArrayLike | Sequence[Any] | None = None,
+    x: Elements | None = None,
+    *,
+    group: str | None = None,
+    method: str | None = None,
+    convention: str | None = None,
+    weights: Weights = None,
+    outliers: str | None = None,
+    anchors: Table | None = None,
+    truth: Table | None = None,
+    errors: bool = False,
+    residuals: bool | Path = False,
+    output: Path | None = None,
+    plot: Path | None = None,
+    format: str | None = None,
+    columns: str | Sequence[str] | None = None,
+    threads: int | None = None,
+) -> Solution:
+    """Recovers one group element per node from measurements of their ratios.
+
+    Args:
+        i: The label of each edge's first node. Or, by itself, the whole problem: a `Dataset`, the
+            path of a file, or the Hermitian matrix X, dense or sparse.
+        j: The label of each edge's second node.
+        x: The measurements: (m,) numbers, (m, d, d) matrices or a SciPy `Rotation`.
+        group: u1, o3, so3, u2, su2, z2, z8, s5, any other size, or a product such as so3xz2. By
+            default complex numbers are u1, and a `Rotation` is so3.
+        method: spectral, spectral-plain, gpm, mle or sdp. The default is mle with its certificate,
+            and `outliers="auto"`.
+        convention: What an edge measures: i_invj (the default for arrays), j_invi, invi_j, invj_i.
+        weights: One per edge, proportional to 1/variance; or "unit" to ignore a file's own.
+        outliers: auto, keep or reject. With a named method, the default is keep.
+        anchors: Elements to hold fixed: a dict by label, or the path of a table.
+        truth: Elements to measure `loss` against: as for `anchors`, or one per node in order.
+        errors: Whether to find `std_errors` and `noise_level`.
+        residuals: Whether to find `residuals`, `rms_residual`, `worst_edges` and `bridges`. Given
+            a path, it also writes the residuals there.
+        output: Where to write the elements, as a table or a g2o file.
+        plot: Where to draw the residuals and errors, as SVG.
+        format: As for `read`, with a path.
+        columns: As for `read`, with a path.
+        threads: How many to use, which never changes the result. By default, one per core.
+
+    Raises:
+        ValueError, TypeError: If the input is refused.
+
+    Warns:
+        SynchWarning: For each of the result's `warnings`.
+    """
+    threads = thread_count(threads)
+    if isinstance(i, PATH_TYPES) and j is None:
+        choice: Any = weights if isinstance(weights, str) else "file" if weights is None else "unit"
+        given: dict[str, Any] = {"convention": convention, "format": format, "columns": columns}
+        i = read(i, group=group, weights=choice, threads=threads, **given)
+    elif format is not None or columns is not None:
+        raise TypeError("format and columns describe a file, so they need a path")
+    labels = Labels()
+    data, chosen = _input(i, j, x, group, convention, weights, labels)
+    report, arrays = _native.solve(
+        data,
+        method,
+        outliers,
+        None if anchors is None else _table("anchors", anchors, chosen),
+        None if truth is None else _table("truth", truth, chosen),
+        bool(errors),
+        bool(residuals),
+        (output, residuals if isinstance(residuals, PATH_TYPES) else None, plot),
+        threads,
+    )
+    solution = Solution(json.loads(report) | arrays)
+    solution.nodes = labels.from_native(arrays["nodes"])
+    solution.elements = chosen.shaped(solution.elements)
+    warn(solution.warnings)
+    return solution
+
+
+def certify(
+    *arguments: Data | Table,
+    group: str | None = None,
+    convention: str | None = None,
+    weights: Weights = None,
+    threads: int | None = None,
+) -> Certificate:
+    """Checks whether elements, from any tool, have the least possible cost on every edge.
+
+    Call it as `certify(i, j, x, elements)` or `certify(data, elements)`, with the measurements and
+    keywords of `solve`. `elements` is one per node with the least label first, a dict by label, a
+    `Solution` or the path of a table.
+    """
+    if len(arguments) not in (2, 4):
+        raise TypeError("certify takes (data, elements) or (i, j, x, elements)")
+    first, j, x = arguments[:3] if len(arguments) == 4 else (arguments[0], None, None)
+    if isinstance(first, PATH_TYPES) and j is None:
+        first = read(first, group=group, convention=convention, threads=threads)
+    data, chosen = _input(first, j, x, group, convention, weights, Labels())
+    elements = _table("elements", arguments[-1], chosen)
+    return Certificate(json.loads(_native.certify(data, elements, thread_count(threads))))
+
+
+def loss(
+    elements: Elements,
+    truth: Elements,
+    *,
+    group: str | None = None,
+    convention: str | None = None,
+    component: ArrayLike | None = None,
+) -> float:
+    """The mean squared Frobenius distance to the truth, after the best alignment.
+
+    Args:
+        elements: One element per node.
+        truth: The true elements, in the same order.
+        group: As for `solve`.
+        convention: Under invi_j and invj_i the free element is on the left, not the right.
+        component: Each node's component, as in a `Solution`, to align each alone.
+    """
+    found, true = numbers("elements", elements), numbers("truth", truth)
+    chosen = group_of(group, "elements", elements, found)
+    links = None
+    if component is not None:
+        _, firsts, places = np.unique(component, return_index=True, return_inverse=True)
+        links = flat(firsts[places], np.uint32)
+    found, true = chosen.flattened("elements", found), chosen.flattened("truth", true)
+    return _native.loss(chosen.name, convention or "i_invj", found, true, links)
+
+
+def _input(
+    i: Any,
+    j: Any,
+    x: Any,
+    group: str | None,
+    convention: str | None,
+    weights: Weights,
+    labels: Labels,
+) -> tuple[_native.Input, Group]:
+    if (j is None) != (x is None) or (j is not None and isinstance(i, Dataset)):
+        raise TypeError("give i, j and x, or else one dataset, path or matrix")
+    if weights is None or isinstance(weights, str):
+        drop = weights is not None and drops_weights(weights)
+        weights = i.weights if isinstance(i, Dataset) and not drop else None
+    factors = None if weights is None else flat_weights(weights)
+
+    if isinstance(i, Dataset):
+        chosen = group_named(group or i.group)
+        meaning = (chosen.name, convention or i.convention, factors)
+        nodes, blocks = labels.to_native("nodes", i.nodes), chosen.flattened("x", i.x)
+        edges = flat(i.edges, np.uint32)
+        return _native.Input.numbered(meaning, nodes, edges, blocks, i.origin), chosen
+    if x is None:
+        if factors is not None:
+            raise TypeError("a matrix holds its weights in the size of its blocks")
+        square, values = matrix("the matrix", i)
+        chosen = group_of(group, "a real matrix", i, values)
+        return _native.Input.matrix((chosen.name, convention or "i_invj", None), square), chosen
+    values = numbers("x", x)
+    chosen = group_of(group, "x", x, values)
+    blocks, i, j = chosen.flattened("x", values), labels.to_native("i", i), labels.to_native("j", j)
+    if not len(i) == len(j) == len(values):
+        raise ValueError(
+            f"i, j and x have {len(i)}, {len(j)} and {len(values)} rows; each needs one per edge"
+        )
+    meaning = (chosen.name, convention or "i_invj", factors)
+    return _native.Input.edges(meaning, i, j, blocks), chosen
+
+
+def _table(what: str, table: Any, group: Group) -> tuple[list[str], Array] | Array | Path:
+    if isinstance(table, PATH_TYPES):
+        return table
+    elements: Any
+    if isinstance(table, Solution):
+        labels, elements = table.nodes.tolist(), table.elements
+    elif hasattr(table, "items"):
+        if len(table) == 0:
+            raise ValueError(f"{what} is empty; give at least one node, or None")
+        labels, elements = zip(*table.items(), strict=True)
+    else:
+        return group.flattened(what, numbers(what, table))
+    return list(map(text, labels)), group.flattened(what, numbers(what, elements))

@@ -1,0 +1,253 @@
+//! Measurements on their way from Python and to it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use groupsynch::groups::GroupName;
+use groupsynch::io::{
+    self, Blocks, Convention, Dataset, Entry, Format, HermitianMatrix, Labels, Layout, Problem,
+    ReadOptions,
+};
+use groupsynch::linalg::Shared;
+use groupsynch::{CompactGroup, Measurements, c64};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::arrays::{borrow, borrow_blocks, lend, lend_blocks};
+use crate::errors::{parse, parse_optional, refused, unreadable};
+use crate::labels::{self, Column};
+use crate::runtime;
+
+/// A group's own name, the size of its matrices, and whether they are complex.
+#[pyfunction]
+pub(crate) fn describe_group(name: &str) -> PyResult<(String, usize, bool)> {
+    let group: GroupName = parse(name)?;
+    Ok((group.to_string(), group.dim(), group.is_complex()))
+}
+
+/// A square matrix, not yet checked: all its entries by rows, or those at the given places.
+#[pyclass(frozen, from_py_object)]
+#[derive(Clone)]
+pub(crate) struct Matrix {
+    size: usize,
+    values: Blocks,
+    places: Option<[Shared<u32>; 2]>,
+}
+
+#[pymethods]
+impl Matrix {
+    #[new]
+    fn new(
+        size: usize,
+        values: &Bound<'_, PyAny>,
+        places: Option<[Bound<'_, PyAny>; 2]>,
+    ) -> PyResult<Self> {
+        let places = match places {
+            Some([rows, columns]) => Some([borrow(&rows)?, borrow(&columns)?]),
+            None => None,
+        };
+        Ok(Self { size, values: borrow_blocks(values)?, places })
+    }
+}
+
+impl Matrix {
+    pub(crate) fn to_hermitian(&self) -> Result<HermitianMatrix, Problem> {
+        let size = self.size;
+        match (&self.places, &self.values) {
+            (None, Blocks::Real(values)) => {
+                let values = &values[..];
+                HermitianMatrix::from_fn(size, |row, column| values[row * size + column])
+            }
+            (None, Blocks::Complex(values)) => {
+                let values = &values[..];
+                HermitianMatrix::from_fn(size, |row, column| values[row * size + column])
+            }
+            (Some([rows, columns]), blocks) => {
+                let values = blocks.entries::<c64>()?;
+                let entries = rows.iter().zip(columns.iter()).zip(values.iter());
+                let entries = entries.map(|((&row, &column), &value)| Entry { row, column, value });
+                let complex = matches!(blocks, Blocks::Complex(_));
+                HermitianMatrix::from_entries(size, complex, entries.collect())
+            }
+        }
+    }
+}
+
+/// Measurements as Python gave them. All that takes time waits until the GIL is released.
+#[pyclass(frozen, from_py_object)]
+#[derive(Clone)]
+pub(crate) struct Input {
+    pub(crate) group: GroupName,
+    /// The file that they were read from.
+    pub(crate) path: Option<PathBuf>,
+    source: Source,
+    weights: Option<Shared<f64>>,
+    convention: Option<Convention>,
+}
+
+#[derive(Clone)]
+enum Source {
+    Edges(Column, Column, Blocks),
+    Matrix(Matrix),
+    /// All but its labels, which are still to be checked.
+    Numbered(Column, Box<Dataset>),
+}
+
+/// What Python's `Dataset` knows of its file.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Origin {
+    path: PathBuf,
+    format: Option<String>,
+    columns: Vec<String>,
+    angles_past_one_turn: usize,
+    seconds: f64,
+    notes: Vec<String>,
+    warnings: Vec<String>,
+}
+
+/// The group, the convention and the weights.
+type Meaning<'py> = (String, Option<String>, Option<Bound<'py, PyAny>>);
+
+#[pymethods]
+impl Input {
+    #[staticmethod]
+    fn edges(
+        meaning: Meaning<'_>,
+        i: &Bound<'_, PyAny>,
+        j: &Bound<'_, PyAny>,
+        x: &Bound<'_, PyAny>,
+    ) -> PyResult<Self> {
+        Self::new(meaning, Source::Edges(Column::new(i)?, Column::new(j)?, borrow_blocks(x)?))
+    }
+
+    #[staticmethod]
+    fn matrix(meaning: Meaning<'_>, matrix: Matrix) -> PyResult<Self> {
+        Self::new(meaning, Source::Matrix(matrix))
+    }
+
+    #[staticmethod]
+    fn numbered(
+        meaning: Meaning<'_>,
+        nodes: &Bound<'_, PyAny>,
+        edges: &Bound<'_, PyAny>,
+        x: &Bound<'_, PyAny>,
+        origin: Option<Origin>,
+    ) -> PyResult<Self> {
+        let (group, edges) = (parse(&meaning.0)?, borrow::<u32>(edges)?.cast::<[u32; 2]>());
+        let mut dataset = Dataset::new(&group, Labels::Indices(0), edges, borrow_blocks(x)?);
+        let mut path = None;
+        if let Some(origin) = origin {
+            path = Some(origin.path);
+            dataset.layout = Layout::with_columns(&group, &origin.columns).map_err(refused)?;
+            dataset.format = parse_optional(origin.format.as_deref())?;
+            dataset.angles_past_one_turn = origin.angles_past_one_turn;
+            dataset.read_time = Duration::try_from_secs_f64(origin.seconds).map_err(refused)?;
+            (dataset.notes, dataset.warnings) = (origin.notes, origin.warnings);
+        }
+        let source = Source::Numbered(Column::new(nodes)?, Box::new(dataset));
+        Ok(Self { path, ..Self::new(meaning, source)? })
+    }
+}
+
+impl Input {
+    fn new((group, convention, weights): Meaning<'_>, source: Source) -> PyResult<Self> {
+        Ok(Self {
+            group: parse(&group)?,
+            path: None,
+            source,
+            weights: weights.as_ref().map(borrow).transpose()?,
+            convention: parse_optional(convention.as_deref())?,
+        })
+    }
+
+    /// How many real numbers the measurements are.
+    pub(crate) fn numbers(&self) -> usize {
+        numbers(match &self.source {
+            Source::Edges(.., blocks) => blocks,
+            Source::Matrix(matrix) => &matrix.values,
+            Source::Numbered(_, dataset) => &dataset.blocks,
+        })
+    }
+
+    pub(crate) fn into_dataset(self) -> Result<Dataset, Problem> {
+        let mut dataset = match self.source {
+            Source::Edges(i, j, blocks) => {
+                let (labels, edges) = labels::number(&i, &j)?;
+                Dataset::new(&self.group, labels, edges, blocks)
+            }
+            Source::Matrix(matrix) => matrix.to_hermitian()?.to_dataset(Some(&self.group))?,
+            Source::Numbered(nodes, mut dataset) => {
+                dataset.labels = nodes.to_labels()?;
+                *dataset
+            }
+        };
+        (dataset.weights, dataset.convention) = (self.weights, self.convention);
+        Ok(dataset)
+    }
+}
+
+pub(crate) fn numbers(blocks: &Blocks) -> usize {
+    match blocks {
+        Blocks::Real(entries) => entries.len(),
+        Blocks::Complex(entries) => 2 * entries.len(),
+    }
+}
+
+/// Measurements that were drawn, with their nodes' numbers as labels.
+pub(crate) fn drawn<G: CompactGroup>(name: &GroupName, data: &Measurements<G>) -> Dataset {
+    let entries = data.blocks().clone();
+    let blocks = if name.is_complex() {
+        Blocks::Complex(entries.cast())
+    } else {
+        Blocks::Real(entries.cast())
+    };
+    Dataset::new(name, Labels::Indices(data.nodes()), data.edges().clone(), blocks)
+}
+
+/// The fields of Python's `Dataset`, sharing the arrays.
+pub(crate) fn to_python<'py>(py: Python<'py>, dataset: &Dataset) -> PyResult<Bound<'py, PyDict>> {
+    let fields = PyDict::new(py);
+    fields.set_item("group", dataset.group().to_string())?;
+    fields.set_item("nodes", labels::to_python(py, &dataset.labels)?)?;
+    fields.set_item("edges", lend(py, &dataset.edges.clone().cast::<u32>())?)?;
+    fields.set_item("x", lend_blocks(py, &dataset.blocks)?)?;
+    let weights = dataset.weights.as_ref().map(|weights| lend(py, weights));
+    fields.set_item("weights", weights.transpose()?)?;
+    fields.set_item("convention", dataset.convention.map(Convention::name))?;
+    Ok(fields)
+}
+
+#[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
+pub(crate) fn read<'py>(
+    py: Python<'py>,
+    path: PathBuf,
+    group: Option<&str>,
+    convention: Option<&str>,
+    format: Option<&str>,
+    columns: Option<Vec<String>>,
+    unit_weights: bool,
+    threads: Option<usize>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let options = ReadOptions {
+        group: parse_optional(group)?,
+        convention: parse_optional(convention)?,
+        format: parse_optional(format)?,
+        columns,
+        unit_weights,
+    };
+    let absolute = std::path::absolute(&path)?;
+    let dataset = runtime::run(py, threads, move |_| io::read(path, &options).map_err(unreadable))?;
+    let origin = PyDict::new(py);
+    origin.set_item("path", absolute)?;
+    origin.set_item("format", dataset.format.map(Format::name))?;
+    origin.set_item("columns", dataset.layout.columns())?;
+    origin.set_item("angles_past_one_turn", dataset.angles_past_one_turn)?;
+    origin.set_item("seconds", dataset.read_time.as_secs_f64())?;
+    origin.set_item("notes", &dataset.notes)?;
+    origin.set_item("warnings", &dataset.warnings)?;
+    let fields = to_python(py, &dataset)?;
+    fields.set_item("origin", origin)?;
+    Ok(fields)
+}

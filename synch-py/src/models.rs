@@ -1,0 +1,138 @@
+//! `simulate` and `bound`.
+
+use std::path::PathBuf;
+
+use groupsynch::groups::{GroupName, NamedGroup};
+use groupsynch::io::{self, Blocks, Dataset};
+use groupsynch::models::{Graph, Graphs, Model, Noise};
+use groupsynch::spectral::bounds::Report;
+use groupsynch::study::{check_matrices, check_model, graphs_named};
+use groupsynch::{CompactGroup, Error};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::arrays::{borrow, copy_blocks, indices, lend};
+use crate::errors::{failed, parse, refused, unreadable};
+use crate::input::{self, Matrix};
+use crate::runtime;
+
+/// What a model has beyond its `n`, `p` and `σ`.
+#[derive(FromPyObject)]
+pub(crate) struct Variant<'py> {
+    pub(crate) group: String,
+    /// A kind of graph, or a number of nodes and the ends of the edges.
+    graph: Bound<'py, PyAny>,
+    pub(crate) noise: String,
+    pub(crate) outlier_rate: f64,
+    pub(crate) seed: u64,
+}
+
+impl Variant<'_> {
+    pub(crate) fn graphs(&self) -> PyResult<Graphs> {
+        if let Ok(kind) = self.graph.extract() {
+            return parse(kind).map(Graphs::Kind);
+        }
+        let (nodes, ends): (usize, Bound<'_, PyAny>) = self.graph.extract()?;
+        let edges: Vec<[u32; 2]> = borrow::<u32>(&ends)?.as_chunks().0.to_vec();
+        Ok(Graph::from_edges(nodes, edges).into())
+    }
+
+    fn at(&self, (n, p, level): Setting) -> PyResult<(GroupName, Graph, Noise)> {
+        let noise = Noise { kind: parse(&self.noise)?, level, outlier_rate: self.outlier_rate };
+        Ok((parse(&self.group)?, self.graphs()?.at(n, p).map_err(failed)?, noise))
+    }
+}
+
+/// `n`, `p` and `σ`.
+type Setting = (Option<usize>, Option<f64>, f64);
+
+/// The nodes and edges of the file at `name`, or `None` if that names a kind of graph.
+#[pyfunction]
+pub(crate) fn read_graph(
+    py: Python<'_>,
+    name: PathBuf,
+) -> PyResult<Option<(usize, Bound<'_, PyAny>)>> {
+    let graph = runtime::run(py, None, move |_| match graphs_named(name).map_err(refused)? {
+        Graphs::Kind(_) => Ok(None),
+        Graphs::Given(graph) => Ok(Some((graph.nodes(), graph.sample(0).map_err(failed)?))),
+    })?;
+    graph.map(|(nodes, edges)| Ok((nodes, lend(py, &edges.cast::<u32>())?))).transpose()
+}
+
+#[pyfunction]
+pub(crate) fn simulate<'py>(
+    py: Python<'py>,
+    variant: Variant<'py>,
+    setting: Setting,
+    threads: Option<usize>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let ((name, graph, noise), seed) = (variant.at(setting)?, variant.seed);
+    let (dataset, truth, outliers) = runtime::run(py, threads, move |_| {
+        match name.build() {
+            NamedGroup::Real(group) => draw(&name, &Model::new(group, graph, noise), seed),
+            NamedGroup::Complex(group) => draw(&name, &Model::new(group, graph, noise), seed),
+        }
+        .map_err(failed)
+    })?;
+    let fields = input::to_python(py, &dataset)?;
+    fields.set_item("truth", copy_blocks(py, &truth))?;
+    fields.set_item("outliers", indices(py, &outliers))?;
+    Ok(fields)
+}
+
+fn draw<G: CompactGroup>(
+    name: &GroupName,
+    model: &Model<G>,
+    seed: u64,
+) -> Result<(Dataset, Blocks, Vec<usize>), Error> {
+    let instance = model.sample(seed)?;
+    let dataset = input::drawn(name, &instance.measurements);
+    Ok((dataset, instance.truth.into_blocks().into(), instance.outliers))
+}
+
+/// A report as JSON and as a table, and whether it is trusted.
+type Bounds = (String, String, bool);
+
+fn describe(report: &Report) -> PyResult<Bounds> {
+    Ok((serde_json::to_string(report).map_err(refused)?, report.to_string(), report.is_trusted()))
+}
+
+#[pyfunction]
+pub(crate) fn bound_model(
+    py: Python<'_>,
+    variant: Variant<'_>,
+    setting: Setting,
+    threads: Option<usize>,
+) -> PyResult<Bounds> {
+    let ((name, graph, noise), seed) = (variant.at(setting)?, variant.seed);
+    runtime::run(py, threads, move |_| {
+        let report = match name.build() {
+            NamedGroup::Real(group) => check_model(&Model::new(group, graph, noise), seed),
+            NamedGroup::Complex(group) => check_model(&Model::new(group, graph, noise), seed),
+        };
+        describe(&report.map_err(refused)?)
+    })
+}
+
+#[derive(FromPyObject)]
+pub(crate) enum MatrixOrFile {
+    Matrix(Matrix),
+    File(PathBuf),
+}
+
+#[pyfunction]
+pub(crate) fn bound_matrices(
+    py: Python<'_>,
+    y: MatrixOrFile,
+    y_star: MatrixOrFile,
+    dim: usize,
+    threads: Option<usize>,
+) -> PyResult<Bounds> {
+    runtime::run(py, threads, move |_| {
+        let hermitian = |source| match source {
+            MatrixOrFile::Matrix(matrix) => matrix.to_hermitian().map_err(refused),
+            MatrixOrFile::File(path) => io::read_matrix(path).map_err(unreadable),
+        };
+        describe(&check_matrices(&hermitian(y)?, &hermitian(y_star)?, dim).map_err(refused)?)
+    })
+}

@@ -1,0 +1,200 @@
+//! `solve`, `certify` and `loss`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use groupsynch::cli::SolutionFiles;
+use groupsynch::groups::{GroupName, NamedGroup};
+use groupsynch::io::{Blocks, Convention, Dataset, Labels, NodeTable, read_nodes};
+use groupsynch::models::Monitor;
+use groupsynch::solve::{self as pipeline, Options, Solution};
+use groupsynch::{AnyGroup, Assignment, Components, Error, Field};
+use numpy::PyArray1;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::arrays::{borrow, borrow_blocks, copy_blocks, indices};
+use crate::errors::{failed, parse, parse_optional, refused, unreadable, unsolved, unwritable};
+use crate::input::{Input, numbers};
+use crate::{labels, runtime};
+
+/// Elements for some nodes.
+#[derive(FromPyObject)]
+pub(crate) enum Table {
+    Labelled(Vec<String>, #[pyo3(from_py_with = borrow_blocks)] Blocks),
+    InOrder(#[pyo3(from_py_with = borrow_blocks)] Blocks),
+    File(PathBuf),
+}
+
+impl Table {
+    fn path(&self) -> Option<&PathBuf> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+
+    fn for_dataset(&self, dataset: &Dataset) -> PyResult<NodeTable> {
+        let (labels, blocks) = match self {
+            Self::File(path) => return read_nodes(path, dataset.group()).map_err(unreadable),
+            Self::Labelled(labels, blocks) => (labels.clone(), blocks),
+            Self::InOrder(blocks) => (row_labels(blocks, dataset)?, blocks),
+        };
+        Ok(NodeTable { labels, blocks: blocks.clone() })
+    }
+}
+
+/// Row `k` is the `k`th node's. If there are more rows, as when some nodes of a simulated truth
+/// have no edge, it is that of the label `k`.
+fn row_labels(blocks: &Blocks, dataset: &Dataset) -> PyResult<Vec<String>> {
+    let parts = 1 + usize::from(matches!(blocks, Blocks::Complex(_)));
+    let rows = numbers(blocks) / parts / dataset.group().dim().pow(2);
+    let (nodes, by_row) = (dataset.labels.len(), Labels::Indices(rows));
+    let labels = if rows == nodes {
+        &dataset.labels
+    } else if (0..nodes).all(|node| by_row.find(&dataset.labels.get(node)).is_some()) {
+        &by_row
+    } else {
+        return Err(refused(format_args!(
+            "found {rows} elements for {nodes} nodes; give one for each, or a dict by label"
+        )));
+    };
+    Ok((0..rows).map(|row| labels.get(row).into()).collect())
+}
+
+/// The report, and the arrays. None of them refers to the input.
+#[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
+pub(crate) fn solve<'py>(
+    py: Python<'py>,
+    input: Input,
+    method: Option<&str>,
+    outliers: Option<&str>,
+    anchors: Option<Table>,
+    truth: Option<Table>,
+    errors: bool,
+    inspect: bool,
+    files: (Option<PathBuf>, Option<PathBuf>, Option<PathBuf>),
+    threads: Option<usize>,
+) -> PyResult<(String, Bound<'py, PyDict>)> {
+    let (method, outliers) = (parse_optional(method)?, parse_optional(outliers)?);
+    let files = SolutionFiles { output: files.0, residuals: files.1, plot: files.2 };
+    let outcome = runtime::run_sized(py, threads, input.numbers(), move |caller| {
+        let tables = anchors.iter().chain(&truth).filter_map(Table::path);
+        let outputs = files.open(input.path.iter().chain(tables)).map_err(unwritable)?;
+        let (start, source) = (Instant::now(), input.path.clone().unwrap_or_default());
+        let dataset = input.into_dataset().map_err(refused)?;
+        let numbering = start.elapsed().as_secs_f64();
+        let g2o = files.g2o_to_rewrite(&dataset, &source).map_err(unwritable)?;
+        let table = |table: &Option<Table>| {
+            table.as_ref().map(|table| table.for_dataset(&dataset)).transpose()
+        };
+        let (anchors, truth) = (table(&anchors)?, table(&truth)?);
+        let options = Options { method, outliers, anchors, truth, errors };
+        let mut solution = pipeline::solve(dataset, &options, Some(caller)).map_err(unsolved)?;
+        solution.report.seconds.build += numbering;
+        solution.report.seconds.total += numbering;
+        if !caller.should_stop() {
+            files.write(&solution, &source, g2o, outputs).map_err(unwritable)?;
+        }
+        Ok(Outcome::new(solution, inspect))
+    })?;
+    outcome.into_python(py)
+}
+
+/// What Python keeps of a [`Solution`].
+struct Outcome {
+    report: String,
+    labels: Labels,
+    elements: Blocks,
+    components: Arc<Components>,
+    rejected: Vec<usize>,
+    std_errors: Option<Vec<f64>>,
+    residuals: Option<Vec<f64>>,
+}
+
+impl Outcome {
+    fn new(solution: Solution, inspect: bool) -> Self {
+        let report = if inspect { solution.to_json() } else { solution.report.to_json() };
+        Self {
+            report: report.to_string(),
+            residuals: inspect.then(|| solution.residuals()),
+            labels: solution.dataset.labels,
+            elements: solution.elements,
+            components: solution.components,
+            rejected: solution.rejected,
+            std_errors: solution.std_errors,
+        }
+    }
+
+    fn into_python(self, py: Python<'_>) -> PyResult<(String, Bound<'_, PyDict>)> {
+        let (arrays, array) = (PyDict::new(py), |numbers| PyArray1::from_vec(py, numbers));
+        let components = self.components.labels().iter().map(|&label| i64::from(label));
+        arrays.set_item("nodes", labels::to_python(py, &self.labels)?)?;
+        arrays.set_item("elements", copy_blocks(py, &self.elements))?;
+        arrays.set_item("component", PyArray1::from_iter(py, components))?;
+        arrays.set_item("rejected", indices(py, &self.rejected))?;
+        arrays.set_item("std_errors", self.std_errors.map(array))?;
+        arrays.set_item("residuals", self.residuals.map(array))?;
+        Ok((self.report, arrays))
+    }
+}
+
+#[pyfunction]
+pub(crate) fn certify(
+    py: Python<'_>,
+    input: Input,
+    elements: Table,
+    threads: Option<usize>,
+) -> PyResult<String> {
+    runtime::run_sized(py, threads, input.numbers(), move |_| {
+        let dataset = input.into_dataset().map_err(refused)?;
+        let verdict = pipeline::certify(&dataset, &elements.for_dataset(&dataset)?);
+        Ok(verdict.map_err(unsolved)?.to_json().to_string())
+    })
+}
+
+/// `links` joins each node to another of its component.
+#[pyfunction]
+pub(crate) fn loss(
+    py: Python<'_>,
+    group: &str,
+    convention: &str,
+    elements: &Bound<'_, PyAny>,
+    truth: &Bound<'_, PyAny>,
+    links: Option<&Bound<'_, PyAny>>,
+) -> PyResult<f64> {
+    let (group, convention) = (parse::<GroupName>(group)?, parse(convention)?);
+    let pair = [borrow_blocks(elements)?, borrow_blocks(truth)?];
+    let links = links.map(borrow::<u32>).transpose()?;
+    runtime::run_sized(py, None, numbers(&pair[0]), move |_| {
+        match group.build() {
+            NamedGroup::Real(group) => loss_in(group, convention, &pair, links.as_deref()),
+            NamedGroup::Complex(group) => loss_in(group, convention, &pair, links.as_deref()),
+        }
+        .map_err(failed)
+    })
+}
+
+fn loss_in<T: Field>(
+    group: AnyGroup<T>,
+    convention: Convention,
+    [elements, truth]: &[Blocks; 2],
+    links: Option<&[u32]>,
+) -> Result<f64, Error> {
+    let assignment = |blocks| {
+        let given = to_assignment(&group, blocks)?;
+        Ok::<_, Error>(if convention.inverts_elements() { given.inverted() } else { given })
+    };
+    let mut elements = assignment(elements)?;
+    if let Some(links) = links {
+        let edges = links.iter().zip(0..).map(|(&other, node)| [other, node]);
+        elements = elements.with_components(Arc::new(Components::new(links.len(), edges)))?;
+    }
+    elements.loss(&assignment(truth)?)
+}
+
+pub(crate) fn to_assignment<T: Field>(
+    group: &AnyGroup<T>,
+    blocks: &Blocks,
+) -> Result<Assignment<AnyGroup<T>>, Error> {
+    Assignment::from_blocks(group.clone(), blocks.entries::<T>()?.to_vec())
+}

@@ -1,0 +1,140 @@
+"""Every way to write the same problem gives the same result, and a wrong one a clear error."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
+
+import groupsynch as gs
+
+DATA = gs.simulate("o3", 25, 0.6, 0.2, seed=1)
+EXPECTED = gs.solve(DATA).elements
+
+
+def unaligned(array):
+    return np.frombuffer(b"\0" + array.tobytes(), array.dtype, offset=1).reshape(array.shape)
+
+
+FORMS = {
+    "list": np.ndarray.tolist,
+    "rows": list,
+    "strided": lambda array: np.repeat(array, 2, axis=0)[::2],
+    "reversed": lambda array: array[::-1].copy()[::-1],
+    "fortran": np.asfortranarray,
+    "big-endian": lambda array: array.astype(array.dtype.newbyteorder(">")),
+    "unaligned": unaligned,
+    "series": lambda array: pd.Series(list(array), index=range(len(array), 0, -1)),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_form_of_an_array_does_not_matter(form):
+    arrays = map(FORMS[form], (DATA.i, DATA.j, DATA.x))
+    assert_array_equal(gs.solve(*arrays, group="o3").elements, EXPECTED)
+
+
+@pytest.mark.parametrize("dtype", [*np.typecodes["AllInteger"], "float32", "float64", "object"])
+def test_labels_may_have_any_numeric_type(dtype):
+    result = gs.solve(DATA.i.astype(dtype), DATA.j, DATA.x, group="o3")
+    assert_array_equal(result.elements, EXPECTED)
+    assert result.nodes.dtype == np.int64
+
+
+def test_single_precision_is_widened():
+    result = gs.solve(DATA.i, DATA.j, DATA.x.astype(np.float32), group="o3")
+    assert_allclose(result.elements, EXPECTED, atol=1e-6)
+
+
+@pytest.mark.parametrize("column", [list, pd.Series])
+@pytest.mark.parametrize(
+    "label",
+    [
+        lambda k: 3 * k + 1,
+        lambda k: k - 7,
+        lambda k: 2**32 + k,
+        lambda k: 2**64 - 99 + k,
+        lambda k: k / 4,
+        str,
+        lambda k: f"image {k:02}.jpg",
+        lambda k: ("camera", 10 + k),
+        lambda k: k if k < 20 else f"extra {k}",
+    ],
+)
+def test_labels_come_back_as_they_were_given(label, column):
+    i, j = (column([label(k) for k in ends.tolist()]) for ends in (DATA.i, DATA.j))
+    result = gs.solve(i, j, DATA.x, group="o3", anchors={label(0): np.eye(3)})
+    assert result.nodes.tolist() == [label(k) for k in range(25)]
+    assert_allclose(result.elements, EXPECTED, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    "form", [np.asfortranarray, np.ndarray.tolist, scipy.sparse.csr_array, scipy.sparse.coo_matrix]
+)
+@pytest.mark.parametrize("group", ["u1", "o3"])
+def test_the_matrix_gives_what_its_edges_give(form, group):
+    data = gs.simulate(group, 25, 0.6, 0.2, seed=1)
+    result = gs.solve(form(data.to_dense()), group=group)
+    assert_allclose(result.elements, gs.solve(data).elements, atol=1e-12)
+
+
+def test_measurements_are_not_copied():
+    data = gs.simulate("o3", 300, 0.5, 0.2)
+    arrays = data.i, data.j, data.x
+    tracemalloc.start()
+    gs.solve(*arrays, group="o3", method="spectral")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < data.i.nbytes
+
+
+def test_a_result_outlives_changes_to_the_input():
+    i, j, x = DATA.i.copy(), DATA.j.copy(), DATA.x.copy()
+    result = gs.solve(i, j, x, group="o3", residuals=True)
+    i[:], j[:], x[:] = 0, 0, np.nan
+    assert_array_equal(result.elements, EXPECTED)
+    assert_array_equal(result.residuals, gs.solve(DATA, residuals=True).residuals)
+
+
+EDGES = [0, 1], [1, 2]
+PHASES = [1j, 1j]
+
+
+@pytest.mark.parametrize(
+    ("error", "words", "arguments", "options"),
+    [
+        (ValueError, "2, 2 and 1 rows", (*EDGES, [1j]), {}),
+        (ValueError, "edge 1 has the entry NaN", (*EDGES, [1j, np.nan]), {}),
+        (ValueError, "nothing to solve", ([], [], np.zeros(0, complex)), {}),
+        (ValueError, "which group", (*EDGES, [0.1, 0.2]), {}),
+        (ValueError, "np.exp", (*EDGES, [0.1, 0.2]), {"group": "u1"}),
+        (ValueError, "Rotation", (*EDGES, np.ones((2, 4))), {"group": "so3"}),
+        (ValueError, "complex", (*EDGES, PHASES), {"group": "z2"}),
+        (ValueError, "masked", (*EDGES, np.ma.array(PHASES, mask=[0, 1])), {}),
+        (ValueError, "nan, which is no label", ([0, np.nan], [1, 2], PHASES), {}),
+        (ValueError, "banana", (*EDGES, PHASES), {"group": "banana"}),
+        (ValueError, "banana", (*EDGES, PHASES), {"method": "banana"}),
+        (ValueError, "banana", (*EDGES, PHASES), {"convention": "banana"}),
+        (ValueError, "edge 1 has weight -1", (*EDGES, PHASES), {"weights": [1, -1]}),
+        (ValueError, "weights", (*EDGES, PHASES), {"weights": [1]}),
+        (ValueError, "threads is -1", (*EDGES, PHASES), {"threads": -1}),
+        (ValueError, '"9" of the anchors', (*EDGES, PHASES), {"anchors": {9: 1j}}),
+        (ValueError, "2 elements for 3 nodes", (*EDGES, PHASES), {"truth": PHASES}),
+        (ValueError, "not Hermitian", ([[0, 1j], [1j, 0]],), {}),
+        (ValueError, "square", (np.ones((2, 3)),), {"group": "z2"}),
+        (TypeError, "must hold numbers", (*EDGES, ["a", "b"]), {}),
+        (TypeError, "give i, j and x", EDGES, {}),
+        (FileNotFoundError, "absent.g2o", ("absent.g2o",), {}),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(error, words, arguments, options):
+    with pytest.raises(error, match=words):
+        gs.solve(*arguments, **options)
+
+
+def test_a_bad_file_is_refused_with_its_line(tmp_path):
+    (tmp_path / "edges.csv").write_text("i,j,sign\n0,1,1\n1,2,oops\n")
+    with pytest.raises(ValueError, match="edges.csv, line 3"):
+        gs.read(tmp_path / "edges.csv")
