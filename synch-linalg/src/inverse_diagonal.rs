@@ -12,20 +12,21 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::cholesky::GroundedFactor;
-use crate::{Elimination, Graph, block, dense, sum_over_edges, vector, vectorised};
+use crate::{Elimination, Graph, block, dense, parallel, sum_over_edges, vector, vectorised};
 
 /// Multiply-adds up to which the exact answer is always taken: a complete graph of 1,000 nodes.
 const ALWAYS_EXACT: f64 = 2e8;
 /// A guess at the products that sampling needs for each level of the graph, before it is tried.
 const PRODUCTS_PER_LEVEL: f64 = 200.0;
 /// The relative standard deviation, in the worst entry, at which sampling stops.
-const TARGET_ERROR: f64 = 0.02;
+const TARGET_ERROR: f64 = 0.04;
 /// Samples to a batch: one cache line per node.
 const LANES: usize = 8;
-const LEAST_SAMPLES: usize = 2 * LANES;
-const MOST_SAMPLES: usize = 128 * LANES;
-/// The squared error of a sample's entry, relative to that entry's variance.
-const SAMPLE_TOLERANCE: f64 = 1e-6;
+/// Samples between two looks at the error.
+const ROUND: usize = 2 * LANES;
+const MOST_SAMPLES: usize = 32 * ROUND;
+/// A loose bound on the squared error of a sample's entry, relative to that entry's variance.
+const SAMPLE_TOLERANCE: f64 = 1e-4;
 /// The squared relative error of each row sum.
 const ROW_SUM_TOLERANCE: f64 = 1e-12;
 const MAX_ITERATIONS: usize = 50_000;
@@ -125,17 +126,15 @@ impl Laplacian<'_> {
         let chains = Elimination::new(self.graph.nodes(), self.graph.ends(), Some(&kept))?;
         let mut sampler = Sampler::new(*self, self.factorise(&chains, in_chain)?)?;
         loop {
-            let products = sampler.add_batch()?;
+            let products = sampler.add_round()?;
             let result = sampler.estimate();
-            let needed = sampler.samples as f64 * (result.sampling_error / TARGET_ERROR).powi(2);
-            if sampler.samples >= LEAST_SAMPLES
-                && sampler.samples >= MOST_SAMPLES.min(needed as usize)
-            {
+            if result.sampling_error <= TARGET_ERROR || sampler.samples >= MOST_SAMPLES {
                 return Some(result);
             }
-            if sampler.samples == LEAST_SAMPLES {
-                let cost = needed / LANES as f64 * products as f64 * self.product_cost();
-                if let Some(elimination) = self.graph.complete_within(1, 4.0 * cost) {
+            if sampler.samples == ROUND {
+                let rounds = (result.sampling_error / TARGET_ERROR).powi(2);
+                let cost = rounds * (products * LANES) as f64 * self.product_cost();
+                if let Some(elimination) = self.graph.complete_within(1, cost) {
                     return self.exact(elimination);
                 }
             }
@@ -245,7 +244,7 @@ impl<'a> Sampler<'a> {
 
         let (mut known, mut own) = (chains.inverse_diagonal()?, mode_forces.clone());
         chains.solve(&mut own);
-        add_squared_distances(&modes, &own, &mut known);
+        block::add_scaled(1.0, &squared_distances(&modes, &own), &mut known);
         laplacian.clear_fixed(&mut known, 0.0);
         let squares = vec![0.0; known.len()];
         Some(Self {
@@ -261,9 +260,22 @@ impl<'a> Sampler<'a> {
         })
     }
 
-    /// Draws a batch, and returns the number of products that it took.
-    fn add_batch(&mut self) -> Option<usize> {
-        let mut forces = self.laplacian.random_forces(self.samples as u64);
+    /// Draws a round of batches side by side, and returns the number of products that they took.
+    fn add_round(&mut self) -> Option<usize> {
+        let seeds = (self.samples..self.samples + ROUND).step_by(LANES);
+        let mut total = 0;
+        for batch in parallel::map(seeds, |seed| self.batch(seed as u64)) {
+            let (squares, products) = batch?;
+            block::add_scaled(1.0, &squares, &mut self.squares);
+            total += products;
+        }
+        self.samples += ROUND;
+        Some(total)
+    }
+
+    /// Each node's sum of squares over one batch, and the number of products.
+    fn batch(&self, seed: u64) -> Option<(Vec<f64>, usize)> {
+        let mut forces = self.laplacian.random_forces(seed);
         let along_modes = overlaps(&self.modes, &forces);
         for (force, modes) in forces.iter_mut().zip(&self.mode_forces) {
             block::add_scaled(-1.0, &mixed(modes, &along_modes), force);
@@ -271,9 +283,7 @@ impl<'a> Sampler<'a> {
         let (x, products) = self.laplacian.solve(&self.chains, forces.clone(), self.tolerance)?;
         // M⁻¹Nx = x − M⁻¹Lx.
         self.chains.solve(&mut forces);
-        add_squared_distances(&x, &forces, &mut self.squares);
-        self.samples += LANES;
-        Some(products)
+        Some((squared_distances(&x, &forces), products))
     }
 
     fn estimate(&self) -> InverseDiagonal {
@@ -303,8 +313,8 @@ fn mixed(row: &[f64; LANES], mixing: &[[f64; LANES]; LANES]) -> [f64; LANES] {
     product
 }
 
-fn add_squared_distances(a: &Batch, b: &Batch, sums: &mut [f64]) {
-    sums.iter_mut().zip(a).zip(b).for_each(|((sum, a), b)| *sum += block::distance_squared(a, b));
+fn squared_distances(a: &Batch, b: &Batch) -> Vec<f64> {
+    a.iter().zip(b).map(|(a, b)| block::distance_squared(a, b)).collect()
 }
 
 fn dots<const K: usize>(a: &[[f64; K]], b: &[[f64; K]]) -> [f64; K] {

@@ -94,7 +94,7 @@ fn sampling_finds_resistances_across_clusters_a_weak_bridge_and_a_tail() {
     let mut weights = vec![1.0; ends.len()];
     weights[0] = 0.01;
     let found = invert(2 * CUBE + 300, &ends, Some(&weights), &[0]);
-    assert!(found.sampling_error > 0.0 && found.sampling_error < 0.021, "{}", found.sampling_error);
+    assert!(found.sampling_error > 0.0 && found.sampling_error <= 0.04, "{}", found.sampling_error);
     let expected = |node: u32| {
         let beyond = cube_resistance(1) + 100.0;
         match node / CUBE {
