@@ -42,13 +42,11 @@ fn figure(reports: &[Report]) -> Figure {
             |report| Some(Point { y: of(report)?, x: report.epsilon / report.gap, error: 0.0 });
         Series::measured(name, reports.iter().flat_map(point))
     });
-    let chart = |title: &str, series: &[Series]| Chart {
-        title: title.into(),
+    let chart = Chart {
+        title: "u1, complete graph, n = 600".into(),
         x_label: "ε / gap".into(),
-        y_label: "distance, and its bounds".into(),
+        y_label: "distance from v".into(),
         series: series.to_vec(),
     };
-    let charts =
-        vec![chart("v against v*", &series[..2]), chart("v against Yv*/‖Yv*‖", &series[2..])];
-    Figure { title: "u1, complete graph, n = 600".into(), charts: vec![charts] }
+    Figure { title: "Two distances and their bounds".into(), charts: vec![vec![chart]] }
 }

@@ -1,8 +1,10 @@
 //! The table of trials.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
+use csv::{ReaderBuilder, StringRecord, Trim};
 use synch_models::Record;
 
 /// Why a table of trials cannot be read.
@@ -15,21 +17,45 @@ pub struct RecordsError {
 
 /// Writes records as CSV, with numbers that read back exactly.
 pub fn write_records(out: &mut dyn Write, records: &[Record]) -> io::Result<()> {
+    // The header comes from a record's fields, so an empty table needs a blank one to get it.
+    let blank = records.is_empty().then(Record::default);
     let mut table = csv::Writer::from_writer(Vec::new());
-    for record in records {
-        let mut record = record.clone();
+    for mut record in records.iter().cloned().chain(blank) {
         let texts = [&mut record.group, &mut record.method].into_iter().chain(&mut record.error);
         texts.for_each(guard);
         table.serialize(record)?;
     }
-    out.write_all(&table.into_inner().map_err(|error| error.into_error())?)
+    let text = table.into_inner().map_err(|error| error.into_error())?;
+    let header = text.split_inclusive(|&byte| byte == b'\n').next().filter(|_| records.is_empty());
+    out.write_all(header.unwrap_or(&text))
 }
 
-/// Reads what [`write_records`] wrote.
+/// Reads what [`write_records`] wrote, also once a spreadsheet or pandas has saved it again.
 pub fn read_records(path: impl AsRef<Path>) -> Result<Vec<Record>, RecordsError> {
     let path = path.as_ref();
-    let records = csv::Reader::from_path(path).and_then(|table| table.into_deserialize().collect());
-    records.map_err(|source| RecordsError { path: path.to_owned(), source })
+    read(path).map_err(|source| RecordsError { path: path.to_owned(), source })
+}
+
+fn read(path: &Path) -> csv::Result<Vec<Record>> {
+    let mut text = BufReader::new(File::open(path)?);
+    let is_separator = |byte: &&u8| b",;\t".contains(byte);
+    let separator = text.fill_buf()?.iter().find(is_separator).copied().unwrap_or(b',');
+    let mut table = ReaderBuilder::new().delimiter(separator).trim(Trim::All).from_reader(text);
+    let header: StringRecord = table.headers()?.iter().map(str::to_lowercase).collect();
+    let mut records = Vec::new();
+    for row in table.records() {
+        let row = row?;
+        if !row.as_slice().is_empty() {
+            let mut cells: StringRecord = row.iter().map(lower_truth_value).collect();
+            cells.set_position(row.position().cloned());
+            records.push(cells.deserialize(Some(&header))?);
+        }
+    }
+    Ok(records)
+}
+
+fn lower_truth_value(cell: &str) -> &str {
+    ["true", "false"].into_iter().find(|value| value.eq_ignore_ascii_case(cell)).unwrap_or(cell)
 }
 
 /// Keeps a spreadsheet from running a user's name or message as a formula.

@@ -1,9 +1,11 @@
 //! How measurements depart from the true ratios.
 
+use std::f64::consts::FRAC_1_SQRT_2;
 use std::fmt;
 use std::str::FromStr;
 
 use rand::RngExt;
+use rand_distr::StandardNormal;
 use synch_traits::{CompactGroup, Error, Field};
 
 use crate::stream::Stream;
@@ -85,12 +87,11 @@ impl Noise {
         &self,
         group: &G,
         blocks: &mut [G::Scalar],
-        mut rng: Stream,
+        rng: Stream,
     ) {
         if self.level > 0.0 {
-            for entry in blocks.iter_mut() {
-                *entry += G::Scalar::standard_normal(&mut rng) * self.level;
-            }
+            let deviation = if G::Scalar::IS_COMPLEX { FRAC_1_SQRT_2 } else { 1.0 };
+            add_normals(bytemuck::cast_slice_mut(blocks), deviation * self.level, rng);
             if self.kind == NoiseKind::OnGroup {
                 group.round(blocks);
             }
@@ -116,4 +117,10 @@ impl Noise {
         }
         outliers
     }
+}
+
+/// The sampler's only call, so that it is inlined and its state stays in registers.
+#[inline(never)]
+fn add_normals(parts: &mut [f64], deviation: f64, mut rng: Stream) {
+    parts.iter_mut().for_each(|part| *part += deviation * rng.sample::<f64, _>(StandardNormal));
 }

@@ -19,7 +19,7 @@ pub struct StandardErrors {
     /// uncertain, by about `1/√(2·redundant_edges·dim G)` of its value.
     pub redundant_edges: usize,
     /// The largest relative standard deviation that sampling leaves in a node's error: zero where
-    /// the graph allows the exact computation, and otherwise about 0.01 or less.
+    /// the graph allows the exact computation, and otherwise 0.02 or less, or at worst 0.032.
     pub sampling_error: f64,
 }
 

@@ -7,4 +7,5 @@ mod docs;
 mod files;
 mod public_data;
 mod solve;
+mod studies;
 mod support;

@@ -7,7 +7,9 @@ use groupsynch::spectral::Spectral;
 use groupsynch::study::{read_records, write_records};
 use groupsynch::{Assignment, Error};
 
-use crate::models::on_threads;
+fn on_threads<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
 
 fn design() -> Design {
     Design { trials: 5, seed: 9, ..Design::new([30, 60], [0.4], [0.3, 1.0]) }
@@ -62,6 +64,21 @@ fn a_trial_is_replayed_from_its_written_row() {
     let rows = read_records(file.path()).unwrap();
     assert_eq!(rows, whole());
     assert_eq!(untimed(study(design()).run_trial(&rows[27].trial()).unwrap()), rows[26..28]);
+}
+
+#[test]
+fn a_table_of_trials_survives_a_spreadsheet_and_has_a_header_when_empty() {
+    let written = |records: &[Record]| {
+        let mut table = Vec::new();
+        write_records(&mut table, records).unwrap();
+        String::from_utf8(table).unwrap()
+    };
+    let (table, file) = (written(&whole()), tempfile::NamedTempFile::new().unwrap());
+    assert_eq!(written(&[]).lines().collect::<Vec<_>>(), [table.lines().next().unwrap()]);
+    let saved =
+        format!("\u{feff}{table}{}", ",".repeat(18)).replace(',', ";").replace("true", "TRUE");
+    std::fs::write(&file, saved.replace('\n', "\r\n").replacen("loss", "Loss", 1)).unwrap();
+    assert_eq!(read_records(&file).unwrap(), whole());
 }
 
 #[test]

@@ -1,7 +1,6 @@
-//! Tests of models, risk, error bars and the harness, with real groups and estimators.
+//! Tests of the risk, error bars, bounds and harness that need models and estimators together.
 
 mod bounds;
 mod errors;
 mod harness;
-mod models;
 mod risk;

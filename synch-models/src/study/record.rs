@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Trial;
 
 /// One method on one trial: a row of the table of trials, whose columns are its serde names.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Record {
     /// The group's name.

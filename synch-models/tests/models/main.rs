@@ -1,3 +1,6 @@
-//! Tests of the random models.
+//! Tests of the random models, the risks and the standard errors.
 
+mod errors;
 mod graphs;
+mod instances;
+mod risk;

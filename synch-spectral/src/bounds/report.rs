@@ -151,6 +151,7 @@ impl fmt::Display for Report {
                     let verdict = match (holds, vacuous) {
                         (false, _) => "VIOLATED",
                         (true, true) => "holds, but is vacuous",
+                        (true, false) if actual > value => "holds, up to rounding",
                         (true, false) => "holds",
                     };
                     writeln!(out, "{actual:<14.6e}{value:<14.6e}{verdict}")?;

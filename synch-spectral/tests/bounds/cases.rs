@@ -76,7 +76,7 @@ fn a_bound_past_the_largest_distance_is_called_vacuous() {
         (4, 1),
         "{table}"
     );
-    assert!(is_vacuous(check(&[4.0, 2.0, 2.0, -8.0], &[4.0, 0.0, 0.0, -8.0], 1).residual) == false);
+    assert!(!is_vacuous(check(&[4.0, 2.0, 2.0, -8.0], &[4.0, 0.0, 0.0, -8.0], 1).residual));
     assert!(is_vacuous(check(&[4.0, 4.0, 4.0, -8.0], &[4.0, 0.0, 0.0, -8.0], 1).residual));
 }
 

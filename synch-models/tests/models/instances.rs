@@ -1,10 +1,6 @@
-use groupsynch::groups::{Orthogonal, Permutation, Phase, Rotation};
-use groupsynch::models::{Graph, Model, Noise};
-use groupsynch::{Assignment, CompactGroup, Error, Field};
-
-pub fn on_threads<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
-}
+use synch_groups::{Orthogonal, Permutation, Phase, Rotation};
+use synch_models::{Graph, Model, Noise};
+use synch_traits::{Assignment, CompactGroup, Error, Field};
 
 /// The mean square of the real and of the imaginary parts of the noise.
 fn noise_variances<G: CompactGroup>(group: G) -> [f64; 2] {
@@ -57,7 +53,8 @@ fn a_given_graph_keeps_its_edges() {
 #[test]
 fn a_large_instance_is_the_same_on_any_number_of_threads() {
     let model = Model::new(Phase, Graph::complete(1600), Noise::gaussian(1.0).with_outliers(0.01));
-    let [one, three] = [1, 3].map(|threads| on_threads(threads, || model.sample(4).unwrap()));
+    let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+    let [one, three] = [1, 3].map(|threads| pool(threads).install(|| model.sample(4).unwrap()));
     assert!(one.measurements.blocks()[..] == three.measurements.blocks()[..]);
     assert_eq!(one.outliers, three.outliers);
 }
