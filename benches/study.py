@@ -28,7 +28,7 @@ from scipy.sparse.linalg import eigsh
 
 NODES, EDGE_PROBABILITY = 500, 0.2
 NOISE_LEVELS = [0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 1.75, 2.0]
-TOLERANCE = 1e-8
+TOLERANCE = 1e-8  # groupsynch's default
 BINARY = Path(__file__).parent.parent / "target" / "release" / "groupsynch"
 
 
