@@ -100,7 +100,9 @@ def loss(estimate, truth):
 
 def trial(group, storage, job):
     seed, noise_level = job
-    truth, matrix, degrees = draw(np.random.default_rng(seed), group, noise_level, storage)
+    truth, matrix, degrees = draw(
+        np.random.default_rng(seed), group, noise_level, storage
+    )
     start = spectral(matrix, truth.shape[-1])
     return loss(start, truth), loss(power_method(matrix, degrees, start), truth)
 
@@ -120,8 +122,15 @@ def our_study(binary, group, trials):
         "methods": "spectral-plain,gpm",
         "trials": trials,
     }
-    command = [binary, "compare", "--json", *(f"--{key}={value}" for key, value in settings.items())]
-    rows = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["rows"]
+    command = [
+        binary,
+        "compare",
+        "--json",
+        *(f"--{key}={value}" for key, value in settings.items()),
+    ]
+    rows = json.loads(
+        subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+    )["rows"]
     return np.reshape([row["mean_loss"] for row in rows], (len(NOISE_LEVELS), 2))
 
 
@@ -137,21 +146,38 @@ def timed(function, *arguments, repeats=1):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--groups", nargs="+", default=["u1", "o3"], help="u1, o2, o3, ...")
+    parser.add_argument(
+        "--groups", nargs="+", default=["u1", "o3"], help="u1, o2, o3, ..."
+    )
     parser.add_argument("--trials", type=int, default=50)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--binary", default=BINARY)
     options = parser.parse_args()
 
-    print("group  script (s)  storage  groupsynch (s)  speed-up  largest gap in mean loss")
+    print(
+        "group  script (s)  storage  groupsynch (s)  speed-up  largest gap in mean loss"
+    )
     with ProcessPoolExecutor() as pool:
         for group in options.groups:
             script = partial(script_study, pool, group)
-            storage = min(("dense", "sparse"), key=lambda name: timed(script, name, 1, repeats=2)[0])
-            theirs, expected = timed(script, storage, options.trials, repeats=options.repeats)
-            ours, found = timed(our_study, options.binary, group, options.trials, repeats=options.repeats)
+            storage = min(
+                ("dense", "sparse"),
+                key=lambda name: timed(script, name, 1, repeats=2)[0],
+            )
+            theirs, expected = timed(
+                script, storage, options.trials, repeats=options.repeats
+            )
+            ours, found = timed(
+                our_study,
+                options.binary,
+                group,
+                options.trials,
+                repeats=options.repeats,
+            )
             gap = np.abs(found / expected - 1).max()
-            print(f"{group:5}  {theirs:10.3f}  {storage:7}  {ours:14.3f}  {theirs / ours:7.1f}x  {gap:.1%}")
+            print(
+                f"{group:5}  {theirs:10.3f}  {storage:7}  {ours:14.3f}  {theirs / ours:7.1f}x  {gap:.1%}"
+            )
 
 
 if __name__ == "__main__":

@@ -26,3 +26,8 @@ fn main() -> Result<(), Error> {
     print!("{summary}");
     Ok(())
 }
+
+#[test]
+fn runs_without_error() {
+    main().unwrap();
+}

@@ -30,7 +30,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("{noise_level:>8}{}", cells.map(|cell| format!("{cell:>17}")).concat());
         reports.push(report);
     }
-    if let Some(path) = std::env::args().nth(1) {
+    if let Some(path) = std::env::args().find(|argument| argument.ends_with(".svg")) {
         figure(&reports).write_svg(&mut std::fs::File::create(path)?)?;
     }
     Ok(())
@@ -49,4 +49,9 @@ fn figure(reports: &[Report]) -> Figure {
         series: series.to_vec(),
     };
     Figure { title: "Two distances and their bounds".into(), charts: vec![vec![chart]] }
+}
+
+#[test]
+fn runs_without_error() {
+    main().unwrap();
 }

@@ -14,3 +14,8 @@ fn main() -> Result<(), groupsynch::Error> {
     print!("{summary}");
     Ok(())
 }
+
+#[test]
+fn runs_without_error() {
+    main().unwrap();
+}

@@ -51,3 +51,9 @@ pub mod prelude {
         Assignment, CompactGroup, Estimate, Estimator, Mat, MatMut, MatRef, Measurements, Run, c64,
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/studies.md")]
+#[doc = include_str!("../docs/bounds.md")]
+#[doc = include_str!("../docs/errors.md")]
+struct StudyPages;

@@ -32,7 +32,9 @@ fn run_page(page: &str) {
 #[test]
 #[cfg(unix)]
 fn the_commands_in_the_manual_do_what_it_shows() {
-    for page in ["command-line", "conventions", "formats", "limits"] {
+    for page in
+        ["command-line", "conventions", "formats", "limits", "paper", "studies", "bounds", "errors"]
+    {
         run_page(&format!("docs/{page}.md"));
     }
 }
