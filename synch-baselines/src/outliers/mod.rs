@@ -1,6 +1,7 @@
 //! Finding and leaving out grossly wrong measurements.
 
 mod residuals;
+mod screen;
 mod search;
 mod votes;
 
@@ -8,7 +9,7 @@ use std::sync::OnceLock;
 
 use synch_traits::{CompactGroup, Error, Estimate, Estimator, Measurements, Run};
 
-use residuals::are_gross;
+use screen::{Screened, screen};
 use search::Search;
 
 /// Runs another estimator on the edges that agree with each other, and names the rest in
@@ -68,17 +69,12 @@ impl<G: CompactGroup, E: Estimator<G>> Estimator<G> for RejectOutliers<E> {
     }
 
     fn estimate_with(&self, data: &Measurements<G>, run: Run<'_, G>) -> Result<Estimate<G>, Error> {
-        let on_all_edges = match self.only_if_gross {
-            true => Some(self.inner.estimate_with(data, run)?),
-            false => None,
+        let start = match self.only_if_gross.then(|| screen(&self.inner, data, run)).transpose()? {
+            Some(Screened::Clean(estimate)) => return Ok(estimate),
+            Some(Screened::Gross(assignment)) => Some(assignment),
+            None => None,
         };
-        let start = match on_all_edges {
-            Some(estimate) if !are_gross(data, &data.residuals(&estimate.assignment)?) => {
-                return Ok(estimate);
-            }
-            Some(ref estimate) => Some(&estimate.assignment),
-            None => run.start,
-        };
+        let start = start.as_ref().or(run.start);
         let found = Search::new(data, Run { start, ..run })?.finish()?;
         let mut estimate =
             self.inner.estimate_with(&found.kept, run.start_at(&found.assignment))?;

@@ -95,6 +95,12 @@ pub(super) fn cut_in_medians(freedom: usize) -> f64 {
     normal_ratio(freedom, 1.0 - TRIMMED, 0.5).max(LEAST_CUT)
 }
 
+/// The scale of the robust loss in [`LOW`] quantiles: one and a half medians of the noise, so that
+/// most good edges keep their say.
+pub(super) fn scale_in_low_quantiles(freedom: usize) -> f64 {
+    (1.5 * normal_ratio(freedom, 0.5, LOW)).max(2.0)
+}
+
 /// The ratio of two quantiles of the length of a normal vector with so many entries.
 fn normal_ratio(entries: usize, upper: f64, lower: f64) -> f64 {
     let ratio = |law: ChiSquared| (law.inverse_cdf(upper) / law.inverse_cdf(lower)).sqrt();

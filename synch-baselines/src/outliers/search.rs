@@ -1,17 +1,14 @@
 //! The search for the edges to keep.
 
-use synch_linalg::block;
 use synch_traits::{
     Assignment, CompactGroup, Components, Error, Estimator, Measurements, Run, Step,
 };
 
-use super::residuals::{LOW, Residual, Residuals, cut_in_medians};
+use super::residuals::{LOW, Residual, Residuals, cut_in_medians, scale_in_low_quantiles};
 use super::votes::{Votes, support};
 use super::without_edges;
 use crate::Mle;
 
-/// The scale of the robust loss, in low quantiles of the residuals.
-const SCALE_IN_QUANTILES: f64 = 3.0;
 /// The least factor by which the scale shrinks in a step.
 const SHRINK: f64 = 0.8;
 /// The least scale and the first cut, over the norm `√d` of an element.
@@ -19,13 +16,24 @@ const LEAST_SCALE: f64 = 0.02;
 const FIRST_CUT: f64 = 0.3;
 /// Residuals below this are rounding error.
 const EXACT: f64 = 1e-8;
-/// Reweighting has settled once the nodes move by this share of the scale.
-const SETTLED: f64 = 0.01;
+/// Reweighting has settled once the residuals change by this share of the scale.
+const SETTLED: f64 = 0.02;
+/// A fit on a thin graph only has to tell residuals apart.
+const FIT_TOLERANCE: f64 = 1e-4;
 /// Steps in one stage; any that is cut short hands on a usable fit.
 const MAX_STEPS: usize = 100;
 const MAX_ELECTIONS: usize = 4;
-/// Steps of the power method that stand in for least squares on a well-mixed graph.
-const ROUNDS_PER_FIT: usize = 2;
+/// The edges per node of a graph that is dense near every node, however long it is.
+const DENSE: usize = 6;
+const LOCAL_ROUNDS: usize = 2;
+
+#[derive(Clone, Copy)]
+enum Fit {
+    /// By a few steps of the power method, which leave errors that vary slowly across the graph.
+    Locally,
+    /// By solving.
+    Globally,
+}
 
 pub(super) struct Found<G: CompactGroup> {
     pub kept: Measurements<G>,
@@ -39,7 +47,8 @@ pub(super) struct Search<'a, G: CompactGroup> {
     votes: Votes<'a, G::Scalar>,
     /// The given weights over the largest, and zero where an edge does not count.
     weights: Vec<f64>,
-    well_mixed: bool,
+
+    scale_in_low_quantiles: f64,
     assignment: Assignment<G>,
     residuals: Residuals,
     steps: usize,
@@ -57,19 +66,33 @@ impl<'a, G: CompactGroup> Search<'a, G> {
         data.active_edges().for_each(|(edge, _, weight)| weights[edge] = weight / largest);
         let votes = Votes::new(data);
         let residuals = excess_residuals(data, &votes, &assignment)?;
-        let well_mixed = votes.is_well_mixed(&weights);
-        Ok(Self { data, run, votes, weights, well_mixed, assignment, residuals, steps: 0 })
+
+        let scale_in_low_quantiles = scale_in_low_quantiles(data.group().degrees_of_freedom());
+        Ok(Self {
+            data,
+            run,
+            votes,
+            weights,
+            scale_in_low_quantiles,
+            assignment,
+            residuals,
+            steps: 0,
+        })
     }
 
     pub fn finish(mut self) -> Result<Found<G>, Error> {
-        let mut scale = self.reweight(self.wanted_scale())?;
+        let local_if = |suffices| if suffices { Fit::Locally } else { Fit::Globally };
+        let well_mixed = self.votes.is_well_mixed(&self.weights);
+        let mut scale = self.reweight(self.wanted_scale(), local_if(well_mixed))?;
+        // Once the graph as a whole is in place, enough neighbours can judge a node's edges.
+        let how = local_if(well_mixed || self.residuals.edges.len() >= DENSE * self.data.nodes());
         for _ in 0..MAX_ELECTIONS {
             if !self.hold_election(scale)? {
                 break;
             }
-            scale = self.reweight(scale)?;
+            scale = self.reweight(scale, how)?;
         }
-        let rejected = self.trim(scale.max(FIRST_CUT * self.element_norm()))?;
+        let rejected = self.trim(scale.max(FIRST_CUT * self.element_norm()), how)?;
         Ok(Found {
             kept: without_edges(self.data, &rejected)?,
             rejected,
@@ -83,7 +106,7 @@ impl<'a, G: CompactGroup> Search<'a, G> {
 
     fn wanted_scale(&self) -> f64 {
         let low = self.residuals.quantile(LOW, |residual| residual.size);
-        (SCALE_IN_QUANTILES * low).max(LEAST_SCALE * self.element_norm())
+        (self.scale_in_low_quantiles * low).max(LEAST_SCALE * self.element_norm())
     }
 
     fn weighted_by(&self, factor: impl Fn(&Residual) -> f64) -> Vec<f64> {
@@ -92,15 +115,14 @@ impl<'a, G: CompactGroup> Search<'a, G> {
         weights
     }
 
-    /// Moves to `assignment`, and gives the root-mean-square distance to it.
+    /// Moves to `assignment`, and gives the root-mean-square change in the residuals.
     fn move_to(&mut self, assignment: Assignment<G>) -> Result<f64, Error> {
-        let moved = assignment.aligned_to(&self.assignment)?;
-        let distance = block::distance_squared(moved.blocks(), self.assignment.blocks());
-        let distance = (distance / moved.len().max(1) as f64).sqrt();
-        (self.residuals, self.assignment) =
-            (excess_residuals(self.data, &self.votes, &moved)?, moved);
-        self.steps += 1;
-        let (iteration, residual) = (self.steps, distance / self.element_norm());
+        let residuals = excess_residuals(self.data, &self.votes, &assignment)?;
+        let pairs = residuals.edges.iter().zip(&self.residuals.edges);
+        let squares: f64 = pairs.map(|(now, before)| (now.size - before.size).powi(2)).sum();
+        let change = (squares / residuals.edges.len().max(1) as f64).sqrt();
+        (self.residuals, self.assignment, self.steps) = (residuals, assignment, self.steps + 1);
+        let (iteration, residual) = (self.steps, change / self.element_norm());
         self.run.report(Step {
             stage: "outliers",
             component: 0,
@@ -108,33 +130,35 @@ impl<'a, G: CompactGroup> Search<'a, G> {
             cost: None,
             residual,
         })?;
-        Ok(distance)
+        Ok(change)
     }
 
     /// Moves towards the least-squares solution under other weights.
-    fn fit(&mut self, weights: Vec<f64>, rounds: usize) -> Result<f64, Error> {
-        let fitted = if self.well_mixed {
-            (0..rounds).try_fold(self.assignment.clone(), |current, _| {
+    fn fit(&mut self, weights: Vec<f64>, how: Fit) -> Result<f64, Error> {
+        let fitted = match how {
+            Fit::Locally => (0..LOCAL_ROUNDS).try_fold(self.assignment.clone(), |current, _| {
                 let sums = self.votes.average(&weights, current.blocks());
                 Assignment::rounded(self.data.group().clone(), sums)
-            })?
-        } else {
-            let (data, run) =
-                (self.data.with_weights(weights)?, Run::new().start_at(&self.assignment));
-            Mle::new().without_certificate().estimate_with(&data, run)?.assignment
+            })?,
+            Fit::Globally => {
+                let solver = Mle::new().tolerance(FIT_TOLERANCE).without_certificate();
+                let (data, run) =
+                    (self.data.with_weights(weights)?, Run::new().start_at(&self.assignment));
+                solver.estimate_with(&data, run)?.assignment.aligned_to(&self.assignment)?
+            }
         };
         self.move_to(fitted)
     }
 
     /// Minimises the Geman–McClure loss while its scale follows the residuals down. Gives the
     /// last scale.
-    fn reweight(&mut self, mut scale: f64) -> Result<f64, Error> {
+    fn reweight(&mut self, mut scale: f64, how: Fit) -> Result<f64, Error> {
         for _ in 0..MAX_STEPS {
             let weights =
                 self.weighted_by(|residual| support(residual.size.powi(2), scale).powi(2));
-            let moved = self.fit(weights, 1)?;
+            let change = self.fit(weights, how)?;
             let next = self.wanted_scale().clamp(SHRINK * scale, scale);
-            if moved.max(scale - next) < SETTLED * scale {
+            if change.max(scale - next) < SETTLED * scale {
                 break;
             }
             scale = next;
@@ -155,7 +179,7 @@ impl<'a, G: CompactGroup> Search<'a, G> {
 
     /// Alternates least squares on the edges within the cut with moving the cut towards the edge
     /// of the noise, since reweighting alone wastes some of the good edges. Gives the rest.
-    fn trim(&mut self, first: f64) -> Result<Vec<usize>, Error> {
+    fn trim(&mut self, first: f64, how: Fit) -> Result<Vec<usize>, Error> {
         let medians = cut_in_medians(self.data.group().degrees_of_freedom());
         let mut cut = Cut { size: first, standardised: 0.0 };
         let mut kept: Vec<bool> = Vec::new();
@@ -164,7 +188,7 @@ impl<'a, G: CompactGroup> Search<'a, G> {
             let changes = within.iter().zip(&kept).filter(|(now, before)| now != before).count();
             kept = within;
             if step == 0 || changes > 0 {
-                self.fit(self.weighted_by(|residual| kept[residual.edge].into()), ROUNDS_PER_FIT)?;
+                self.fit(self.weighted_by(|residual| kept[residual.edge].into()), how)?;
             }
             let inliers = self.residuals.only(|residual| kept[residual.edge]);
             let wanted = medians * inliers.quantile(0.5, |residual| residual.size);
