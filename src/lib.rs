@@ -57,3 +57,9 @@ pub mod prelude {
 #[doc = include_str!("../docs/bounds.md")]
 #[doc = include_str!("../docs/errors.md")]
 struct StudyPages;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/adding-a-group.md")]
+#[doc = include_str!("../docs/groups.md")]
+#[doc = include_str!("../docs/outliers.md")]
+struct GroupsAndOutliers;

@@ -1,0 +1,5 @@
+//! Outlier rejection and anchors.
+
+mod anchors;
+mod pose_graphs;
+mod rejection;
