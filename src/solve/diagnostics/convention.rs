@@ -25,6 +25,10 @@ const FEW_EDGES: usize = 32;
 /// How much better one reading must close the cycles of a spanning forest to settle the matter.
 const CLEAR_LEAD: f64 = 1.5;
 
+/// A reading far better than a poor one shows within so many steps. One that is no better looks
+/// like noise, on which the eigensolver would take hundreds.
+const ROUGH_STEPS: usize = 12;
+
 pub(super) fn check<T: Field>(
     dataset: &Dataset,
     data: &Data<T>,
@@ -46,10 +50,11 @@ pub(super) fn check<T: Field>(
     turned.convention = Some(other);
     let turned = turned.to_measurements(data.group().clone())?;
     // The result at hand may be anchored, robust or stuck, so both sides get the same estimator.
-    let cost = |data| {
-        Ok::<_, Error>(Spectral::new().estimate_with(data, Run { start: None, observer })?.cost)
-    };
-    let (own, better) = (cost(data)?, cost(&turned)?);
+    let poor = totals.misfit_per_cycle(data) > POOR_FIT;
+    let spectral = if poor { Spectral::new().max_iterations(ROUGH_STEPS) } else { Spectral::new() };
+    let cost =
+        |data| Ok::<_, Error>(spectral.estimate_with(data, Run { start: None, observer })?.cost);
+    let (own, better) = (cost(data)?.min(totals.cost * totals.largest_weight), cost(&turned)?);
     // A few cycles can close well by luck.
     let factor = 2.0 + 200.0 / (totals.cycles(data) as f64).powi(2);
     let is_inexact = own / totals.largest_weight > EXACT_FIT * totals.weight;

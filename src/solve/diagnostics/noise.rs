@@ -24,7 +24,7 @@ pub(super) fn explains<T: Field>(fit: &Fit<T>, group: &GroupName, totals: &Total
     // Cauchy–Schwarz bounds what noise reaches, without another pass over the edges.
     let ceiling = (2.0 * totals.power * fit.data.nodes() as f64 * d).sqrt();
     let is_clear = !has_mean && alignment > MARGIN * ceiling;
-    !is_clear && is_poor(fit) && is_within_reach_of_noise(fit, has_mean, totals)
+    !is_clear && is_poor(fit) && is_within_reach_of_noise(fit, alignment, has_mean, totals)
 }
 
 /// `Re tr(Xᴴ Z_i Z_jᴴ)`. `ratio` is room for one block.
@@ -37,20 +37,27 @@ fn alignment<T: Field>(Fit { data, estimate, .. }: &Fit<T>, edge: usize, ratio: 
 /// On a thin graph noise fits nearly perfectly too, so only a poor fit is evidence of it.
 fn is_poor<T: Field>(fit: &Fit<T>) -> bool {
     let (data, mut ratio) = (&fit.data, vec![T::ZERO; fit.data.group().dim().pow(2)]);
+    // Large blocks are dear to round, and each says more.
+    let count = (SAMPLED_EDGES * 16 / ratio.len()).clamp(8, SAMPLED_EDGES);
     let weighted = |edge| data.weight(edge) * alignment(fit, edge, &mut ratio);
-    let best = sum_against_nearest(data, SAMPLED_EDGES, |edge, nearest| {
-        block::inner(data.block(edge), nearest)
-    });
-    spread(data, SAMPLED_EDGES).map(weighted).sum::<f64>() < (1.0 - POOR_FIT) * best
+    let best =
+        sum_against_nearest(data, count, |edge, nearest| block::inner(data.block(edge), nearest));
+    spread(data, count).map(weighted).sum::<f64>() < (1.0 - POOR_FIT) * best
 }
 
-fn is_within_reach_of_noise<T: Field>(fit: &Fit<T>, has_mean: bool, totals: &Totals) -> bool {
+/// `reached` is the weighted [`alignment`] of all edges.
+fn is_within_reach_of_noise<T: Field>(
+    fit: &Fit<T>,
+    mut reached: f64,
+    has_mean: bool,
+    totals: &Totals,
+) -> bool {
     let (data, d) = (&fit.data, fit.data.group().dim());
-    let (mut power, mut reached, mut ratio) = (vec![0.0; data.nodes()], 0.0, vec![T::ZERO; d * d]);
+    let mut power = vec![0.0; data.nodes()];
     for (edge, ends, weight) in data.active_edges() {
         let (weight, block) = (weight / totals.largest_weight, data.block(edge));
         let mean = if has_mean { block.iter().copied().sum::<T>().re() / d as f64 } else { 0.0 };
-        reached += weight * (alignment(fit, edge, &mut ratio) - mean);
+        reached -= weight * mean;
         let term = weight * weight * (block::norm_squared(block) - mean * mean).max(0.0);
         ends.iter().for_each(|&node| power[node as usize] += term);
     }
