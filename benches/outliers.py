@@ -78,7 +78,9 @@ def run_groupsynch(program, pairs, quaternions):
         table = np.column_stack([*pairs, quaternions])
         np.savetxt(edges, table, "%.17g", ",", header="i,j,qx,qy,qz,qw", comments="")
         command = [program, "solve", edges, "--convention", "j_invi", "--output", output, "--json"]
-        seconds = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)["seconds"]
+        seconds = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)[
+            "seconds"
+        ]
         rows = np.genfromtxt(output, delimiter=",", names=True)
     found = Rotation.from_quat(np.column_stack([rows[name] for name in ["qx", "qy", "qz", "qw"]]))
     return seconds["build"] + seconds["solve"], rows["node"].astype(int), found
@@ -97,7 +99,10 @@ def main():
             for _ in range(TRIALS):
                 pairs = draw_pairs(cameras, density, rng)
                 truth, quaternions = draw(cameras, pairs, rate, rng)
-                runs = [run_groupsynch(program, pairs, quaternions), run_colmap(cameras, pairs, quaternions)]
+                runs = [
+                    run_groupsynch(program, pairs, quaternions),
+                    run_colmap(cameras, pairs, quaternions),
+                ]
                 results.append([(1e3 * s, mean_degrees(found, truth[k])) for s, k, found in runs])
             (ms, error), (peer_ms, peer_error) = np.mean(results, axis=0)
             print(
