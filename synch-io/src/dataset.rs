@@ -133,7 +133,12 @@ impl Blocks {
 
 impl<T: Field> From<Vec<T>> for Blocks {
     fn from(entries: Vec<T>) -> Self {
-        let entries = Shared::from(entries);
+        Shared::from(entries).into()
+    }
+}
+
+impl<T: Field> From<Shared<T>> for Blocks {
+    fn from(entries: Shared<T>) -> Self {
         if T::IS_COMPLEX { Self::Complex(cast(entries)) } else { Self::Real(cast(entries)) }
     }
 }

@@ -1,5 +1,6 @@
 //! The matrix `X` itself, in place of a list of edges.
 
+mod dense;
 mod market;
 
 use rayon::prelude::*;
@@ -217,8 +218,7 @@ fn largest_part(size: usize, mut entries: impl Iterator<Item = Entry>) -> Result
 /// The mean of an entry and its mirror's conjugate, unless that is zero.
 #[inline]
 fn averaged(entry: Entry, mirror: c64, largest: f64) -> Result<Option<Entry>, Problem> {
-    let allowed = MIRROR_TOLERANCE * entry.value.l1_norm() + CANCELLATION_TOLERANCE * largest;
-    if (entry.value - mirror.conj()).l1_norm() > allowed {
+    if !is_mirrored(entry.value, mirror, largest) {
         let (row, column) = (entry.row as usize + 1, entry.column as usize + 1);
         return Err(Problem::NotHermitian {
             row,
@@ -229,6 +229,12 @@ fn averaged(entry: Entry, mirror: c64, largest: f64) -> Result<Option<Entry>, Pr
     }
     let value = (entry.value + mirror.conj()) / 2.0;
     Ok((value != c64::ZERO).then_some(Entry { value, ..entry }))
+}
+
+#[inline]
+fn is_mirrored(value: c64, mirror: c64, largest: f64) -> bool {
+    let allowed = MIRROR_TOLERANCE * value.l1_norm() + CANCELLATION_TOLERANCE * largest;
+    (value - mirror.conj()).l1_norm() <= allowed
 }
 
 fn show(value: c64) -> String {

@@ -1,0 +1,126 @@
+//! From a dense matrix straight to edges, several times faster than through a list of its entries.
+
+use std::ops::Range;
+
+use synch_groups::GroupName;
+use synch_linalg::{Buffer, Field, Shared, parallel};
+use synch_traits::Error;
+use synch_traits::limits::MAX_ENTRY;
+
+use super::{HermitianMatrix, is_mirrored};
+use crate::{Blocks, Dataset, Labels, Problem};
+
+/// The rows whose mirror images are gathered at once: a few cache lines of each column.
+const BAND_ROWS: usize = 32;
+
+impl Dataset {
+    /// The [edges](HermitianMatrix::to_dataset) of the Hermitian matrix that has these `entries`,
+    /// by rows.
+    ///
+    /// # Errors
+    /// If an entry is not finite, or the matrix is not Hermitian or not made of the group's blocks.
+    pub fn from_dense<T: Field>(
+        group: &GroupName,
+        size: usize,
+        entries: &[T],
+    ) -> Result<Self, Problem> {
+        Error::check_size("matrix entries", entries.len(), size.saturating_mul(size))?;
+        let (d, matrix) = (group.dim(), Dense { size, d: group.dim(), entries });
+        let fits = T::IS_COMPLEX == group.is_complex() && size.is_multiple_of(d);
+        match fits.then(|| matrix.cut()).flatten() {
+            Some((edges, blocks)) => Ok(Self::new(group, Labels::Indices(size / d), edges, blocks)),
+            // The general way converts the entries, or names the fault.
+            None => HermitianMatrix::from_fn(size, |row, column| entries[row * size + column])?
+                .to_dataset(Some(group)),
+        }
+    }
+}
+
+struct Dense<'a, T> {
+    size: usize,
+    d: usize,
+    entries: &'a [T],
+}
+
+impl<T: Field> Dense<'_, T> {
+    /// `None` unless the matrix is valid and has an edge.
+    fn cut(&self) -> Option<(Shared<[u32; 2]>, Blocks)> {
+        let (nodes, length) = (self.size / self.d, self.d * self.d);
+        let bands = || parallel::ranges(nodes, BAND_ROWS.div_ceil(self.d));
+        let (counts, largest): (Vec<_>, Vec<_>) =
+            parallel::map(bands(), |band| self.survey(band)).into_iter().unzip();
+        let largest = f64::from_bits(largest.into_iter().max()?);
+        let count = Some(counts.iter().sum()).filter(|&count| count > 0 && largest <= MAX_ENTRY)?;
+
+        let mut edges = Buffer::<[u32; 2]>::try_zeros(count)?;
+        let mut blocks = Buffer::<T>::try_zeros(count * length)?;
+        let (mut edges_left, mut blocks_left) = (&mut edges[..], &mut blocks[..]);
+        let parts = bands().zip(counts).filter_map(|(band, count)| {
+            let edges = edges_left.split_off_mut(..count)?;
+            Some((band, edges, blocks_left.split_off_mut(..count * length)?))
+        });
+        let valid =
+            parallel::map(parts, |(band, edges, blocks)| self.fill(band, largest, edges, blocks));
+        (!valid.contains(&false)).then(|| (Shared::new(edges), Shared::new(blocks).into()))
+    }
+
+    fn row(&self, row: usize) -> &[T] {
+        &self.entries[row * self.size..][..self.size]
+    }
+
+    /// The nodes after `i` whose block in its rows is not zero.
+    fn neighbours(&self, i: usize) -> impl Iterator<Item = usize> {
+        let d = self.d;
+        (i + 1..self.size / d).filter(move |j| {
+            (i * d..(i + 1) * d)
+                .any(|row| self.row(row)[j * d..][..d].iter().any(|&entry| entry != T::ZERO))
+        })
+    }
+
+    /// A band's edges, and the bits of its largest part, in whose order NaN comes last.
+    fn survey(&self, band: Range<usize>) -> (usize, u64) {
+        let rows = &self.entries[band.start * self.d * self.size..band.end * self.d * self.size];
+        let parts: &[f64] = bytemuck::cast_slice(rows);
+        let largest = synch_linalg::vectorised!(
+            parts.iter().fold(0, |largest, part| part.abs().to_bits().max(largest))
+        );
+        (band.map(|i| self.neighbours(i).count()).sum(), largest)
+    }
+
+    /// Writes a band's edges, each averaged with its mirror, and tells whether all mirrors agree.
+    fn fill(
+        &self,
+        band: Range<usize>,
+        largest: f64,
+        edges: &mut [[u32; 2]],
+        blocks: &mut [T],
+    ) -> bool {
+        let (d, first) = (self.d, band.start * self.d);
+        let (height, width) = (band.len() * d, self.size - first);
+        let (mut means, mut valid) = (vec![T::ZERO; height * width], true);
+        for column in 0..width {
+            for (row, mirror) in self.row(first + column)[first..][..height].iter().enumerate() {
+                means[row * width + column] = *mirror;
+            }
+        }
+        for (row, means) in means.chunks_exact_mut(width).enumerate() {
+            for (mean, &entry) in means.iter_mut().zip(&self.row(first + row)[first..]) {
+                valid &= is_mirrored(entry.cast(), mean.cast(), largest);
+                *mean = (entry + mean.conjugate()) / 2.0;
+            }
+        }
+        let ends = band.flat_map(|i| self.neighbours(i).map(move |j| [i, j]));
+        for ((edge, block), [i, j]) in
+            edges.iter_mut().zip(blocks.chunks_exact_mut(d * d)).zip(ends)
+        {
+            *edge = [i as u32, j as u32];
+            let corner = (i * d - first) * width + j * d - first;
+            for (row, out) in block.chunks_exact_mut(d).enumerate() {
+                out.iter_mut()
+                    .zip(&means[corner + row * width..])
+                    .for_each(|(to, &from)| *to = from);
+            }
+        }
+        valid
+    }
+}
