@@ -3,6 +3,7 @@
 import functools
 import operator
 import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -90,20 +91,26 @@ def numbers(what: str, values: Any) -> Array:
     """Any numbers or rotations as an array of numbers."""
     if hasattr(values, "as_matrix"):
         values = values.as_matrix()
-    elif _is_rotations(values):
-        values = [rotation.as_matrix() for rotation in values]
+    elif isinstance(values, (list, tuple)):
+        values = _matrices(values)
     array = unmasked(what, values)
     if array.dtype.kind == "O" and array.ndim > 0:
         # Such as a pandas column of matrices.
-        array = np.asarray(array.tolist())
+        array = np.asarray(_matrices(array.tolist()))
     if array.dtype.kind not in "iufc":
         raise TypeError(f"{what} must hold numbers, not {array.dtype} ({type(values).__name__})")
     return array
 
 
+def _matrices(rows: Sequence[Any]) -> Sequence[Any]:
+    if not any(hasattr(kind, "as_matrix") for kind in set(map(type, rows))):
+        return rows
+    return [row.as_matrix() if hasattr(row, "as_matrix") else row for row in rows]
+
+
 def flat(array: Array, dtype: DTypeLike) -> Array:
     """The entries by rows. It copies only those that have another type or order."""
-    entries = np.ascontiguousarray(array, dtype).reshape(-1)
+    entries = np.ascontiguousarray(array, dtype).ravel()
     return entries if entries.flags.aligned else entries.copy()
 
 
@@ -119,6 +126,18 @@ def flat_weights(weights: ArrayLike) -> Array:
             f"weights are {array.dtype} of shape {array.shape}; they must be a real number per edge"
         )
     return flat(array, np.float64)
+
+
+def flat_pairs(what: str, pairs: ArrayLike) -> Array:
+    """The ends of edges that are given as node numbers."""
+    array = np.asarray(pairs)
+    is_pairs = array.dtype.kind in "iu" and array.shape[1:] == (2,)
+    if not is_pairs or (array.dtype != np.uint32 and (array.astype(np.uint32) != array).any()):
+        raise ValueError(
+            f"{what} is {array.dtype} of shape {array.shape}; it must be pairs of node numbers, "
+            "from 0 to 2**32 - 1"
+        )
+    return flat(array, np.uint32)
 
 
 def matrix(what: str, given: Any) -> tuple[_native.Matrix, Array]:

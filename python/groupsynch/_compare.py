@@ -1,7 +1,6 @@
 """`compare`: the library's harness, with Python's callables and executors."""
 
 import functools
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, as_completed
 from typing import Any, TypeAlias
@@ -48,8 +47,8 @@ def compare(
 
     Args:
         methods: Names of built-in methods, and callables; or a dict that names each. A callable
-            takes a `Trial` and returns one element per node. If it raises, it has failed that
-            trial, which is counted.
+            takes a `Trial` and returns one element per node, or a `Solution`. If it raises, it has
+            failed that trial, which is counted.
         trials: The instances per setting.
         shard: "I/N" runs only part I of N.
         merge: Tables written by `output`, whose trials are included and not run again. Without a
@@ -78,7 +77,7 @@ def compare(
         else:
             batches += _run_on(executor, functools.partial(_run, model, named, threads or 1), keys)
     summary, records, table = _native.summarise(batches, files)
-    result = Comparison(json.loads(summary) | {"trials": json.loads(records), "_table": table})
+    result = Comparison(summary | {"trials": records, "_table": table})
     warn(result.warnings)
     return result
 
@@ -118,9 +117,13 @@ def _run(model: Variant, named: _Named, threads: int | None, keys: Sequence[_Key
 def _call(method: Callable[[Trial], Any], fields: dict[str, Any], key: _Key) -> Array:
     n, p, sigma, number, seed = key
     trial = Trial(**shaped(fields), n=n, p=p, sigma=sigma, number=number, seed=seed)
-    result = method(trial)
-    elements = result.elements if isinstance(result, Solution) else result
-    return group_named(trial.group).flattened("the result", numbers("the result", elements))
+    result, group = method(trial), group_named(trial.group)
+    if isinstance(result, Solution):
+        # Edge arrays leave out the nodes that have no edge, for which any element will do.
+        identities = np.tile(np.eye(group.dim, dtype=result.elements.dtype).ravel(), n)
+        solution, result = result, group.shaped(identities)
+        result[solution.nodes] = solution.elements
+    return group.flattened("the result", numbers("the result", result))
 
 
 def _run_on(executor: Executor, run: Callable[[list[_Key]], str], keys: list[_Key]) -> list[str]:

@@ -14,9 +14,10 @@ class Labels:
 
     def __init__(self) -> None:
         self._originals: dict[str, object] = {}
+        self._has_text = False
 
     def to_native(self, what: str, labels: Any) -> Array | list[str]:
-        """An array of `int64` if every label is a whole number that fits, or else their texts."""
+        """An array of integers if every label is a whole number that fits, or else their texts."""
         if isinstance(labels, (list, tuple)) and set(map(type, labels)) != {int}:
             # NumPy would turn mixed labels to text, and tuples to rows.
             return self._to_text(what, labels)
@@ -24,7 +25,7 @@ class Labels:
         if array.ndim != 1:
             raise ValueError(f"{what} has shape {array.shape}; it must hold one label per row")
         if _are_integers(array):
-            return flat(array, np.int64)
+            return flat(array, np.int32 if array.dtype.type is np.int32 else np.int64)
         if isinstance(labels, (list, tuple)):
             return self._to_text(what, labels)
         return self._to_text(what, list(array) if array.dtype.kind in "mM" else array.tolist())
@@ -35,12 +36,13 @@ class Labels:
             if name in _MISSING and not isinstance(label, str):
                 raise ValueError(f"{what} holds {name}, which is no label")
             self._originals.setdefault(name, label)
+            self._has_text |= isinstance(label, str)
         return list(map(texts.__getitem__, labels))
 
     def from_native(self, nodes: Array | list[str]) -> Array:
         """Integers as `int64`; any other labels as the objects that were given."""
         if not isinstance(nodes, list):
-            if not any(isinstance(label, str) for label in self._originals.values()):
+            if not self._has_text:
                 return nodes
             nodes = nodes.tolist()
         labels = (self._originals.get(str(node), node) for node in nodes)

@@ -1,13 +1,21 @@
 """`simulate` and `bound`."""
 
-import json
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import PATH_TYPES, Array, Path, Sparse, count, flat, group_named, matrix, thread_count
+from ._arrays import (
+    PATH_TYPES,
+    Array,
+    Path,
+    Sparse,
+    count,
+    flat_pairs,
+    group_named,
+    matrix,
+    thread_count,
+)
 from ._datasets import Dataset, Instance, shaped
 from ._results import Bounds, warn
 
@@ -33,15 +41,9 @@ def _resolved(graph: Graph) -> str | tuple[int, Array]:
     if isinstance(graph, PATH_TYPES):
         return _native.read_graph(graph) or str(graph)
     if isinstance(graph, Dataset):
-        return len(graph.nodes), flat(graph.edges, np.uint32)
-    edges = np.asarray(graph)
-    is_pairs = edges.dtype.kind in "iu" and edges.shape[1:] == (2,) and edges.size > 0
-    if not is_pairs or edges.min() < 0 or int(edges.max()) >= 2**32:
-        raise ValueError(
-            f"graph is {edges.dtype} of shape {edges.shape}; it must be a kind, a path, a Dataset, "
-            "or pairs of node numbers that count from 0"
-        )
-    return int(edges.max()) + 1, flat(edges, np.uint32)
+        return len(graph.nodes), flat_pairs("edges", graph.edges)
+    ends = flat_pairs("graph", graph)
+    return int(ends.max(initial=0)) + 1, ends
 
 
 def simulate(
@@ -108,7 +110,7 @@ def bound(
         report, table, trusted = _native.bound_model(model, _setting(n, p, sigma), threads)
     else:
         raise TypeError("give y and y_star, or else group, n, p and sigma")
-    bounds = Bounds(json.loads(report) | {"trusted": trusted, "_table": table})
+    bounds = Bounds(report | {"trusted": trusted, "_table": table})
     if not bounds.converged:
         warn(["an eigenvalue or eigenvector did not converge, so the figures are approximate"])
     return bounds

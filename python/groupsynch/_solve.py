@@ -1,6 +1,5 @@
 """`solve`, `certify` and `loss`."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -16,6 +15,7 @@ from ._arrays import (
     Path,
     Sparse,
     flat,
+    flat_pairs,
     flat_weights,
     group_named,
     group_of,
@@ -84,7 +84,7 @@ def solve(
         SynchWarning: For each of the result's `warnings`.
     """
     threads = thread_count(threads)
-    if isinstance(i, PATH_TYPES) and j is None:
+    if j is None and isinstance(i, PATH_TYPES):
         choice: Any = weights if isinstance(weights, str) else "file" if weights is None else "unit"
         given: dict[str, Any] = {"convention": convention, "format": format, "columns": columns}
         i = read(i, group=group, weights=choice, threads=threads, **given)
@@ -92,7 +92,7 @@ def solve(
         raise TypeError("format and columns describe a file, so they need a path")
     labels = Labels()
     data, chosen = _input(i, j, x, group, convention, weights, labels)
-    report, arrays = _native.solve(
+    fields = _native.solve(
         data,
         method,
         outliers,
@@ -100,11 +100,11 @@ def solve(
         None if truth is None else _table("truth", truth, chosen),
         bool(errors),
         bool(residuals),
-        (output, residuals if isinstance(residuals, PATH_TYPES) else None, plot),
+        (output, residuals if residuals and isinstance(residuals, PATH_TYPES) else None, plot),
         threads,
     )
-    solution = Solution(json.loads(report) | arrays)
-    solution.nodes = labels.from_native(arrays["nodes"])
+    solution = Solution(fields)
+    solution.nodes = labels.from_native(solution.nodes)
     solution.elements = chosen.shaped(solution.elements)
     warn(solution.warnings)
     return solution
@@ -130,11 +130,11 @@ def certify(
         first = read(first, group=group, convention=convention, threads=threads)
     data, chosen = _input(first, j, x, group, convention, weights, Labels())
     elements = _table("elements", arguments[-1], chosen)
-    return Certificate(json.loads(_native.certify(data, elements, thread_count(threads))))
+    return Certificate(_native.certify(data, elements, thread_count(threads)))
 
 
 def loss(
-    elements: Elements,
+    elements: Elements | Solution,
     truth: Elements,
     *,
     group: str | None = None,
@@ -144,12 +144,16 @@ def loss(
     """The mean squared Frobenius distance to the truth, after the best alignment.
 
     Args:
-        elements: One element per node.
+        elements: One element per node; or a `Solution`, which also supplies the keywords.
         truth: The true elements, in the same order.
         group: As for `solve`.
         convention: Under invi_j and invj_i the free element is on the left, not the right.
         component: Each node's component, as in a `Solution`, to align each alone.
     """
+    if isinstance(elements, Solution):
+        group, convention = group or elements.group, convention or elements.convention
+        component = elements.component if component is None else component
+        elements = elements.elements
     found, true = numbers("elements", elements), numbers("truth", truth)
     chosen = group_of(group, "elements", elements, found)
     links = None
@@ -178,16 +182,16 @@ def _input(
 
     if isinstance(i, Dataset):
         chosen = group_named(group or i.group)
-        meaning = (chosen.name, convention or i.convention, factors)
+        meaning = (chosen.name, convention, factors)
         nodes, blocks = labels.to_native("nodes", i.nodes), chosen.flattened("x", i.x)
-        edges = flat(i.edges, np.uint32)
-        return _native.Input.numbered(meaning, nodes, edges, blocks, i.origin), chosen
+        edges = flat_pairs("edges", i.edges)
+        return _native.Input.numbered(meaning, nodes, edges, blocks, i.convention, i.origin), chosen
     if x is None:
         if factors is not None:
             raise TypeError("a matrix holds its weights in the size of its blocks")
         square, values = matrix("the matrix", i)
         chosen = group_of(group, "a real matrix", i, values)
-        return _native.Input.matrix((chosen.name, convention or "i_invj", None), square), chosen
+        return _native.Input.matrix((chosen.name, convention, None), square), chosen
     values = numbers("x", x)
     chosen = group_of(group, "x", x, values)
     blocks, i, j = chosen.flattened("x", values), labels.to_native("i", i), labels.to_native("j", j)
@@ -195,8 +199,7 @@ def _input(
         raise ValueError(
             f"i, j and x have {len(i)}, {len(j)} and {len(values)} rows; each needs one per edge"
         )
-    meaning = (chosen.name, convention or "i_invj", factors)
-    return _native.Input.edges(meaning, i, j, blocks), chosen
+    return _native.Input.edges((chosen.name, convention, factors), i, j, blocks), chosen
 
 
 def _table(what: str, table: Any, group: Group) -> tuple[list[str], Array] | Array | Path:

@@ -66,6 +66,16 @@ impl Dataset {
         self.layout.group()
     }
 
+    /// Sets the convention, with a warning if the file states another.
+    pub fn read_as(&mut self, given: Convention) {
+        let stated = self.convention.replace(given);
+        if let Some(stated) = stated.filter(|&stated| self.format.is_some() && stated != given) {
+            let warning =
+                format!("the file's convention is {stated}; it is read as {given}, as asked");
+            self.warnings.push(warning);
+        }
+    }
+
     /// The edges as measurements of `Z_i Z_j⁻¹`, sharing the blocks. Where the convention
     /// [inverts elements](Convention::inverts_elements), a solution holds the inverses of the
     /// elements meant.

@@ -37,14 +37,7 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, Re
         let start = Instant::now();
         let mut dataset = Source::open(path, options)?.read(options)?;
         dataset.read_time = start.elapsed();
-        if let (Some(stated), Some(given)) = (dataset.convention, options.convention)
-            && stated != given
-        {
-            let warning =
-                format!("the file's convention is {stated}; it is read as {given}, as asked");
-            dataset.warnings.push(warning);
-        }
-        dataset.convention = options.convention.or(dataset.convention);
+        options.convention.into_iter().for_each(|convention| dataset.read_as(convention));
         Ok(dataset)
     })
 }

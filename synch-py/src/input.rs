@@ -51,6 +51,14 @@ impl Matrix {
 }
 
 impl Matrix {
+    fn to_dataset(&self, group: &GroupName) -> Result<Dataset, Problem> {
+        match (&self.places, &self.values) {
+            (None, Blocks::Real(values)) => Dataset::from_dense(group, self.size, values),
+            (None, Blocks::Complex(values)) => Dataset::from_dense(group, self.size, values),
+            _ => self.to_hermitian()?.to_dataset(Some(group)),
+        }
+    }
+
     pub(crate) fn to_hermitian(&self) -> Result<HermitianMatrix, Problem> {
         let size = self.size;
         match (&self.places, &self.values) {
@@ -132,10 +140,12 @@ impl Input {
         nodes: &Bound<'_, PyAny>,
         edges: &Bound<'_, PyAny>,
         x: &Bound<'_, PyAny>,
+        stated: Option<&str>,
         origin: Option<Origin>,
     ) -> PyResult<Self> {
         let (group, edges) = (parse(&meaning.0)?, borrow::<u32>(edges)?.cast::<[u32; 2]>());
         let mut dataset = Dataset::new(&group, Labels::Indices(0), edges, borrow_blocks(x)?);
+        dataset.convention = parse_optional(stated)?;
         let mut path = None;
         if let Some(origin) = origin {
             path = Some(origin.path);
@@ -176,13 +186,14 @@ impl Input {
                 let (labels, edges) = labels::number(&i, &j)?;
                 Dataset::new(&self.group, labels, edges, blocks)
             }
-            Source::Matrix(matrix) => matrix.to_hermitian()?.to_dataset(Some(&self.group))?,
+            Source::Matrix(matrix) => matrix.to_dataset(&self.group)?,
             Source::Numbered(nodes, mut dataset) => {
                 dataset.labels = nodes.to_labels()?;
                 *dataset
             }
         };
-        (dataset.weights, dataset.convention) = (self.weights, self.convention);
+        dataset.weights = self.weights;
+        self.convention.into_iter().for_each(|convention| dataset.read_as(convention));
         Ok(dataset)
     }
 }
@@ -196,12 +207,7 @@ pub(crate) fn numbers(blocks: &Blocks) -> usize {
 
 /// Measurements that were drawn, with their nodes' numbers as labels.
 pub(crate) fn drawn<G: CompactGroup>(name: &GroupName, data: &Measurements<G>) -> Dataset {
-    let entries = data.blocks().clone();
-    let blocks = if name.is_complex() {
-        Blocks::Complex(entries.cast())
-    } else {
-        Blocks::Real(entries.cast())
-    };
+    let blocks = data.blocks().clone().into();
     Dataset::new(name, Labels::Indices(data.nodes()), data.edges().clone(), blocks)
 }
 

@@ -10,10 +10,11 @@ use pyo3::types::PyList;
 
 use crate::arrays::borrow;
 
-/// Labels from an array of `int64` or a list of `str`.
+/// Labels from an array of `int64` or `int32`, or a list of `str`.
 #[derive(Clone)]
 pub(crate) enum Column {
-    Integers(Shared<i64>),
+    Long(Shared<i64>),
+    Short(Shared<i32>),
     Text(Shared<String>),
 }
 
@@ -21,21 +22,25 @@ impl Column {
     pub(crate) fn new(labels: &Bound<'_, PyAny>) -> PyResult<Self> {
         if labels.is_instance_of::<PyList>() {
             Ok(Self::Text(labels.extract::<Vec<String>>()?.into()))
+        } else if labels.is_instance_of::<PyArray1<i32>>() {
+            borrow(labels).map(Self::Short)
         } else {
-            borrow(labels).map(Self::Integers)
+            borrow(labels).map(Self::Long)
         }
     }
 
     fn len(&self) -> usize {
         match self {
-            Self::Integers(labels) => labels.len(),
+            Self::Long(labels) => labels.len(),
+            Self::Short(labels) => labels.len(),
             Self::Text(labels) => labels.len(),
         }
     }
 
     fn push_to(&self, list: &mut LabelList, row: usize) {
         match self {
-            Self::Integers(labels) => list.push_integer(labels[row]),
+            Self::Long(labels) => list.push_integer(labels[row]),
+            Self::Short(labels) => list.push_integer(labels[row].into()),
             Self::Text(labels) => list.push_text(&labels[row]),
         }
     }
@@ -59,9 +64,12 @@ impl Column {
 /// The distinct labels, and each edge's ends as places among them.
 pub(crate) fn number(i: &Column, j: &Column) -> Result<(Labels, Shared<[u32; 2]>), Error> {
     Error::check_size("labels in j", j.len(), i.len())?;
-    if let (Column::Integers(i), Column::Integers(j)) = (i, j)
-        && let Some(numbered) = already_numbered(i, j)
-    {
+    let numbered = match (i, j) {
+        (Column::Long(i), Column::Long(j)) => already_numbered(i, j),
+        (Column::Short(i), Column::Short(j)) => already_numbered(i, j),
+        _ => None,
+    };
+    if let Some(numbered) = numbered {
         return Ok(numbered);
     }
     let mut list = LabelList::default();
@@ -71,12 +79,16 @@ pub(crate) fn number(i: &Column, j: &Column) -> Result<(Labels, Shared<[u32; 2]>
 }
 
 /// The usual case, in one pass: the labels are the integers from 0 on, with no gap.
-fn already_numbered(i: &[i64], j: &[i64]) -> Option<(Labels, Shared<[u32; 2]>)> {
+fn already_numbered<T: Copy + Into<i64> + Sync>(
+    i: &[T],
+    j: &[T],
+) -> Option<(Labels, Shared<[u32; 2]>)> {
     let mut edges = Buffer::<[u32; 2]>::try_zeros(i.len())?;
     let largest = parallel::map_items(&mut edges, 1, |first, edges| {
         groupsynch::linalg::vectorised!({
             let mut largest = 0;
             for ((edge, &i), &j) in edges.iter_mut().zip(&i[first..]).zip(&j[first..]) {
+                let (i, j): (i64, i64) = (i.into(), j.into());
                 *edge = [i as u32, j as u32];
                 // A negative label wraps around, to be too large.
                 largest = largest.max(i as u64).max(j as u64);

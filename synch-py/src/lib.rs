@@ -1,4 +1,4 @@
-//! `groupsynch._native`: the library's calls on flat arrays, with their reports as JSON.
+//! `groupsynch._native`: the library's calls on flat arrays, with their reports as dicts.
 //!
 //! The package in `python/` converts arguments and shapes results. Its `_native.pyi` lists what is here.
 

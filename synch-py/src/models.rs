@@ -10,6 +10,7 @@ use groupsynch::study::{check_matrices, check_model, graphs_named};
 use groupsynch::{CompactGroup, Error};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use pythonize::pythonize;
 
 use crate::arrays::{borrow, copy_blocks, indices, lend};
 use crate::errors::{failed, parse, refused, unreadable};
@@ -90,11 +91,11 @@ fn draw<G: CompactGroup>(
     Ok((dataset, instance.truth.into_blocks().into(), instance.outliers))
 }
 
-/// A report as JSON and as a table, and whether it is trusted.
-type Bounds = (String, String, bool);
+/// A report's fields and its table, and whether it is trusted.
+type Bounds = (Py<PyAny>, String, bool);
 
-fn describe(report: &Report) -> PyResult<Bounds> {
-    Ok((serde_json::to_string(report).map_err(refused)?, report.to_string(), report.is_trusted()))
+fn describe(py: Python<'_>, report: &Report) -> PyResult<Bounds> {
+    Ok((pythonize(py, report)?.unbind(), report.to_string(), report.is_trusted()))
 }
 
 #[pyfunction]
@@ -105,13 +106,14 @@ pub(crate) fn bound_model(
     threads: Option<usize>,
 ) -> PyResult<Bounds> {
     let ((name, graph, noise), seed) = (variant.at(setting)?, variant.seed);
-    runtime::run(py, threads, move |_| {
-        let report = match name.build() {
+    let report = runtime::run(py, threads, move |_| {
+        match name.build() {
             NamedGroup::Real(group) => check_model(&Model::new(group, graph, noise), seed),
             NamedGroup::Complex(group) => check_model(&Model::new(group, graph, noise), seed),
-        };
-        describe(&report.map_err(refused)?)
-    })
+        }
+        .map_err(refused)
+    })?;
+    describe(py, &report)
 }
 
 #[derive(FromPyObject)]
@@ -128,11 +130,12 @@ pub(crate) fn bound_matrices(
     dim: usize,
     threads: Option<usize>,
 ) -> PyResult<Bounds> {
-    runtime::run(py, threads, move |_| {
+    let report = runtime::run(py, threads, move |_| {
         let hermitian = |source| match source {
             MatrixOrFile::Matrix(matrix) => matrix.to_hermitian().map_err(refused),
             MatrixOrFile::File(path) => io::read_matrix(path).map_err(unreadable),
         };
-        describe(&check_matrices(&hermitian(y)?, &hermitian(y_star)?, dim).map_err(refused)?)
-    })
+        check_matrices(&hermitian(y)?, &hermitian(y_star)?, dim).map_err(refused)
+    })?;
+    describe(py, &report)
 }

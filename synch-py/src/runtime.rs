@@ -20,8 +20,8 @@ use crate::errors::failed;
 /// How long Ctrl-C may wait.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Up to this many numbers, waking other threads costs more than they save.
-const SMALL_INPUT: usize = 1 << 15;
+/// Up to this effort, waking other threads costs more than they save.
+const SMALL_EFFORT: usize = 1 << 17;
 
 /// Something to do on the calling thread, with the GIL.
 type Errand = Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>;
@@ -73,15 +73,16 @@ impl Observer for Caller {
     }
 }
 
-/// Runs work on an input of so many `numbers`: on this thread if they are few, else as [`run`] does.
+/// Runs work on this thread if it is small, and else as [`run`] does. Its `effort` is the number of
+/// reals on which a spectral solve would take as long.
 pub(crate) fn run_sized<R: Send + 'static>(
     py: Python<'_>,
     threads: Option<usize>,
-    numbers: usize,
+    effort: usize,
     work: impl FnOnce(&Caller) -> PyResult<R> + Send + 'static,
 ) -> PyResult<R> {
     // A signal handler can call in while this thread is already a pool's.
-    if numbers > SMALL_INPUT || rayon::current_thread_index().is_some() {
+    if effort > SMALL_EFFORT || rayon::current_thread_index().is_some() {
         return run(py, threads, work);
     }
     let mut worker = None;

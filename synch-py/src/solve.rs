@@ -9,15 +9,20 @@ use groupsynch::groups::{GroupName, NamedGroup};
 use groupsynch::io::{Blocks, Convention, Dataset, Labels, NodeTable, read_nodes};
 use groupsynch::models::Monitor;
 use groupsynch::solve::{self as pipeline, Options, Solution};
-use groupsynch::{AnyGroup, Assignment, Components, Error, Field};
+use groupsynch::{AnyGroup, Assignment, Components, Error, Field, Method};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use pythonize::pythonize;
+use serde_json::Value;
 
 use crate::arrays::{borrow, borrow_blocks, copy_blocks, indices};
 use crate::errors::{failed, parse, parse_optional, refused, unreadable, unsolved, unwritable};
 use crate::input::{Input, numbers};
 use crate::{labels, runtime};
+
+/// About how many spectral solves a certified one is worth, at least.
+const CERTIFIED_EFFORT: usize = 4;
 
 /// Elements for some nodes.
 #[derive(FromPyObject)]
@@ -60,7 +65,7 @@ fn row_labels(blocks: &Blocks, dataset: &Dataset) -> PyResult<Vec<String>> {
     Ok((0..rows).map(|row| labels.get(row).into()).collect())
 }
 
-/// The report, and the arrays. None of them refers to the input.
+/// The report with the arrays, none of which refers to the input.
 #[pyfunction]
 #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
 pub(crate) fn solve<'py>(
@@ -74,10 +79,12 @@ pub(crate) fn solve<'py>(
     inspect: bool,
     files: (Option<PathBuf>, Option<PathBuf>, Option<PathBuf>),
     threads: Option<usize>,
-) -> PyResult<(String, Bound<'py, PyDict>)> {
+) -> PyResult<Bound<'py, PyDict>> {
     let (method, outliers) = (parse_optional(method)?, parse_optional(outliers)?);
     let files = SolutionFiles { output: files.0, residuals: files.1, plot: files.2 };
-    let outcome = runtime::run_sized(py, threads, input.numbers(), move |caller| {
+    let is_quick = matches!(method, Some(Method::Spectral | Method::SpectralPlain | Method::Gpm));
+    let effort = input.numbers() * if is_quick { 1 } else { CERTIFIED_EFFORT };
+    let outcome = runtime::run_sized(py, threads, effort, move |caller| {
         let tables = anchors.iter().chain(&truth).filter_map(Table::path);
         let outputs = files.open(input.path.iter().chain(tables)).map_err(unwritable)?;
         let (start, source) = (Instant::now(), input.path.clone().unwrap_or_default());
@@ -102,7 +109,7 @@ pub(crate) fn solve<'py>(
 
 /// What Python keeps of a [`Solution`].
 struct Outcome {
-    report: String,
+    report: Value,
     labels: Labels,
     elements: Blocks,
     components: Arc<Components>,
@@ -115,7 +122,7 @@ impl Outcome {
     fn new(solution: Solution, inspect: bool) -> Self {
         let report = if inspect { solution.to_json() } else { solution.report.to_json() };
         Self {
-            report: report.to_string(),
+            report,
             residuals: inspect.then(|| solution.residuals()),
             labels: solution.dataset.labels,
             elements: solution.elements,
@@ -125,16 +132,17 @@ impl Outcome {
         }
     }
 
-    fn into_python(self, py: Python<'_>) -> PyResult<(String, Bound<'_, PyDict>)> {
-        let (arrays, array) = (PyDict::new(py), |numbers| PyArray1::from_vec(py, numbers));
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
+        let fields = pythonize(py, &self.report)?.cast_into::<PyDict>()?;
+        let array = |numbers| PyArray1::from_vec(py, numbers);
         let components = self.components.labels().iter().map(|&label| i64::from(label));
-        arrays.set_item("nodes", labels::to_python(py, &self.labels)?)?;
-        arrays.set_item("elements", copy_blocks(py, &self.elements))?;
-        arrays.set_item("component", PyArray1::from_iter(py, components))?;
-        arrays.set_item("rejected", indices(py, &self.rejected))?;
-        arrays.set_item("std_errors", self.std_errors.map(array))?;
-        arrays.set_item("residuals", self.residuals.map(array))?;
-        Ok((self.report, arrays))
+        fields.set_item("nodes", labels::to_python(py, &self.labels)?)?;
+        fields.set_item("elements", copy_blocks(py, &self.elements))?;
+        fields.set_item("component", PyArray1::from_iter(py, components))?;
+        fields.set_item("rejected", indices(py, &self.rejected))?;
+        fields.set_item("std_errors", self.std_errors.map(array))?;
+        fields.set_item("residuals", self.residuals.map(array))?;
+        Ok(fields)
     }
 }
 
@@ -144,12 +152,12 @@ pub(crate) fn certify(
     input: Input,
     elements: Table,
     threads: Option<usize>,
-) -> PyResult<String> {
-    runtime::run_sized(py, threads, input.numbers(), move |_| {
+) -> PyResult<Bound<'_, PyAny>> {
+    let verdict = runtime::run_sized(py, threads, input.numbers(), move |_| {
         let dataset = input.into_dataset().map_err(refused)?;
-        let verdict = pipeline::certify(&dataset, &elements.for_dataset(&dataset)?);
-        Ok(verdict.map_err(unsolved)?.to_json().to_string())
-    })
+        pipeline::certify(&dataset, &elements.for_dataset(&dataset)?).map_err(unsolved)
+    })?;
+    Ok(pythonize(py, &verdict.to_json())?)
 }
 
 /// `links` joins each node to another of its component.

@@ -13,6 +13,7 @@ use groupsynch::study::read_records;
 use groupsynch::{AnyGroup, Error, Field, Measurements, Method};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
+use pythonize::pythonize;
 
 use crate::arrays::borrow_blocks;
 use crate::errors::{failed, parse, parse_optional, refused, unwritable};
@@ -50,7 +51,11 @@ struct Plan {
 impl Plan {
     fn new(variant: &Variant<'_>, methods: Methods<'_>, grid: Design) -> PyResult<Self> {
         let contender = |(name, method): (String, Bound<'_, PyAny>)| match method.extract() {
-            Ok(built_in) => Ok((name, Contender::BuiltIn(parse(built_in)?))),
+            Ok(spelling) => {
+                let method: Method = parse(spelling)?;
+                let name = if name == spelling { method.to_string() } else { name };
+                Ok((name, Contender::BuiltIn(method)))
+            }
             Err(_) => Ok((name, Contender::Callable(Arc::new(method.clone().unbind())))),
         };
         let design = Design {
@@ -187,21 +192,21 @@ pub(crate) fn run_trials(
     })
 }
 
-/// Writes the files, and gives the summary and its records as JSON, then the table.
+/// Writes the files, and gives the summary, its records and its table.
 #[pyfunction]
 pub(crate) fn summarise(
     py: Python<'_>,
     batches: Vec<String>,
     files: Files,
-) -> PyResult<(String, String, String)> {
+) -> PyResult<(Bound<'_, PyAny>, Bound<'_, PyAny>, String)> {
     let files = StudyFiles { output: files.0, plot: files.1 };
-    py.detach(|| {
+    let summary = py.detach(|| {
         let records: PyResult<Vec<_>> = batches.iter().map(|batch| from_json(batch)).collect();
         let summary = Summary::new(records?.concat()).map_err(failed)?;
         files.open([]).and_then(|outputs| files.write(&summary, outputs)).map_err(unwritable)?;
-        let json = serde_json::to_string(&summary).map_err(refused)?;
-        Ok((json, to_json(&summary.records)?, summary.to_string()))
-    })
+        PyResult::Ok(summary)
+    })?;
+    Ok((pythonize(py, &summary)?, pythonize(py, &summary.records)?, summary.to_string()))
 }
 
 fn to_json(records: &[Record]) -> PyResult<String> {

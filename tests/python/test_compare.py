@@ -42,6 +42,14 @@ def test_callables_see_the_instances_of_the_built_in_methods():
         np.testing.assert_allclose(table[name], table["own"], rtol=1e-5)
 
 
+def test_a_callable_need_not_solve_for_nodes_without_edges():
+    methods = ["MLE", lambda trial: gs.solve(trial.i, trial.j, trial.x, method="mle")]
+    with pytest.warns(gs.SynchWarning):
+        built_in, own = gs.compare("u1", 30, 0.04, 0.1, trials=2, methods=methods)
+    assert built_in["method"] == "mle"
+    assert own["mean_loss"] == pytest.approx(built_in["mean_loss"])
+
+
 def test_simulate_replays_a_trial():
     seen = []
     gs.compare("u1", 20, 0.9, 0.3, trials=1, methods=lambda t: seen.append(t) or by_eigh(t))
@@ -90,7 +98,6 @@ def test_the_standard_executors_give_the_local_losses(samples):
             assert losses(gs.compare(**study, executor=executor)) == expected
 
 
-@pytest.mark.filterwarnings("ignore:Port 8787")
 def test_dask_gives_the_local_losses_even_if_a_worker_is_lost(tmp_path):
     gate = tmp_path / "open"
 

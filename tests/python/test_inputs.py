@@ -1,5 +1,6 @@
 """Every way to write the same problem gives the same result, and a wrong one a clear error."""
 
+import dataclasses
 import tracemalloc
 
 import numpy as np
@@ -38,9 +39,10 @@ def test_the_form_of_an_array_does_not_matter(form):
 
 @pytest.mark.parametrize("dtype", [*np.typecodes["AllInteger"], "float32", "float64", "object"])
 def test_labels_may_have_any_numeric_type(dtype):
-    result = gs.solve(DATA.i.astype(dtype), DATA.j, DATA.x, group="o3")
-    assert_array_equal(result.elements, EXPECTED)
-    assert result.nodes.dtype == np.int64
+    for j in [DATA.j, DATA.j.astype(dtype)]:
+        result = gs.solve(DATA.i.astype(dtype), j, DATA.x, group="o3")
+        assert_array_equal(result.elements, EXPECTED)
+        assert result.nodes.dtype == np.int64
 
 
 def test_single_precision_is_widened():
@@ -75,9 +77,20 @@ def test_labels_come_back_as_they_were_given(label, column):
 )
 @pytest.mark.parametrize("group", ["u1", "o3"])
 def test_the_matrix_gives_what_its_edges_give(form, group):
-    data = gs.simulate(group, 25, 0.6, 0.2, seed=1)
-    result = gs.solve(form(data.to_dense()), group=group)
+    data = gs.simulate(group, 70, 0.6, 0.2, seed=1)
+    matrix = data.to_dense()
+    result = gs.solve(form(matrix + np.eye(len(matrix))), group=group)
+    assert result.edges == len(data.x)
     assert_allclose(result.elements, gs.solve(data).elements, atol=1e-12)
+
+
+@pytest.mark.parametrize("place", [(0, 69), (69, 0), (33, 31), (40, 40)])
+@pytest.mark.parametrize("value", [5j, np.nan, np.inf])
+def test_one_bad_entry_of_a_matrix_is_named(place, value):
+    matrix = gs.simulate("u1", 70, 0.6, 0.2).to_dense()
+    matrix[place] = value
+    with pytest.raises(ValueError, match=rf"(row|column) {place[0] + 1}\b"):
+        gs.solve(matrix)
 
 
 def test_measurements_are_not_copied():
@@ -124,6 +137,7 @@ PHASES = [1j, 1j]
         (ValueError, "2 elements for 3 nodes", (*EDGES, PHASES), {"truth": PHASES}),
         (ValueError, "not Hermitian", ([[0, 1j], [1j, 0]],), {}),
         (ValueError, "square", (np.ones((2, 3)),), {"group": "z2"}),
+        (ValueError, "pairs of node", (dataclasses.replace(DATA, edges=DATA.i),), {}),
         (TypeError, "must hold numbers", (*EDGES, ["a", "b"]), {}),
         (TypeError, "give i, j and x", EDGES, {}),
         (FileNotFoundError, "absent.g2o", ("absent.g2o",), {}),

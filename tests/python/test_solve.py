@@ -51,7 +51,9 @@ def test_every_group_is_recovered_without_noise(group):
 def test_rotations_are_recovered_in_every_convention(convention):
     truth, (i, j) = Rotation.random(8, random_state=3), np.triu_indices(8, 1)
     x = RATIOS[convention](truth[i], truth[j])
-    result = gs.solve(i, j, x, convention=convention, anchors={2: truth[2]})
+    result = gs.solve(
+        i, j, x, convention=convention, anchors={2: truth[2], 3: truth[3].as_matrix()}
+    )
     assert_allclose(result.elements, truth.as_matrix(), atol=1e-9)
     free = gs.solve(i, j, x, convention=convention).elements
     assert gs.loss(free, truth, group="so3", convention=convention) < 1e-18
@@ -93,6 +95,11 @@ def test_report_and_files_are_the_command_lines(name, samples, command, tmp_path
     assert [path.read_bytes() for path in files.values()] == contents
 
 
+def test_overruling_a_files_convention_is_warned_of(samples):
+    with pytest.warns(gs.SynchWarning, match="convention is invi_j; it is read as invj_i"):
+        gs.solve(gs.read(samples / "ramp.g2o"), convention="invj_i")
+
+
 def test_an_input_is_never_written_over(samples, tmp_path):
     path, contents = tmp_path / "graph.g2o", (samples / "ramp.g2o").read_bytes()
     path.write_bytes(contents)
@@ -131,6 +138,7 @@ def test_components_are_warned_of_and_aligned_alone():
     assert result.nodes.tolist() == [0, 1, 3, 4]
     assert result.loss < 1e-20
     assert gs.loss(result.elements, truth[result.nodes], component=result.component) < 1e-20
+    assert gs.loss(result, truth[result.nodes]) < 1e-20
     assert gs.loss(result.elements, truth[result.nodes]) > 0.1
 
 
