@@ -1,8 +1,10 @@
 """`compare`: the library's harness, with Python's callables and executors."""
 
+import contextlib
 import functools
+import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import Executor, Future
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +21,7 @@ _Key: TypeAlias = tuple[int, float, float, int, int]
 
 # Enough to keep a large cluster busy, and few enough for any scheduler.
 _MAX_TASKS = 1000
+_RETRIES = 2
 
 
 def compare(
@@ -127,14 +130,29 @@ def _call(method: Callable[[Trial], Any], fields: dict[str, Any], key: _Key) -> 
 
 
 def _run_on(executor: Executor, run: Callable[[list[_Key]], str], keys: list[_Key]) -> list[str]:
+    futures: list[Future[str]] = []
+
+    def submit(task: list[_Key]) -> Future[str]:
+        futures.append(executor.submit(_run_task, run, task, uuid.uuid4().hex))
+        return futures[-1]
+
+    def result(task: list[_Key], future: Future[str]) -> str:
+        # Dask's executor fails a task whose worker is lost just as its result is fetched.
+        for _ in range(_RETRIES):
+            with contextlib.suppress(Exception):
+                return future.result()
+            future = submit(task)
+        return future.result()
+
     size = 1 + len(keys) // _MAX_TASKS
-    futures = []
+    tasks = [keys[start : start + size] for start in range(0, len(keys), size)]
     try:
-        for start in range(0, len(keys), size):
-            futures.append(executor.submit(run, keys[start : start + size]))
-        for future in as_completed(futures):
-            future.result()
-        return [future.result() for future in futures]
+        return list(map(result, tasks, [submit(task) for task in tasks]))
     finally:
         for future in futures:
             future.cancel()
+
+
+def _run_task(run: Callable[[list[_Key]], str], keys: list[_Key], _unique: str) -> str:
+    """The last argument keeps Dask from taking this for an earlier task that it is forgetting."""
+    return run(keys)

@@ -1,5 +1,6 @@
 """Studies: with callables, in shards, and on executors."""
 
+import itertools
 import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -98,6 +99,22 @@ def test_the_standard_executors_give_the_local_losses(samples):
             assert losses(gs.compare(**study, executor=executor)) == expected
 
 
+class Unreliable(ThreadPoolExecutor):
+    def __init__(self, failures):
+        super().__init__(1)
+        self.failures = iter(failures)
+
+    def submit(self, *task):
+        return super().submit(int, "lost") if next(self.failures) else super().submit(*task)
+
+
+def test_a_task_that_the_executor_fails_is_run_again_but_not_for_ever():
+    with Unreliable(itertools.chain([False, True, True], itertools.repeat(False))) as executor:
+        assert losses(gs.compare(**STUDY, executor=executor)) == losses(gs.compare(**STUDY))
+    with Unreliable(itertools.repeat(True)) as executor, pytest.raises(ValueError, match="lost"):
+        gs.compare(**STUDY, executor=executor)
+
+
 def test_dask_gives_the_local_losses_even_if_a_worker_is_lost(tmp_path):
     gate = tmp_path / "open"
 
@@ -119,7 +136,7 @@ def test_dask_gives_the_local_losses_even_if_a_worker_is_lost(tmp_path):
     ):
         assert losses(gs.compare(**study, executor=client.get_executor())) == expected
         gate.unlink()
-        running = background.submit(gs.compare, **study, executor=client.get_executor(pure=False))
+        running = background.submit(gs.compare, **study, executor=client.get_executor())
         try:
             while not (tmp_path / "halfway").exists() and not running.done():
                 time.sleep(0.01)
