@@ -98,12 +98,17 @@ fn already_numbered<T: Copy + Into<i64> + Sync>(
     });
     let largest = largest.into_iter().max()?;
     let nodes = (largest < MAX_NODES.min(2 * i.len()) as u64).then(|| largest as usize + 1)?;
-    let (mut seen, mut missing) = (vec![false; nodes], nodes);
-    let all_seen = edges.as_flattened().iter().any(|&node| {
-        missing -= usize::from(!std::mem::replace(&mut seen[node as usize], true));
-        missing == 0
-    });
-    all_seen.then(|| (Labels::Indices(nodes), Shared::new(edges)))
+    names_every_node(&edges, nodes).then(|| (Labels::Indices(nodes), Shared::new(edges)))
+}
+
+/// Most graphs name them all early on, so the edges are looked at in batches.
+fn names_every_node(edges: &[[u32; 2]], nodes: usize) -> bool {
+    let (mut seen, mut first_unseen) = (vec![false; nodes], 0);
+    edges.as_flattened().chunks(1024).any(|ends| {
+        ends.iter().for_each(|&node| seen[node as usize] = true);
+        first_unseen += seen[first_unseen..].iter().take_while(|&&seen| seen).count();
+        first_unseen == nodes
+    })
 }
 
 /// An array of `int64`, or a list of `str`.
