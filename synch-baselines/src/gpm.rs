@@ -152,7 +152,7 @@ impl<'a, T: Field> Power<'a, T> {
         if step == 0.0 {
             return (0.0, 0.0);
         }
-        if step < 10.0 * self.drift && self.drift > 0.1 * tolerance {
+        if step < 30.0 * self.drift && self.drift > 0.1 * tolerance {
             matrix.multiply(d, &self.current, &mut self.image);
             matrix.multiply_roughly(d, &self.change, &mut self.image_change, &mut self.scratch);
             self.drift = 0.0;
@@ -166,7 +166,7 @@ impl<'a, T: Field> Power<'a, T> {
             - vector::dot(&self.change, &self.image_change);
         self.fit += gain;
         // Rounding the blocks moves the fit by about this much, whatever the step.
-        let noise = (1e-14 + step * self.drift) * self.fit.abs();
+        let noise = (1e-14 + 4.0 * step * self.drift) * self.fit.abs();
         if gain < -noise {
             self.damping *= 2.0;
         }
@@ -176,8 +176,11 @@ impl<'a, T: Field> Power<'a, T> {
     fn advance(&mut self) {
         let (matrix, group) = (&self.part.matrix, &self.part.group);
         let (degrees, length) = (matrix.degrees(), group.dim().pow(2));
-        let agreement = self.fit / (degrees.iter().sum::<f64>() * group.dim() as f64);
-        let damping = self.damping * agreement.max(1e-3 * matrix.entry_scale());
+        let squared_degrees = vector::dot(degrees, degrees) * group.dim() as f64;
+        let damping = self.damping
+            * (vector::dot(&self.image, &self.image) / squared_degrees)
+                .sqrt()
+                .max(f64::MIN_POSITIVE);
         std::mem::swap(&mut self.current, &mut self.previous);
         let (previous, image) = (&*self.previous, &*self.image);
         parallel::map_items(&mut self.current, length, |first, blocks| {

@@ -28,6 +28,4 @@ pub use matrix::{BlockMatrix, Scratch, residuals, sum_over_edges};
 pub use polar::{
     add_absolute_values, nearest_rotation, nearest_rotations, polar_factor, polar_factors,
 };
-#[doc(hidden)]
-pub use pulp;
 pub use shared::Shared;

@@ -14,20 +14,25 @@ pub fn map<P: Send, R: Send>(
     pieces: impl IntoIterator<Item = P>,
     work: impl Fn(P) -> R + Sync,
 ) -> Vec<R> {
-    let mut slots: Vec<_> = pieces.into_iter().map(|piece| (Some(piece), None)).collect();
+    // Through a pointer, so that the work is compiled once.
+    let work: &(dyn Fn(P) -> R + Sync) = &work;
+    let mut pieces = pieces.into_iter().peekable();
+    let first = pieces.next();
+    if pieces.peek().is_none() {
+        return first.into_iter().map(work).collect();
+    }
+    let mut slots: Vec<_> =
+        first.into_iter().chain(pieces).map(|piece| (Some(piece), None)).collect();
     let mut jobs: Vec<_> =
-        slots.iter_mut().map(|(piece, result)| || *result = piece.take().map(&work)).collect();
+        slots.iter_mut().map(|(piece, result)| || *result = piece.take().map(work)).collect();
     run(jobs.iter_mut().map(|job| job as &mut (dyn FnMut() + Send)).collect());
     drop(jobs);
     slots.into_iter().filter_map(|(_, result)| result).collect()
 }
 
 /// Not generic, so that rayon's machinery is compiled once.
-fn run(mut jobs: Vec<&mut (dyn FnMut() + Send)>) {
-    match jobs.as_mut_slice() {
-        [only] => only(),
-        _ => jobs.into_par_iter().for_each(|job| job()),
-    }
+fn run(jobs: Vec<&mut (dyn FnMut() + Send)>) {
+    jobs.into_par_iter().for_each(|job| job());
 }
 
 /// Applies `work` to pieces of `array`, which holds items of `length` entries, and to the index
@@ -70,9 +75,17 @@ pub(crate) fn balance(offsets: &[usize], parts: usize) -> Vec<Range<usize>> {
 #[macro_export]
 macro_rules! vectorised {
     ($body:expr) => {
-        $crate::pulp::Arch::new().dispatch(
+        $crate::parallel::dispatch(
             #[inline(always)]
             || $body,
         )
     };
+}
+
+/// The bound makes the closure `FnOnce`; any other kind is called through a shim that is compiled
+/// for the plainest instruction set.
+#[doc(hidden)]
+#[inline(always)]
+pub fn dispatch<R>(body: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(body)
 }

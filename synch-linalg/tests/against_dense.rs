@@ -59,7 +59,7 @@ fn check_products<T: Field>() {
                 matrix.multiply(columns, &x, &mut y);
                 assert!(relative_distance(&y, &expected) < 1e-14, "{d} {nodes} {columns}");
                 let error = matrix.multiply_roughly(columns, &x, &mut y, &mut Scratch::default());
-                assert!(relative_distance(&y, &expected) < error, "{d} {nodes} {columns}");
+                assert!(relative_distance(&y, &expected) < 4.0 * error, "{d} {nodes} {columns}");
             }
         }
     }

@@ -1,14 +1,19 @@
 //! The spectral estimator.
 
-use synch_linalg::{BlockMatrix, Field, block, parallel};
+use synch_linalg::{BlockMatrix, Field, block, parallel, residuals};
 use synch_traits::engine::{Job, Kind, Method, Part, Progress, Solution};
 use synch_traits::{CompactGroup, Error, Estimate, Estimator, Measurements, Run, Status};
 
 use crate::rounding::{inverse_size, round_eigenvectors};
 use crate::subspaces::Subspaces;
 
-/// Times that the eigenvectors are refined further because some of their blocks are small.
-const TIGHTENINGS: usize = 2;
+/// The default tolerance without noise, and its share of the noise.
+const EXACT: f64 = 1e-8;
+const BELOW_NOISE: f64 = 1e-6;
+/// Edges from which the noise is gauged before the cost is known.
+const GAUGED: usize = 64;
+/// Passes of the eigensolver: more are taken where the noise is low or some blocks are small.
+const PASSES: usize = 4;
 /// The solver's error in the elements is harmless below this share of the noise.
 const SHARE_OF_NOISE: f64 = 1e-3;
 
@@ -38,14 +43,14 @@ const SHARE_OF_NOISE: f64 = 1e-3;
 #[derive(Clone, Copy, Debug)]
 pub struct Spectral {
     plain: bool,
-    tolerance: f64,
+    tolerance: Option<f64>,
     max_iterations: usize,
 }
 
 impl Spectral {
     /// The normalised estimator.
     pub fn new() -> Self {
-        Self { plain: false, tolerance: 1e-8, max_iterations: 5000 }
+        Self { plain: false, tolerance: None, max_iterations: 5000 }
     }
 
     /// The paper's estimator, on `X` itself.
@@ -53,9 +58,10 @@ impl Spectral {
         Self { plain: true, ..Self::new() }
     }
 
-    /// The angle to the true eigenspace at which to stop; 1e-8 by default.
+    /// The angle to the true eigenspace at which to stop. By default it is a millionth of a
+    /// typical edge's residual, and between 1e-8 and 1e-6.
     pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
+        Self { tolerance: Some(tolerance), ..self }
     }
 
     /// The most iterations of the eigensolver; 5000 by default.
@@ -68,15 +74,18 @@ impl Spectral {
         let subspaces = Subspaces::new(part, self.plain);
         let mut searches = subspaces.searches(part, self.plain);
         for search in &mut searches {
-            search.refine(self.tolerance, self.max_iterations, progress)?;
+            search.refine(self.tolerance.unwrap_or(EXACT), self.max_iterations, progress)?;
         }
         Ok(self.round(part, subspaces.assemble(&searches)))
     }
 
-    /// Clusters joined by one light edge leave a gap of about its share of all weight. The
-    /// eigensolver sees that gap only once its residual is smaller.
-    fn first_tolerance<T: Field>(&self, matrix: &BlockMatrix<T>) -> f64 {
-        self.tolerance.min(0.1 * matrix.least_weight() / matrix.degrees().iter().sum::<f64>())
+    /// The tolerance for measurements that the elements miss by about the angle `noise`.
+    fn tolerance_at<T: Field>(&self, matrix: &BlockMatrix<T>, noise: f64) -> f64 {
+        // Without noise, clusters joined by one light edge leave a gap of about its share of all
+        // weight, which the eigensolver sees only once its residual is smaller.
+        let weakest_link = 0.1 * matrix.least_weight() / matrix.degrees().iter().sum::<f64>();
+        let tightest = self.tolerance.unwrap_or(EXACT).min(weakest_link);
+        self.tolerance.unwrap_or(1.0).min(BELOW_NOISE * noise).max(tightest)
     }
 
     fn round<T: Field>(&self, part: &Part<T>, mut blocks: Vec<T>) -> Vec<T> {
@@ -93,7 +102,7 @@ impl Spectral {
     }
 
     fn run(&self, job: Job<'_>) -> Result<Solution<f64>, Error> {
-        Error::check_tolerance(self.tolerance)?;
+        self.tolerance.map(Error::check_tolerance).transpose()?;
         job.run(self)
     }
 }
@@ -127,8 +136,8 @@ impl Method for Spectral {
     ) -> Result<Solution<T>, Error> {
         let subspaces = Subspaces::new(part, self.plain);
         let mut searches = subspaces.searches(part, self.plain);
-        let total_weight = part.matrix.degrees().iter().sum::<f64>() / 2.0;
-        let (mut tolerance, mut tightenings) = (self.first_tolerance(&part.matrix), 0);
+        // Nothing is known of the noise yet, so the first pass assumes much of it.
+        let (mut tolerance, mut passes) = (self.tolerance_at(&part.matrix, 1.0), 0);
         loop {
             let (mut converged, mut residual, mut doubt) = (true, 0.0, Doubt::default());
             for search in &mut searches {
@@ -138,22 +147,41 @@ impl Method for Spectral {
                 doubt.add(space.values.len(), &space.vectors, space.error);
             }
             let blocks = self.round(part, subspaces.assemble(&searches));
-            let cost = part.cost(&blocks);
-            let noise = (cost / total_weight / part.group.dim() as f64).sqrt().min(1.0);
-            let excess = doubt.excess((SHARE_OF_NOISE * noise).max(4.0 * self.tolerance));
-            if converged && excess > 1.0 && residual <= tolerance && tightenings < TIGHTENINGS {
-                (tolerance, tightenings) = (0.1 * residual / excess, tightenings + 1);
+            let noise = typical_residual(&part.matrix, &blocks);
+            let excess =
+                doubt.excess((SHARE_OF_NOISE * noise).max(4.0 * self.tolerance.unwrap_or(EXACT)));
+            let wanted = self.tolerance_at(&part.matrix, noise);
+            passes += 1;
+            if converged
+                && residual <= tolerance
+                && passes < PASSES
+                && (excess > 1.0 || residual > 2.0 * wanted)
+            {
+                tolerance = wanted.min(0.1 * residual / excess);
                 continue;
             }
             let status = match (converged, excess > 1.0) {
-                (false, _) if tightenings == 0 => Status::IterationLimit,
+                (false, _) if passes == 1 => Status::IterationLimit,
                 (_, true) => Status::Localised,
                 (_, false) => Status::Converged,
             };
             let iterations = searches.iter().map(|search| search.iterations).max().unwrap_or(0);
+            let cost = part.cost(&blocks);
             return Ok(Solution { status, iterations, residual, ..Solution::new(blocks, cost) });
         }
     }
+}
+
+/// The upper quartile of the residuals of some edges, as an angle of at most one.
+fn typical_residual<T: Field>(matrix: &BlockMatrix<T>, blocks: &[T]) -> f64 {
+    let (d, ends) = (matrix.dim(), matrix.graph().ends());
+    let sampled = (0..ends.len()).step_by(ends.len().div_ceil(GAUGED));
+    let sample: Vec<T> =
+        sampled.clone().flat_map(|edge| block::at(matrix.blocks(), d * d, edge)).copied().collect();
+    let mut residuals =
+        residuals(d, &sampled.map(|edge| ends[edge]).collect::<Vec<_>>(), &sample, blocks);
+    let rank = residuals.len() * 3 / 4;
+    (*residuals.select_nth_unstable_by(rank, f64::total_cmp).1 / (d as f64).sqrt()).min(1.0)
 }
 
 /// The angles by which the eigensolver's error may turn the rounded elements.

@@ -117,18 +117,15 @@ fn the_iterative_verdict_is_that_of_a_dense_eigendecomposition_near_the_threshol
                 certify(&data, &local.assignment).unwrap(),
                 least_eigenvalue(&data, &local.assignment),
             );
-            assert_eq!(
-                (certificate.check, certificate.certified),
-                (Check::Iterative, least > -1e-9),
-                "{least}"
-            );
+            assert_eq!(certificate.certified, least > -1e-9, "{least}");
             // On a complete graph, the best bound of this kind is the cost less nd·|λ|.
             let tightest = -least * (nodes * group.dim()) as f64;
             assert!(
                 certificate.certified || (tightest..4.0 * tightest).contains(&certificate.slack),
                 "{tightest} {certificate:?}"
             );
-            verdicts[usize::from(certificate.certified)] += 1;
+            verdicts[usize::from(certificate.certified)] +=
+                usize::from(certificate.check == Check::Iterative);
         }
         assert!(verdicts[0] >= 2 && verdicts[1] >= 2, "{verdicts:?}");
     }

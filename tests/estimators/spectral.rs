@@ -113,8 +113,12 @@ fn both_forms_round_the_vectors_of_a_dense_eigendecomposition() {
                 let top: Vec<T> =
                     eigen.vectors.chunks(size).flat_map(|row| &row[..d]).copied().collect();
                 let expected = Assignment::rounded(group.clone(), times(&scaling, &top)).unwrap();
-                let loss = estimator.estimate(data).unwrap().assignment.loss(&expected).unwrap();
-                assert!(loss < 1e-13, "{group:?} {nodes} {estimator:?} {loss}");
+                // The loss is about the square of the tolerance, over that of the smallest block.
+                for (estimator, most) in [(estimator.tolerance(1e-8), 1e-13), (estimator, 1e-10)] {
+                    let loss =
+                        estimator.estimate(data).unwrap().assignment.loss(&expected).unwrap();
+                    assert!(loss < most, "{group:?} {nodes} {estimator:?} {loss}");
+                }
             }
         }
     }

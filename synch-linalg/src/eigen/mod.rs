@@ -170,7 +170,7 @@ impl Progress {
         self.last_wanted = ritz.values[ritz.values.len() - 1];
         self.first_unwanted = self.first_unwanted.max(ritz.next_value);
         self.steps = [ritz.step, self.steps[0]];
-        self.drift += roughness * ritz.new_share;
+        self.drift = self.drift.hypot(roughness * ritz.new_share);
     }
 
     fn gap(&self) -> f64 {
@@ -187,8 +187,8 @@ impl Progress {
     /// Whether the residual has come so near the drift that an exact product is due.
     fn has_drifted(&self, residual: f64, tolerance: f64) -> bool {
         let drift = self.drift * self.norm;
-        drift > (0.3 * tolerance * self.gap()).max(ROUNDING_FLOOR * self.norm)
-            && residual < 4.0 * drift
+        drift > (tolerance * self.gap()).max(ROUNDING_FLOOR * self.norm)
+            && (residual < 20.0 * drift || self.plateau.1 % 20 == 19)
     }
 
     /// The estimated error, and whether rounding forbids a smaller one.

@@ -9,7 +9,7 @@ use crate::block::{self, at, at_mut};
 use crate::{Buffer, Field, parallel, vector, vectorised};
 
 /// Multiply-adds that are worth a thread.
-const THREAD_WORK: usize = 1 << 18;
+const THREAD_WORK: usize = 1 << 19;
 
 /// Evaluates the body with a block's rows and the number of columns as constants in the common
 /// cases, and 0 otherwise.
@@ -29,6 +29,11 @@ macro_rules! with_shape {
     };
 }
 
+/// How many ranges to cut edges into, when each needs its own copy of the nodes' sums.
+pub(super) fn copies([nodes, edges]: [usize; 2], work: usize) -> usize {
+    1 << (edges / (8 * nodes)).clamp(2, 16).min(edges * work / THREAD_WORK).max(1).ilog2()
+}
+
 /// Overwrites `sums` with what `add` accumulates over all edges, at a cost of `work` each.
 ///
 /// Each range of edges adds into its own copy, and the ranges depend on the sizes alone.
@@ -38,8 +43,7 @@ pub fn sum_over_edges<T: Field>(
     sums: &mut [T],
     add: &(dyn Fn(Range<usize>, &mut [T]) + Sync),
 ) {
-    let affordable = (edges / (8 * nodes)).clamp(2, 16).min(edges * work / THREAD_WORK).max(1);
-    let parts = 1 << affordable.ilog2();
+    let parts = copies([nodes, edges], work);
     let mut copies: Vec<Buffer<T>> = (1..parts).map(|_| Buffer::zeros(sums.len())).collect();
     sums.fill(T::ZERO);
     let targets = std::iter::once(&mut *sums).chain(copies.iter_mut().map(|copy| &mut **copy));

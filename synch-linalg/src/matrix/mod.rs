@@ -2,7 +2,7 @@
 
 mod exact;
 mod rough;
-mod rows;
+mod tiles;
 mod triangle;
 
 use std::sync::{Arc, OnceLock};
@@ -168,7 +168,8 @@ impl<T: Field> BlockMatrix<T> {
         exact::multiply(self, columns, x, y);
     }
 
-    /// `y ≈ X·x` in single precision, or exactly where no copy fits. Returns the relative error.
+    /// `y ≈ X·x` in single precision, or exactly where no copy fits. Returns the typical relative
+    /// error.
     pub fn multiply_roughly(
         &self,
         columns: usize,

@@ -1,12 +1,12 @@
 //! The single precision copy of a matrix. Products are bound by memory, so it doubles their speed.
 
-use super::rows::Rows;
+use super::tiles::Tiles;
 use super::triangle::Triangle;
 use crate::Buffer;
 use crate::graph::Graph;
 
-/// A generous relative error of one product.
-pub(super) const ERROR: f64 = 1e-6;
+/// The typical relative error of one product.
+pub(super) const ERROR: f64 = 1e-7;
 
 /// The edge arrays, with complex entries as pairs of reals.
 pub(super) struct Entries<'a> {
@@ -44,7 +44,7 @@ impl Scratch {
 
 pub(super) enum Rough {
     Dense(Triangle),
-    Sparse(Rows),
+    Sparse(Tiles),
 }
 
 impl Rough {
@@ -54,10 +54,10 @@ impl Rough {
         let density = 2.0 * edges / (nodes * nodes);
         // A triangle that stays in the cache is multiplied at the full width of the registers.
         let in_cache = (nodes * entries.dim as f64).powi(2) * entries.parts as f64 <= 4e6;
-        if density >= if in_cache { 0.1 } else { 0.25 } {
+        if density >= if in_cache { 0.1 } else { 0.3 } {
             Triangle::new(entries).map(Self::Dense)
         } else {
-            Rows::new(entries).map(Self::Sparse)
+            Tiles::new(entries).map(Self::Sparse)
         }
     }
 
@@ -72,7 +72,7 @@ impl Rough {
     ) {
         match self {
             Self::Dense(triangle) => triangle.multiply(columns, x, y, scales, scratch),
-            Self::Sparse(rows) => rows.multiply(columns, x, y, scales, scratch),
+            Self::Sparse(tiles) => tiles.multiply(columns, x, y, scales, scratch),
         }
     }
 }

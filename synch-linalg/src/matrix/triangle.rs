@@ -60,7 +60,7 @@ impl Triangle {
         let (padded, parts) = (self.offsets.len() - 1, self.planes.len());
         let width = columns * parts;
         let work = self.offsets[padded] * parts * (width + 2);
-        let pieces = 1 << (work >> 21).clamp(1, 16).ilog2();
+        let pieces = 1 << (work >> 21).clamp(1, 16).min(self.size / 128 + 1).ilog2();
         let panel_offsets: Vec<usize> = self.offsets.iter().copied().step_by(PANEL).collect();
         let ranges = parallel::balance(&panel_offsets, pieces);
 
