@@ -3,11 +3,11 @@
 //! If `S + ηD ⪰ 0`, no point of the relaxation costs less than this one by more than `η·tr D`.
 
 use synch_linalg::eigen::{Search, top_eigenspace};
-use synch_linalg::{Elimination, Field, block};
+use synch_linalg::{Elimination, Field, vector};
 use synch_traits::engine::{Part, Progress};
 use synch_traits::{Check, Error};
 
-use crate::point::{Multipliers, Point, scale_nodes, strengths, total_strength};
+use crate::point::{Multipliers, Point, scale_nodes, total_strength};
 use crate::scaled::{MAX_ITERATIONS, Scaled};
 use crate::tall::first_columns;
 
@@ -63,11 +63,7 @@ impl<'a, T: Field> Dual<'a, T> {
         self.progress.report("certificate", 0, None, shift)?;
         loop {
             if let Some(elimination) = self.elimination {
-                let (d, mut diagonal) = (self.part.matrix.dim(), self.multipliers.blocks.to_vec());
-                for (own, strength) in diagonal.chunks_exact_mut(d * d).zip(strengths(self.part)) {
-                    block::shift(d, shift * strength, own);
-                }
-                return Ok(self.part.matrix.factorise(elimination, &diagonal).is_some());
+                return Ok(self.multipliers.factorise(self.part, elimination, shift).is_some());
             }
             let progress = self.progress;
             let scaled = self.scaled();
@@ -103,9 +99,10 @@ impl<'a, T: Field> Dual<'a, T> {
             scale_nodes(&scaled.inverse_roots, &mut directions);
         }
         // The least eigenvalue of [[0, g], [g, least]], in a form that does not cancel.
-        let root = least.hypot(2.0 * scaled.coupling);
+        let coupling = vector::dot(&scaled.images, &scaled.images).sqrt();
+        let root = least.hypot(2.0 * coupling);
         let shift = if least > 0.0 {
-            2.0 * scaled.coupling.powi(2) / (root + least)
+            2.0 * coupling.powi(2) / (root + least)
         } else {
             (root - least) / 2.0
         };

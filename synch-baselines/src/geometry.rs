@@ -166,7 +166,7 @@ pub(crate) struct Relaxed<'a, T: Field> {
 
 impl<'a, T: Field> Relaxed<'a, T> {
     pub(crate) fn new(part: &'a Part<T>, cost: f64) -> Self {
-        Self { part, preconditioner: Preconditioner::connection(part, cost) }
+        Self { part, preconditioner: Preconditioner::connection(part, cost, None) }
     }
 }
 

@@ -84,9 +84,9 @@ impl Method for Mle {
         let mut search = Search { settings: self, part, progress, geometry: None, steps: 0 };
         let spectral = || {
             // Only a certificate would notice what a rough start leaves unresolved.
-            let tolerance = if self.certify { 1e-3 } else { 1e-7 };
-            let start =
-                Spectral::new().tolerance(tolerance).max_iterations(500).start(part, progress)?;
+            let rough =
+                if self.certify { Spectral::new().tolerance(1e-2) } else { Spectral::new() };
+            let start = rough.max_iterations(500).start(part, progress)?;
             Ok::<_, Error>(Point::new(part, start))
         };
         let first = start.map(|start| Point::new(part, start)).or_else(|| self.cheap_start(part));

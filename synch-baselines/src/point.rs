@@ -1,6 +1,6 @@
 //! A point of the problem or of its relaxation, with what its derivatives need.
 
-use synch_linalg::{Buffer, Field, block, parallel, vector, vectorised, with_size};
+use synch_linalg::{Buffer, Cholesky, Elimination, Field, block, parallel, vector, with_size};
 use synch_traits::engine::Part;
 
 /// `Y`: a `d × rank` block with orthonormal rows at each node.
@@ -36,6 +36,20 @@ impl<T: Field> Multipliers<T> {
         Self { image, blocks }
     }
 
+    /// Factorises `S + shift·D`, if it is positive definite.
+    pub(crate) fn factorise<'a>(
+        &self,
+        part: &Part<T>,
+        elimination: &'a Elimination,
+        shift: f64,
+    ) -> Option<Cholesky<'a, T>> {
+        let (d, mut diagonal) = (part.matrix.dim(), self.blocks.to_vec());
+        for (own, strength) in diagonal.chunks_exact_mut(d * d).zip(strengths(part)) {
+            block::shift(d, shift * strength, own);
+        }
+        part.matrix.factorise(elimination, &diagonal)
+    }
+
     /// `out = S·x`, given `X·x`.
     pub(crate) fn apply(&self, d: usize, x: &[T], image: &[T], out: &mut [T]) {
         vector::multiply_blocks(d, &self.blocks, false, x, Some(image), out);
@@ -47,7 +61,7 @@ pub(crate) fn hermitian_products<T: Field>(d: usize, a: &[T], b: &[T], out: &mut
     let rank = a.len() / (out.len() / d);
     parallel::map_items(out, d * d, |first, out| {
         let (a, b) = (&a[first * d * rank..], &b[first * d * rank..]);
-        with_size!(if rank == d { d } else { 0 }, D => vectorised!({
+        with_size!(if rank == d { d } else { 0 }, D => {
             let [d, rank] = [d, rank].map(block::size::<D>);
             for ((a, b), out) in a.chunks_exact(d * rank).zip(b.chunks_exact(d * rank)).zip(out.chunks_exact_mut(d * d)) {
                 block::mul_adjoint([d, rank, d], a, b, out);
@@ -58,7 +72,7 @@ pub(crate) fn hermitian_products<T: Field>(d: usize, a: &[T], b: &[T], out: &mut
                     }
                 }
             }
-        }));
+        });
     });
 }
 

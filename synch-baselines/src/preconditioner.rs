@@ -4,7 +4,7 @@ use synch_linalg::{Cholesky, Elimination, Field, Route};
 use synch_spectral::Normaliser;
 use synch_traits::engine::Part;
 
-use crate::point::{scale_nodes, strengths, total_strength};
+use crate::point::{Multipliers, scale_nodes, strengths, total_strength};
 
 type Factorise<'a, F> = Box<dyn Fn(&'a Elimination) -> Option<Cholesky<'a, F>> + 'a>;
 
@@ -26,11 +26,20 @@ impl<'a> Preconditioner<'a, f64> {
 }
 
 impl<'a, F: Field> Preconditioner<'a, F> {
-    /// `D − X`, shifted in proportion to `cost`, which is about how far `S` lies from it.
-    pub(crate) fn connection(part: &'a Part<F>, cost: f64) -> Self {
+    /// `D − X`, shifted in proportion to `cost`, which is about how far `S` lies from it. Where
+    /// edges are left out, the `multipliers` mostly give a definite matrix that is closer still.
+    pub(crate) fn connection(
+        part: &'a Part<F>,
+        cost: f64,
+        multipliers: Option<&'a Multipliers<F>>,
+    ) -> Self {
         let shift = (0.1 * cost / total_strength(part)).min(1e-3);
-        let factorise = move |elimination| {
-            Normaliser::new(&part.matrix).factorise(&part.matrix, elimination, shift)
+        let factorise = move |elimination: &'a Elimination| {
+            let multipliers = multipliers.filter(|_| !elimination.is_complete());
+            let close = multipliers.and_then(|own| own.factorise(part, elimination, 1e-10));
+            close.or_else(|| {
+                Normaliser::new(&part.matrix).factorise(&part.matrix, elimination, shift)
+            })
         };
         Self::new(part, Box::new(part.matrix.routes()), Box::new(factorise))
     }

@@ -26,8 +26,9 @@ pub(crate) struct Scaled<'a, T: Field> {
     roots: Vec<f64>,
     pub inverse_roots: Vec<f64>,
     basis: Vec<T>,
-    /// Bounds on `‖ŜU‖`, and on how far `UᴴŜU` reaches below zero.
-    pub coupling: f64,
+    /// `ŜU`.
+    pub images: Vec<T>,
+    /// How far `UᴴŜU` reaches below zero.
     pub own: f64,
     exact: bool,
     scratch: Scratch,
@@ -56,11 +57,11 @@ impl<'a, T: Field> Scaled<'a, T> {
         Self {
             part,
             multipliers,
-            preconditioner: Preconditioner::connection(part, point.cost),
+            preconditioner: Preconditioner::connection(part, point.cost, Some(multipliers)),
             roots,
             inverse_roots,
             basis,
-            coupling: vector::dot(&images, &images).sqrt(),
+            images,
             own: own.map_or(f64::INFINITY, |own| (-own.values[values.len() - 1]).max(0.0)),
             exact: false,
             scratch: Scratch::default(),
@@ -92,7 +93,8 @@ impl<'a, T: Field> Scaled<'a, T> {
 
     /// Whether `Ŝ + shift ≻ 0`; `None` if the route's patience ran out first.
     ///
-    /// By the Schur complement it is enough that `Ŝ` exceeds a margin away from `U`. Conjugate
+    /// By the Schur complement it is enough that `Ŝ` exceeds a margin away from `U`, a
+    /// multiple of the preconditioner `M`. Conjugate
     /// gradients on a random vector show that: while every curvature is positive, the residual
     /// keeps its part along any eigenvector below the margin, so it cannot become tiny.
     pub(crate) fn is_positive(
@@ -103,10 +105,14 @@ impl<'a, T: Field> Scaled<'a, T> {
         if shift <= self.own {
             return Ok(Some(false));
         }
-        let margin = self.coupling.powi(2) / (shift - self.own) - shift;
+        let mut solved = self.images.clone();
+        self.precondition(solved.len() / self.size(), &mut solved);
+        let margin = vector::dot(&self.images, &solved) / (shift - self.own);
         let exact = self.exact || self.preconditioner.factor.is_some();
-        let lowered = if exact { margin } else { margin + ROUGH_MARGIN };
-        let [mut residual, mut direction, mut spare] = [(); 3].map(|()| Buffer::zeros(self.size()));
+        let raised = if exact { shift } else { shift - ROUGH_MARGIN };
+        // `weighed` is `M` times the direction.
+        let [mut residual, mut direction, mut weighed, mut spare] =
+            [(); 4].map(|()| Buffer::zeros(self.size()));
         vector::fill_random(2, &mut residual);
         let mut size = f64::INFINITY;
         for iteration in 0..self.preconditioner.route.patience.min(MAX_ITERATIONS) {
@@ -119,7 +125,9 @@ impl<'a, T: Field> Scaled<'a, T> {
             }
             vector::combine(1.0, &spare, next / size, &mut direction);
             self.multiply(exact, 1, &direction, &mut spare);
-            vector::combine(-lowered, &direction, 1.0, &mut spare);
+            vector::combine(1.0, &residual, next / size, &mut weighed);
+            vector::combine(-margin, &weighed, 1.0, &mut spare);
+            vector::combine(raised, &direction, 1.0, &mut spare);
             let curvature = vector::dot(&direction, &spare);
             if curvature <= 0.0 || curvature.is_nan() {
                 // It may be only the allowance for rough products that failed.

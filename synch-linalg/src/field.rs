@@ -99,6 +99,21 @@ pub trait Field:
     }
 }
 
+/// Evaluates the body with `$T` as the complex or the real field. A function that is generic only
+/// through this is compiled here once, and not again in every crate that calls it.
+macro_rules! with_field {
+    ($complex:expr, $T:ident => $body:expr) => {
+        if $complex {
+            type $T = $crate::c64;
+            $body
+        } else {
+            type $T = f64;
+            $body
+        }
+    };
+}
+pub(crate) use with_field;
+
 impl Field for f64 {
     type Or<O: Field> = O;
     const IS_COMPLEX: bool = false;

@@ -202,7 +202,7 @@ impl Graph {
             let narrow = |node: &u32| widths[depths[*node as usize] as usize] <= NARROW;
             let hanging = self.degrees().iter().filter(|&&degree| degree <= 2).count();
             let thin_levels = widths.iter().filter(|&&width| width <= NARROW).count();
-            if thin_levels < 16 && (hanging < 16 || widths.len() < 32) {
+            if thin_levels < 24 && (hanging < 16 || widths.len() < 32) {
                 return None;
             }
             let mut kept: Vec<bool> =

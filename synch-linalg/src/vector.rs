@@ -3,6 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use rand::{RngExt, SeedableRng};
 
+use crate::field::with_field;
 use crate::parallel::{self, PIECE};
 use crate::{Field, block, vectorised, with_size};
 
@@ -69,7 +70,7 @@ pub fn multiply_blocks<T: Field>(
         let (a, start) = (&a[first * d * d..], first * d * columns);
         multiply_each(d, columns, a, adjoint, &x[start..], y);
         if let Some(minus) = minus {
-            vectorised!(block::add_scaled(-1.0, &minus[start..], y));
+            block::add_scaled(-1.0, &minus[start..], y);
         }
     });
 }
@@ -83,12 +84,34 @@ pub fn multiply_each<T: Field>(
     x: &[T],
     y: &mut [T],
 ) {
-    match (d, columns) {
-        (3, 1) => vectorised!(multiply_piece::<T, 3, 1>([d, 1], a, adjoint, x, y)),
-        _ => with_size!(if columns == d { d } else { 0 }, D => {
-            vectorised!(multiply_piece::<T, D, D>([d, columns], a, adjoint, x, y));
-        }),
-    }
+    multiply_parts(
+        T::IS_COMPLEX,
+        [d, columns],
+        cast_slice(a),
+        adjoint,
+        cast_slice(x),
+        cast_slice_mut(y),
+    );
+}
+
+// Not vectorised: the compiler would gather across blocks, which is slower.
+fn multiply_parts(
+    complex: bool,
+    sizes: [usize; 2],
+    a: &[f64],
+    adjoint: bool,
+    x: &[f64],
+    y: &mut [f64],
+) {
+    with_field!(complex, T => {
+        let (a, x, y) = (cast_slice(a), cast_slice(x), cast_slice_mut(y));
+        match sizes {
+            [3, 1] => multiply_piece::<T, 3, 1>(sizes, a, adjoint, x, y),
+            [d, columns] => with_size!(if columns == d { d } else { 0 }, D => {
+                multiply_piece::<T, D, D>(sizes, a, adjoint, x, y);
+            }),
+        }
+    });
 }
 
 #[inline(always)]

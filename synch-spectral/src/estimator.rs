@@ -69,14 +69,9 @@ impl Spectral {
         Self { max_iterations, ..self }
     }
 
-    /// The elements alone, from one pass at the tolerance: a start for another method.
+    /// The elements alone, as a start for another method.
     pub fn start<T: Field>(&self, part: &Part<T>, progress: Progress<'_>) -> Result<Vec<T>, Error> {
-        let subspaces = Subspaces::new(part, self.plain);
-        let mut searches = subspaces.searches(part, self.plain);
-        for search in &mut searches {
-            search.refine(self.tolerance.unwrap_or(EXACT), self.max_iterations, progress)?;
-        }
-        Ok(self.round(part, subspaces.assemble(&searches)))
+        Ok(self.search(part, progress)?.blocks)
     }
 
     /// The tolerance for measurements that the elements miss by about the angle `noise`.
@@ -84,8 +79,7 @@ impl Spectral {
         // Without noise, clusters joined by one light edge leave a gap of about its share of all
         // weight, which the eigensolver sees only once its residual is smaller.
         let weakest_link = 0.1 * matrix.least_weight() / matrix.degrees().iter().sum::<f64>();
-        let tightest = self.tolerance.unwrap_or(EXACT).min(weakest_link);
-        self.tolerance.unwrap_or(1.0).min(BELOW_NOISE * noise).max(tightest)
+        self.tolerance.unwrap_or((BELOW_NOISE * noise).max(EXACT.min(weakest_link)))
     }
 
     fn round<T: Field>(&self, part: &Part<T>, mut blocks: Vec<T>) -> Vec<T> {
@@ -134,6 +128,18 @@ impl Method for Spectral {
         _: Option<Vec<T>>,
         progress: Progress<'_>,
     ) -> Result<Solution<T>, Error> {
+        let solution = self.search(part, progress)?;
+        Ok(Solution { cost: part.cost(&solution.blocks), ..solution })
+    }
+}
+
+impl Spectral {
+    /// The solution, all but its cost.
+    fn search<T: Field>(
+        &self,
+        part: &Part<T>,
+        progress: Progress<'_>,
+    ) -> Result<Solution<T>, Error> {
         let subspaces = Subspaces::new(part, self.plain);
         let mut searches = subspaces.searches(part, self.plain);
         // Nothing is known of the noise yet, so the first pass assumes much of it.
@@ -166,8 +172,13 @@ impl Method for Spectral {
                 (_, false) => Status::Converged,
             };
             let iterations = searches.iter().map(|search| search.iterations).max().unwrap_or(0);
-            let cost = part.cost(&blocks);
-            return Ok(Solution { status, iterations, residual, ..Solution::new(blocks, cost) });
+
+            return Ok(Solution {
+                status,
+                iterations,
+                residual,
+                ..Solution::new(blocks, f64::NAN)
+            });
         }
     }
 }
@@ -208,6 +219,6 @@ impl Doubt {
 
     /// How many times too large the doubt is, given the typical angle that is `harmless`.
     fn excess(&self, harmless: f64) -> f64 {
-        (self.typical / harmless).max(self.worst / harmless.max(1e-2))
+        (self.typical / harmless).max(self.worst / (20.0 * harmless).max(1e-2))
     }
 }

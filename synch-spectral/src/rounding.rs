@@ -110,6 +110,9 @@ fn alternate<T: Field>(part: &Part<T>, blocks: &[T], mut shift: Vec<T>) -> Align
 /// `‖B⁻¹‖²_F`: infinite where `B` is singular to about seven digits.
 #[inline]
 pub(crate) fn inverse_size<T: Field>(d: usize, own: &[T]) -> f64 {
+    if d == 1 {
+        return own[0].modulus_squared().recip();
+    }
     with_size!(d, D => {
         let d = block::size::<D>(d);
         let (mut fixed, mut sized) = ([[[T::ZERO; D]; D]; 2], vec![T::ZERO; if D == 0 { 2 * d * d } else { 0 }]);

@@ -13,7 +13,7 @@ use crate::{Buffer, Field, block, vectorised};
 /// The squared sine between residuals below which they are orthonormalised before use.
 const INDEPENDENT: f64 = 1e-2;
 
-/// The six matrices in tiles of rows, with a complex column held as two real ones, so that each
+/// X, P and their images in tiles of rows, with a complex column held as two real ones, so that each
 /// pass over them reads memory once and its kernels are real.
 pub(super) struct Basis<T> {
     count: usize,
@@ -28,18 +28,35 @@ pub(super) struct Basis<T> {
     skewed: bool,
 }
 
-/// One tile of rows: `own` is `[X P W]`, and `images` is `[AX AP AW]`.
+/// One tile of rows. `own` is `[X P W]` and `images` is `[AX AP AW]`, copied from `stored`, which
+/// is `[X P AX AP]`, and from the input and the output.
 struct Tile<'a> {
     own: &'a mut [Column],
     images: &'a mut [Column],
     input: &'a mut [f64],
     output: &'a [f64],
+    stored: &'a mut [Column],
     spare: &'a mut [Column],
+}
+
+impl Tile<'_> {
+    fn load_own(&mut self) {
+        let (kept, new) = self.own.split_at_mut(self.stored.len() / 2);
+        kept.copy_from_slice(&self.stored[..kept.len()]);
+        kernels::load(self.input, new);
+    }
+
+    fn load_all(&mut self) {
+        self.load_own();
+        let (kept, new) = self.images.split_at_mut(self.stored.len() / 2);
+        kept.copy_from_slice(&self.stored[kept.len()..]);
+        kernels::load(self.output, new);
+    }
 }
 
 impl<T: Field> Basis<T> {
     pub(super) fn new(size: usize, count: usize) -> Self {
-        let tiles = Buffer::zeros(size.next_multiple_of(TILE) * 6 * count * T::PARTS);
+        let tiles = Buffer::zeros(size.next_multiple_of(TILE) * 4 * count * T::PARTS);
         Self {
             count,
             tiles,
@@ -65,8 +82,7 @@ impl<T: Field> Basis<T> {
         let (width, size) = (self.width(), 3 * self.count);
         let entries = 9 * width * width;
         let sums = self.pass(2 * entries, &|tile, sums| {
-            kernels::load(tile.input, &mut tile.own[2 * width..]);
-            kernels::load(tile.output, &mut tile.images[2 * width..]);
+            tile.load_all();
             let (overlaps, products) = sums.split_at_mut(entries);
             kernels::add_gram(tile.own, tile.own, T::PARTS - 1, overlaps);
             kernels::add_gram(tile.own, tile.images, T::PARTS - 1, products);
@@ -86,12 +102,12 @@ impl<T: Field> Basis<T> {
         let values: Vec<f64> =
             ritz.values.iter().flat_map(|&value| repeat_n(value, T::PARTS)).collect();
         self.make_residuals(&|tile| {
-            for columns in [&mut *tile.own, &mut *tile.images] {
-                kernels::multiply(columns, &factors, tile.spare);
-                columns[..2 * width].copy_from_slice(tile.spare);
-            }
+            tile.load_all();
+            let (own, images) = tile.stored.split_at_mut(2 * width);
+            kernels::multiply(tile.own, &factors, own);
+            kernels::multiply(tile.images, &factors, images);
             for (j, &value) in values.iter().enumerate() {
-                let (own, image, residual) = (&tile.own[j], &tile.images[j], &mut tile.spare[j]);
+                let (own, image, residual) = (&own[j], &images[j], &mut tile.spare[j]);
                 vectorised!(
                     (0..TILE).for_each(|row| residual[row] = image[row] - value * own[row])
                 );
@@ -106,25 +122,28 @@ impl<T: Field> Basis<T> {
         self.copy_iterate();
         operator.apply(self.count, &self.input, &mut self.output);
         let quotients = self.pass(width * width, &|tile, sums| {
-            kernels::load(tile.output, &mut tile.images[..width]);
-            kernels::add_gram(&tile.own[..width], &tile.images[..width], width, sums);
+            let (own, images) = tile.stored.split_at_mut(2 * width);
+            kernels::load(tile.output, &mut images[..width]);
+            kernels::add_gram(&own[..width], &images[..width], width, sums);
         });
         let factors =
             to_real_factors(self.count, &from_real_gram::<T>(self.count, &quotients), -1.0);
         self.make_residuals(&|tile| {
-            kernels::multiply(&tile.own[..width], &factors, &mut tile.spare[..width]);
-            let (images, residuals) =
-                (tile.images.as_flattened(), tile.spare[..width].as_flattened_mut());
-            block::add_scaled(1.0, images, residuals);
+            kernels::multiply(&tile.stored[..width], &factors, tile.spare);
+            block::add_scaled(
+                1.0,
+                tile.stored[2 * width..].as_flattened(),
+                tile.spare.as_flattened_mut(),
+            );
         })
     }
 
-    /// Takes as the input what `make` leaves in the first spare columns, and returns its norm.
+    /// Takes as the input what `make` leaves in the spare columns, and returns its norm.
     fn make_residuals(&mut self, make: &(dyn Fn(&mut Tile<'_>) + Sync)) -> f64 {
         let width = self.width();
         let sums = self.pass(width * width, &|tile, sums| {
             make(tile);
-            let residuals = &tile.spare[..width];
+            let residuals = &*tile.spare;
             kernels::store(residuals, tile.input);
             kernels::add_gram(residuals, residuals, T::PARTS - 1, sums);
         });
@@ -147,7 +166,7 @@ impl<T: Field> Basis<T> {
     fn orthonormalise_input(&mut self) {
         let (width, count, size) = (self.width(), self.count, 3 * self.count);
         let sums = self.pass(9 * width * width, &|tile, sums| {
-            kernels::load(tile.input, &mut tile.own[2 * width..]);
+            tile.load_own();
             kernels::add_gram(tile.own, tile.own, T::PARTS - 1, sums);
         });
         let (rows, kept) =
@@ -160,8 +179,9 @@ impl<T: Field> Basis<T> {
         }
         let factors = to_real_factors(count, &factors, 1.0);
         self.pass(0, &|tile, _| {
-            kernels::multiply(tile.own, &factors, &mut tile.spare[..width]);
-            kernels::store(&tile.spare[..width], tile.input);
+            tile.load_own();
+            kernels::multiply(tile.own, &factors, tile.spare);
+            kernels::store(tile.spare, tile.input);
         });
     }
 
@@ -173,7 +193,7 @@ impl<T: Field> Basis<T> {
 
     fn copy_iterate(&mut self) {
         let width = self.width();
-        self.pass(0, &|tile, _| kernels::store(&tile.own[..width], tile.input));
+        self.pass(0, &|tile, _| kernels::store(&tile.stored[..width], tile.input));
     }
 
     fn pass(&mut self, sums: usize, work: &Work<'_>) -> Vec<f64> {
@@ -200,19 +220,17 @@ fn pass(
     length: usize,
     work: &Work<'_>,
 ) -> Vec<f64> {
-    let (columns, entries) = (6 * width, TILE * width);
-    let group = (PIECE / 2 / entries).max(4);
+    let (columns, entries) = (4 * width, TILE * width);
+    let group = (PIECE / entries).max(4);
     let rows = input.chunks_mut(group * entries).zip(output.chunks(group * entries));
     let parts =
         parallel::map(tiles.chunks_mut(group * columns).zip(rows), |(tiles, (input, output))| {
-            let (mut sums, mut spare) = (vec![0.0; length], Buffer::<f64>::zeros(2 * entries));
+            let (mut sums, mut copies) = (vec![0.0; length], Buffer::<f64>::zeros(7 * entries));
+            let (own, rest) = copies.as_chunks_mut().0.split_at_mut(3 * width);
+            let (images, spare) = rest.split_at_mut(3 * width);
             let rows = input.chunks_mut(entries).zip(output.chunks(entries));
-            for (tile, (input, output)) in tiles.chunks_mut(columns).zip(rows) {
-                let (own, images) = tile.split_at_mut(3 * width);
-                work(
-                    &mut Tile { own, images, input, output, spare: spare.as_chunks_mut().0 },
-                    &mut sums,
-                );
+            for (stored, (input, output)) in tiles.chunks_mut(columns).zip(rows) {
+                work(&mut Tile { own, images, input, output, stored, spare }, &mut sums);
             }
             sums
         });

@@ -2,6 +2,8 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
+use crate::{block, vectorised, with_size};
+
 /// Rows in a tile: all the columns of one then stay in the first-level cache.
 pub(super) const TILE: usize = 128;
 
@@ -121,13 +123,16 @@ fn sums<S: Simd, const B: usize>(
     }
 }
 
-/// Copies up to a tile of rows into `columns`.
+/// Copies up to a tile of rows into `columns`, and fills the rest with zeros.
 pub(super) fn load(rows: &[f64], columns: &mut [Column]) {
     let width = columns.len();
-    crate::with_size!(width => crate::vectorised!({
-        let columns = &mut columns[..width];
-        for (place, row) in (0..TILE).zip(rows.chunks_exact(width)) {
-            (0..width).for_each(|j| columns[j][place] = row[j]);
+    if rows.len() < TILE * width {
+        columns.fill([0.0; TILE]);
+    }
+    with_size!(width, W => vectorised!({
+        let width = block::size::<W>(width);
+        for (j, column) in columns[..width].iter_mut().enumerate() {
+            column.iter_mut().zip(rows.chunks_exact(width)).for_each(|(to, row)| *to = row[j]);
         }
     }));
 }
@@ -135,7 +140,8 @@ pub(super) fn load(rows: &[f64], columns: &mut [Column]) {
 /// Copies `columns` into up to a tile of rows.
 pub(super) fn store(columns: &[Column], rows: &mut [f64]) {
     let width = columns.len();
-    crate::with_size!(width => crate::vectorised!({
+    with_size!(width, W => vectorised!({
+        let width = block::size::<W>(width);
         let columns = &columns[..width];
         for (place, row) in (0..TILE).zip(rows.chunks_exact_mut(width)) {
             (0..width).for_each(|j| row[j] = columns[j][place]);

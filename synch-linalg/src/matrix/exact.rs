@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::BlockMatrix;
 use crate::block::{self, at, at_mut};
+use crate::field::with_field;
 use crate::{Buffer, Field, parallel, vector, vectorised};
 
 /// Multiply-adds that are worth a thread.
@@ -18,13 +19,14 @@ macro_rules! with_shape {
         match $shape {
             (1, 1) => vectorised!($function::<T, 1, 1> $arguments),
             (2, 2) => vectorised!($function::<T, 2, 2> $arguments),
-            (3, 3) => vectorised!($function::<T, 3, 3> $arguments),
+            (3, 3) if !T::IS_COMPLEX => vectorised!($function::<T, 3, 3> $arguments),
             (4, 4) if !T::IS_COMPLEX => vectorised!($function::<T, 4, 4> $arguments),
             (5, 5) if !T::IS_COMPLEX => vectorised!($function::<T, 5, 5> $arguments),
-            (3, 1) if !T::IS_COMPLEX => vectorised!($function::<T, 3, 1> $arguments),
+
             (3, 4) if !T::IS_COMPLEX => vectorised!($function::<T, 3, 4> $arguments),
-            (1, 2) => vectorised!($function::<T, 1, 2> $arguments),
-            _ => vectorised!($function::<T, 0, 0> $arguments),
+            (1, 2) => $function::<T, 1, 2> $arguments,
+            (3, 1) if !T::IS_COMPLEX => $function::<T, 3, 1> $arguments,
+            _ => $function::<T, 0, 0> $arguments,
         }
     };
 }
@@ -52,50 +54,60 @@ pub fn sum_over_edges<T: Field>(
     copies.iter().for_each(|copy| vector::combine(1.0, copy, 1.0, sums));
 }
 
-/// A range of edges.
+/// A range of edges, with complex entries as pairs of reals.
 #[derive(Clone, Copy)]
-struct Edges<'a, T> {
+struct Edges<'a> {
     dim: usize,
+    complex: bool,
     ends: &'a [[u32; 2]],
-    blocks: &'a [T],
+    blocks: &'a [f64],
     weights: Option<&'a [f64]>,
 }
 
-impl<'a, T: Field> Edges<'a, T> {
-    fn of(matrix: &'a BlockMatrix<T>, range: Range<usize>) -> Self {
-        let (dim, length) = (matrix.dim, matrix.dim * matrix.dim);
-        let blocks = &matrix.blocks[range.start * length..range.end * length];
+impl<'a> Edges<'a> {
+    fn of<T: Field>(matrix: &'a BlockMatrix<T>, range: Range<usize>) -> Self {
+        let (dim, complex) = (matrix.dim, T::IS_COMPLEX);
+        let blocks = cast_slice(&matrix.blocks[range.start * dim * dim..]);
         let weights = matrix.weights().map(|weights| &weights[range.clone()]);
-        Self { dim, ends: &matrix.graph.ends()[range], blocks, weights }
+        Self { dim, complex, ends: &matrix.graph.ends()[range], blocks, weights }
     }
 
     #[inline(always)]
-    fn iter(self, d: usize) -> impl Iterator<Item = (usize, usize, f64, &'a [T])> {
-        let edges = self.ends.iter().zip(self.blocks.chunks_exact(d * d)).enumerate();
+    fn iter<T: Field>(self, d: usize) -> impl Iterator<Item = (usize, usize, f64, &'a [T])> {
+        let edges = self.ends.iter().zip(cast_slice(self.blocks).chunks_exact(d * d)).enumerate();
         edges.map(move |(edge, (&[i, j], block))| {
             (i as usize, j as usize, self.weights.map_or(1.0, |weights| weights[edge]), block)
         })
+    }
+
+    fn add_products(self, columns: usize, x: &[f64], y: &mut [f64]) {
+        with_field!(self.complex, T => {
+            with_shape!((self.dim, columns), add_products(self, columns, cast_slice(x), cast_slice_mut(y)));
+        });
+    }
+
+    fn misfits(self, columns: usize, y: &[f64], each: &mut [f64]) -> f64 {
+        with_field!(self.complex, T => with_shape!((self.dim, columns), misfits(self, columns, cast_slice(y), each)))
     }
 }
 
 pub(super) fn multiply<T: Field>(matrix: &BlockMatrix<T>, columns: usize, x: &[T], y: &mut [T]) {
     let work = 2 * (matrix.dim * T::PARTS).pow(2) * columns + 8;
-    sum_over_edges(matrix.graph.sizes(), work, y, &|range, y| {
-        let edges = Edges::of(matrix, range);
-        with_shape!((matrix.dim, columns), add_products(edges, columns, x, y));
+    sum_over_edges(matrix.graph.sizes(), work, cast_slice_mut::<T, f64>(y), &|range, y| {
+        Edges::of(matrix, range).add_products(columns, cast_slice(x), y);
     });
 }
 
 #[inline(always)]
 fn add_products<T: Field, const D: usize, const K: usize>(
-    edges: Edges<'_, T>,
+    edges: Edges<'_>,
     columns: usize,
     x: &[T],
     y: &mut [T],
 ) {
     let (d, k) = (block::size::<D>(edges.dim), block::size::<K>(columns));
     if D == 0 {
-        for (i, j, weight, b) in edges.iter(d) {
+        for (i, j, weight, b) in edges.iter::<T>(d) {
             T::add_product([d, d, k], weight, b, false, at(x, d * k, j), at_mut(y, d * k, i));
             T::add_product([d, d, k], weight, b, true, at(x, d * k, i), at_mut(y, d * k, j));
         }
@@ -103,7 +115,7 @@ fn add_products<T: Field, const D: usize, const K: usize>(
     }
     // Edges mostly come sorted, so the first end's sum can wait in registers.
     let (mut waiting, mut sum) = (0, [[T::ZERO; K]; D]);
-    for (i, j, weight, b) in edges.iter(d) {
+    for (i, j, weight, b) in edges.iter::<T>(d) {
         if i != waiting {
             block::add_scaled(1.0, sum.as_flattened(), at_mut(y, d * k, waiting));
             (waiting, sum) = (i, [[T::ZERO; K]; D]);
@@ -122,8 +134,7 @@ pub(super) fn misfit<T: Field>(matrix: &BlockMatrix<T>, columns: usize, y: &[T])
     let work = (matrix.dim * T::PARTS).pow(2) * columns + 4;
     let ranges = parallel::ranges(matrix.graph.ends().len(), 2 * THREAD_WORK / work);
     let sums = parallel::map(ranges, |range| {
-        let edges = Edges::of(matrix, range);
-        with_shape!((matrix.dim, columns), misfits(edges, columns, y, &mut []))
+        Edges::of(matrix, range).misfits(columns, cast_slice(y), &mut [])
     });
     sums.iter().sum()
 }
@@ -132,10 +143,14 @@ pub(super) fn misfit<T: Field>(matrix: &BlockMatrix<T>, columns: usize, y: &[T])
 pub fn residuals<T: Field>(dim: usize, ends: &[[u32; 2]], blocks: &[T], z: &[T]) -> Vec<f64> {
     let mut residuals = vec![0.0; ends.len()];
     parallel::map_items(&mut residuals, 1, |first, out| {
-        let (ends, blocks) = (&ends[first..][..out.len()], &blocks[first * dim * dim..]);
-        let edges = Edges { dim, ends, blocks, weights: None };
-        with_shape!((dim, dim), misfits(edges, dim, z, out));
-        vectorised!(out.iter_mut().for_each(|square| *square = square.sqrt()));
+        let (ends, blocks) =
+            (&ends[first..][..out.len()], cast_slice(&blocks[first * dim * dim..]));
+        Edges { dim, complex: T::IS_COMPLEX, ends, blocks, weights: None }.misfits(
+            dim,
+            cast_slice(z),
+            out,
+        );
+        out.iter_mut().for_each(|square| *square = square.sqrt());
     });
     residuals
 }
@@ -143,7 +158,7 @@ pub fn residuals<T: Field>(dim: usize, ends: &[[u32; 2]], blocks: &[T], z: &[T])
 /// The weighted sum of the squared residuals, each of which also goes to `each` if that has room.
 #[inline(always)]
 fn misfits<T: Field, const D: usize, const K: usize>(
-    edges: Edges<'_, T>,
+    edges: Edges<'_>,
     columns: usize,
     y: &[T],
     each: &mut [f64],
@@ -151,12 +166,12 @@ fn misfits<T: Field, const D: usize, const K: usize>(
     let (d, k) = (block::size::<D>(edges.dim), block::size::<K>(columns));
     let (mut fixed, mut sized) = ([[T::ZERO; K]; D], vec![T::ZERO; if D == 0 { d * k } else { 0 }]);
     let (mut sum, mut each) = (0.0, each.iter_mut());
-    for (i, j, weight, b) in edges.iter(d) {
+    for (i, j, weight, b) in edges.iter::<T>(d) {
         let (from, to) = (at(y, d * k, i), at(y, d * k, j));
         let square = if D == 0 {
             sized.copy_from_slice(from);
             T::add_product([d, d, k], -1.0, b, false, to, &mut sized);
-            vector::dot_piece(cast_slice(&sized), cast_slice(&sized))
+            block::norm_squared(&sized)
         } else {
             block::mul([d, d, k], b, to, fixed.as_flattened_mut());
             block::distance_squared(fixed.as_flattened(), from)

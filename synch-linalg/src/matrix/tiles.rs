@@ -9,7 +9,7 @@ use super::rough::{Entries, Scratch};
 use crate::{Buffer, block, parallel, vectorised, with_size};
 
 /// Nodes on a side of a tile are numbered with this many bits at most.
-const LOCAL_BITS: u32 = 16;
+const LOCAL_BITS: u32 = u16::BITS;
 /// Bytes of input and output that the second ends of a tile may span.
 const CACHED_BYTES: usize = 1 << 19;
 /// Rows of a block summed together where its size is not a constant.
@@ -23,17 +23,19 @@ pub(super) struct Tiles {
 }
 
 struct Share {
-    /// The first node on each side of a tile, and its records.
+    /// The first node on each side of a tile, and its edges.
     tiles: Vec<([usize; 2], Range<usize>)>,
-    /// Both ends within the tile, as the bits of an `f32`, and then the block.
-    records: Buffer<f32>,
+    /// Both ends of each edge, within its tile.
+    ends: Buffer<[u16; 2]>,
+    blocks: Buffer<f32>,
 }
 
 /// Reals to a row of the padded vectors.
-fn lanes(dim: usize, width: usize) -> usize {
+fn lanes(dim: usize, parts: usize, width: usize) -> usize {
     match (dim, width) {
         (1, 1..=2) | (2..=3, 1) => width,
-        _ => width.next_power_of_two().clamp(4, 16),
+        _ if dim <= 2 && width <= 4 => 4,
+        _ => width.next_power_of_two().clamp(4 * parts, 16),
     }
 }
 
@@ -59,7 +61,7 @@ impl Tiles {
         scratch: &mut Scratch,
     ) {
         let width = columns * self.parts;
-        let lanes = lanes(self.dim, width);
+        let lanes = lanes(self.dim, self.parts, width);
         let length = x.len() / width * lanes;
         let (input, sums) = scratch.get((1 + self.shares.len()) * length).split_at_mut(length);
         for group in parallel::ranges(width, lanes) {
@@ -134,12 +136,13 @@ impl Share {
         );
         let length = d * d * PARTS;
         // Edges mostly come sorted by their first end, which is then read in order anyway.
-        let bits =
-            (CACHED_BYTES / (8 * d * lanes(d, d * PARTS))).clamp(256, 1 << LOCAL_BITS).ilog2();
+        let bits = (CACHED_BYTES / (8 * d * lanes(d, PARTS, d * PARTS)))
+            .clamp(256, 1 << LOCAL_BITS)
+            .ilog2();
         let across = (nodes >> LOCAL_BITS) + 1;
         let tile = |[i, j]: [u32; 2]| (j >> bits) as usize * across + (i >> LOCAL_BITS) as usize;
         let mut next = vec![0; ((nodes >> bits) + 1) * across];
-        ends.iter().for_each(|&ends| next[tile(ends)] += 1 + length);
+        ends.iter().for_each(|&ends| next[tile(ends)] += 1);
         let (mut tiles, mut total) = (Vec::new(), 0);
         for (index, slot) in next.iter_mut().enumerate().filter(|(_, size)| **size > 0) {
             tiles.push((
@@ -148,18 +151,21 @@ impl Share {
             ));
             total += std::mem::replace(slot, total);
         }
-        let mut buffer = Buffer::try_zeros(total)?;
-        let records = &mut *buffer;
-        for ((edge, &[i, j]), source) in
-            edges.clone().zip(ends).zip(entries.blocks[edges.start * length..].chunks_exact(length))
-        {
+        let mut share = Self {
+            tiles,
+            ends: Buffer::try_zeros(total)?,
+            blocks: Buffer::try_zeros(total * length)?,
+        };
+        let (local, blocks) = (&mut *share.ends, &mut *share.blocks);
+        let sources = entries.blocks[edges.start * length..].chunks_exact(length);
+        for ((edge, &[i, j]), source) in edges.zip(ends).zip(sources) {
             let (slot, factor) = (&mut next[tile([i, j])], entries.factor(edge));
-            let record = &mut records[*slot..][..1 + length];
-            *slot += 1 + length;
-            record[0] = f32::from_bits(i << LOCAL_BITS | j & ((1 << bits) - 1));
-            record[1..].iter_mut().zip(source).for_each(|(to, from)| *to = (from * factor) as f32);
+            local[*slot] = [i as u16, (j & ((1 << bits) - 1)) as u16];
+            let pairs = block::at_mut(blocks, length, *slot).iter_mut().zip(source);
+            pairs.for_each(|(to, from)| *to = (from * factor) as f32);
+            *slot += 1;
         }
-        Some(Self { tiles, records: buffer })
+        Some(share)
     }
 }
 
@@ -189,7 +195,7 @@ impl WithSimd for Product<'_> {
         shapes! {
             (1, 1, 1) (1, 1, 2) (1, 1, 4) (1, 2, 2) (1, 2, 4) (2, 1, 1) (2, 1, 4) (2, 2, 4)
             (3, 1, 1) (3, 1, 4) (4, 1, 4) (5, 1, 8);
-            (1, 4) (1, 8) (1, 16) (2, 4) (2, 8)
+            (1, 4) (1, 8) (1, 16) (2, 8)
         }
     }
 }
@@ -199,26 +205,40 @@ impl Product<'_> {
     #[inline(always)]
     fn run<S: Simd, const D: usize, const R: usize, const PARTS: usize, const LANES: usize>(self) {
         let d = block::size::<D>(self.tiles.dim);
-        let (size, all) = (1 + d * d * PARTS, &*self.share.records);
+        let (length, ends, blocks) = (d * d * PARTS, &*self.share.ends, &*self.share.blocks);
         let (x, y) = (self.x.as_chunks::<LANES>().0, self.y.as_chunks_mut::<LANES>().0);
-        let y = &mut y[..x.len()];
         for (firsts, range) in &self.share.tiles {
-            // Neighbouring records add to one node, so two distant streams keep the core busy.
-            let (records, count) = (&all[range.clone()], range.len() / size);
-            for turn in 0..count {
-                let record = block::at(records, size, turn / 2 + turn % 2 * count.div_ceil(2));
-                let ends = record[0].to_bits() as usize;
-                let (i, j) =
-                    (firsts[0] + (ends >> LOCAL_BITS), firsts[1] + ends % (1 << LOCAL_BITS));
-                let (at_i, at_j) = (i * d..i * d + d, j * d..j * d + d);
-                add_block::<S, R, PARTS, LANES>(
-                    d,
-                    &record[1..],
-                    false,
-                    &x[at_j.clone()],
-                    &mut y[at_i.clone()],
-                );
-                add_block::<S, R, PARTS, LANES>(d, &record[1..], true, &x[at_i], &mut y[at_j]);
+            let edges =
+                ends[range.clone()].iter().zip(blocks[range.start * length..].chunks_exact(length));
+            let edges = edges.map(|(ends, own)| {
+                (firsts[0] + ends[0] as usize, firsts[1] + ends[1] as usize, own)
+            });
+            if D == 0 {
+                for (i, j, own) in edges {
+                    add_block::<S, R, PARTS, LANES>(
+                        d,
+                        own,
+                        false,
+                        block::at(x, d, j),
+                        block::at_mut(y, d, i),
+                    );
+                    add_block::<S, R, PARTS, LANES>(
+                        d,
+                        own,
+                        true,
+                        block::at(x, d, i),
+                        block::at_mut(y, d, j),
+                    );
+                }
+                continue;
+            }
+            // As arrays, each node needs one bounds check.
+            let x = x.as_chunks::<R>().0;
+            let y = &mut y.as_chunks_mut::<R>().0[..x.len()];
+            for (i, j, own) in edges {
+                let (at_i, at_j) = (x[i], x[j]);
+                add_block::<S, R, PARTS, LANES>(d, own, false, &at_j, &mut y[i]);
+                add_block::<S, R, PARTS, LANES>(d, own, true, &at_i, &mut y[j]);
             }
         }
     }
@@ -233,24 +253,30 @@ fn add_block<S: Simd, const R: usize, const PARTS: usize, const LANES: usize>(
     x: &[[f32; LANES]],
     y: &mut [[f32; LANES]],
 ) {
-    let add =
-        |a: f32, b: f32, sum: f32| if S::F32_LANES > 1 { a.mul_add(b, sum) } else { a * b + sum };
     let signs = if adjoint { [1.0, -1.0] } else { [-1.0, 1.0] };
-    for top in (0..d.div_ceil(R)).map(|group| group * R) {
-        let mut sums = [[-0.0f32; LANES]; R];
-        for (c, &x) in x.iter().enumerate() {
-            let turned: [f32; LANES] =
-                std::array::from_fn(|lane| x[(lane ^ 1) % LANES] * signs[lane % 2]);
+    for group in 0..d.div_ceil(R) {
+        // The last group may repeat its last row.
+        let row = |r: usize| (group * R + r).min(d - 1);
+        let mut sums = [[0.0; LANES]; R];
+        (0..R).for_each(|r| sums[r] = y[row(r)]);
+        for (c, x) in x.iter().enumerate() {
             for (r, sum) in sums.iter_mut().enumerate() {
-                let r = (top + r).min(d - 1);
-                let entry = block::at(entries, PARTS, if adjoint { c * d + r } else { r * d + c });
-                for (&factor, x) in entry.iter().zip([x, turned]) {
-                    *sum = std::array::from_fn(|lane| add(factor, x[lane], sum[lane]));
+                let entry = block::at(
+                    entries,
+                    PARTS,
+                    if adjoint { c * d + row(r) } else { row(r) * d + c },
+                );
+                for (part, &factor) in entry.iter().enumerate() {
+                    for lane in 0..LANES {
+                        let value = if part == 0 { x[lane] } else { x[lane ^ 1] * signs[lane % 2] };
+                        sum[lane] = match S::F32_LANES {
+                            1 => factor * value + sum[lane],
+                            _ => factor.mul_add(value, sum[lane]),
+                        };
+                    }
                 }
             }
         }
-        for (y, sum) in y[top..].iter_mut().zip(sums) {
-            *y = std::array::from_fn(|lane| y[lane] + sum[lane]);
-        }
+        (0..R).for_each(|r| y[row(r)] = sums[r]);
     }
 }
