@@ -1,7 +1,7 @@
 //! The two manifolds on which the cost is minimised: the group's, and the relaxation's.
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use synch_linalg::{Field, block, parallel, vector};
+use synch_linalg::{Field, block, parallel, vector, with_size};
 use synch_traits::CompactGroup;
 use synch_traits::engine::{Kind, Part};
 
@@ -152,10 +152,36 @@ impl<T: Field> Geometry<T> for OnGroup<'_, T> {
     }
 
     fn precondition(&self, _: &Point<T>, coordinates: &mut [f64]) {
-        self.preconditioner.apply(self.algebra.freedom, coordinates);
+        // Turning all nodes alike changes no cost, so steps are kept out of that direction.
+        let (freedom, degrees) = (self.algebra.freedom, self.part.matrix.degrees());
+        with_size!(freedom => {
+          recentre(freedom, degrees, coordinates, |degree| [1.0, degree]);
+          self.preconditioner.apply(freedom, coordinates);
+          recentre(freedom, degrees, coordinates, |degree| [degree, 1.0]);
+        });
     }
 
     preconditioned!();
+}
+
+/// Makes a weighted sum over the nodes zero; `shares` gives a node's weight in that sum, and its
+/// share of the correction.
+#[inline(always)]
+fn recentre(
+    width: usize,
+    degrees: &[f64],
+    coordinates: &mut [f64],
+    shares: impl Fn(f64) -> [f64; 2],
+) {
+    let (mut sum, mut total) = (vec![0.0; width], 0.0);
+    for (own, &degree) in coordinates.chunks_exact(width).zip(degrees) {
+        block::add_scaled(shares(degree)[0], own, &mut sum[..width]);
+        total += degree;
+    }
+    sum.iter_mut().for_each(|entry| *entry /= -total);
+    for (own, &degree) in coordinates.chunks_exact_mut(width).zip(degrees) {
+        block::add_scaled(shares(degree)[1], &sum[..width], own);
+    }
 }
 
 /// Blocks of any rank with orthonormal rows. A tangent vector is its own coordinates.

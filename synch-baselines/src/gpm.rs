@@ -66,7 +66,8 @@ impl Method for Gpm {
             // A closer start would be wasted: the first step moves further than this.
             None => Spectral::new().tolerance(1e-5).start(part, progress)?,
         };
-        let mut power = Power::new(part, &start);
+        let (mut power, mut finite) =
+            (Power::new(part, &start), part.group.degrees_of_freedom() == 0);
         // The best iterate, once the current one is `deficit` worse.
         let (mut best, mut deficit, mut gained) = (None, 0.0, 0.0);
         let (mut status, mut iterations, mut distance, mut last_step) =
@@ -84,7 +85,10 @@ impl Method for Gpm {
             let rate = (step / last_step).clamp(0.5, 1.0 - 1e-9);
             (distance, last_step) =
                 (if step < 1e-15 { step } else { step * rate / (1.0 - rate) }, step);
-            if distance <= self.tolerance {
+            if distance <= self.tolerance && std::mem::take(&mut finite) {
+                // Damping holds a discrete element still against a weak pull, so try without.
+                power.damping = 1e-6;
+            } else if distance <= self.tolerance {
                 status = Status::Converged;
             }
             // Subtracting gains would leave no digits of a small cost.
@@ -167,8 +171,8 @@ impl<'a, T: Field> Power<'a, T> {
         self.fit += gain;
         // Rounding the blocks moves the fit by about this much, whatever the step.
         let noise = (1e-14 + 4.0 * step * self.drift) * self.fit.abs();
-        if gain < -noise {
-            self.damping *= 2.0;
+        if gain < -noise || (gain <= noise && self.damping < DAMPING) {
+            self.damping = (2.0 * self.damping).max(DAMPING);
         }
         (step, if gain.abs() <= noise { 0.0 } else { gain })
     }

@@ -9,7 +9,7 @@ use crate::certificate::{best_bound, bound, prove};
 use crate::geometry::OnGroup;
 use crate::newton::{Descent, Limits, descend};
 use crate::point::{Multipliers, Point, total_strength};
-use crate::start::{along_tree, iterative_estimator};
+use crate::start::{along_tree, chordal, iterative_estimator};
 use crate::{Gpm, moves, sdp};
 
 /// A spanning tree's start is tried only if it costs less than this share of `tr D`.
@@ -17,7 +17,7 @@ const PROMISING: f64 = 0.05;
 /// Rounds of smooth descent and single-node moves.
 const ROUNDS: usize = 8;
 /// Multiply-adds, and the least number of products, that the way out through the SDP may take.
-const ESCAPE_BUDGET: (f64, usize) = (2e8, 150);
+const ESCAPE_BUDGET: (f64, usize) = (4e7, 100);
 
 /// The maximum likelihood estimator: minimises `Σ w‖X_jk − Z_j Z_kᴴ‖²_F` over the group, and
 /// checks that the minimum is global with [`certify`](crate::certify).
@@ -108,13 +108,15 @@ impl Method for Mle {
 }
 
 impl Mle {
-    /// On a thin graph a spanning tree saves the factorisation that the spectral start needs.
+    /// On a thin graph, a start that is cheaper than the spectral one; the certificate guards it.
     fn cheap_start<T: Field>(&self, part: &Part<T>) -> Option<Point<T>> {
         let thin =
             self.certify && part.matrix.laplacian_routes().next()?.elimination?.is_complete();
         let start = thin.then(|| Point::new(part, along_tree(part)))?;
-        let finite = part.group.degrees_of_freedom() == 0;
-        (finite || start.cost < PROMISING * total_strength(part)).then_some(start)
+        if part.group.degrees_of_freedom() == 0 || start.cost < PROMISING * total_strength(part) {
+            return Some(start);
+        }
+        Some(Point::new(part, chordal(part)?))
     }
 }
 
@@ -189,7 +191,7 @@ impl<T: Field> Search<'_, T> {
             return bound(part, &best.point, &best.multipliers, self.progress);
         }
         let product = (matrix.blocks().len() * (matrix.dim() + 1) * T::PARTS * T::PARTS) as f64;
-        let products = ((ESCAPE_BUDGET.0 / product) as usize).clamp(ESCAPE_BUDGET.1, 3000);
+        let products = ((ESCAPE_BUDGET.0 / product) as usize).clamp(ESCAPE_BUDGET.1, 1500);
         let limits = Limits { tolerance: 1e-4, steps: self.settings.max_iterations, products };
         let top = sdp::climb(part, best.point.clone(), limits, self.progress)?;
         let proof = self.improve(best, Point::new(part, sdp::round(part, &top.point).0))?;

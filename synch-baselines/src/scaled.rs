@@ -13,6 +13,8 @@ use crate::tall::{inner_products, principal_axes, times};
 const MISS: f64 = 1e-7;
 /// The margin that covers the error of rough products.
 const ROUGH_MARGIN: f64 = 1e-5;
+/// A point that needs this margin is too far from stationary for a better preconditioner to help.
+const HOPELESS_MARGIN: f64 = 1e-2;
 pub(crate) const MAX_ITERATIONS: usize = 5000;
 
 /// `Ŝ + UUᴴ`, where `Ŝ = D^-½·S·D^-½` and `U` is an orthonormal basis of `D^½·Y`.
@@ -91,7 +93,7 @@ impl<'a, T: Field> Scaled<'a, T> {
         error
     }
 
-    /// Whether `Ŝ + shift ≻ 0`; `None` if the route's patience ran out first.
+    /// Whether `Ŝ + shift ≻ 0`; `None` if this route cannot tell.
     ///
     /// By the Schur complement it is enough that `Ŝ` exceeds a margin away from `U`, a
     /// multiple of the preconditioner `M`. Conjugate
@@ -130,14 +132,14 @@ impl<'a, T: Field> Scaled<'a, T> {
             vector::combine(raised, &direction, 1.0, &mut spare);
             let curvature = vector::dot(&direction, &spare);
             if curvature <= 0.0 || curvature.is_nan() {
-                // It may be only the allowance for rough products that failed.
-                self.exact =
-                    exact || curvature > -2.0 * ROUGH_MARGIN * vector::dot(&direction, &direction);
-                return if self.exact == exact {
-                    Ok(Some(false))
-                } else {
-                    self.is_positive(shift, progress)
-                };
+                // It may be only the margin, or the allowance for rough products, that failed.
+                let lowered = margin * vector::dot(&direction, &weighed)
+                    + 2.0 * (shift - raised) * vector::dot(&direction, &direction);
+                if curvature.is_nan() || curvature + lowered < 0.0 || margin > HOPELESS_MARGIN {
+                    return Ok(Some(false));
+                }
+                self.exact = true;
+                return if exact { Ok(None) } else { self.is_positive(shift, progress) };
             }
             vector::combine(-next / curvature, &spare, 1.0, &mut residual);
             size = next;

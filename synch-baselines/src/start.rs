@@ -4,6 +4,7 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use synch_linalg::block::{self, at};
 use synch_linalg::{Field, with_size};
+use synch_spectral::Normaliser;
 use synch_traits::engine::Part;
 use synch_traits::{Assignment, CompactGroup, Error, Estimate, Estimator, Measurements, Run};
 
@@ -81,6 +82,18 @@ pub(crate) fn along_tree<T: Field>(part: &Part<T>) -> Vec<T> {
     });
     part.round(&mut blocks);
     blocks
+}
+
+/// The least squares fit without the group's constraint, pulled at one node and then rounded.
+/// `None` where that takes more than one sparse solve.
+pub(crate) fn chordal<T: Field>(part: &Part<T>) -> Option<Vec<T>> {
+    let (matrix, d) = (&part.matrix, part.matrix.dim());
+    let elimination = matrix.routes().next()?.elimination.filter(|own| own.is_complete())?;
+    let mut blocks = vec![T::ZERO; matrix.nodes() * d * d];
+    block::set_identity(d, &mut blocks[..d * d]);
+    Normaliser::new(matrix).factorise(matrix, elimination, 0.0)?.solve(d, &mut blocks);
+    part.round(&mut blocks);
+    Some(blocks)
 }
 
 /// Implements `Estimator`, `Default` and `start_with` for a method with a `tolerance`.

@@ -258,7 +258,9 @@ fn add_block<S: Simd, const R: usize, const PARTS: usize, const LANES: usize>(
         // The last group may repeat its last row.
         let row = |r: usize| (group * R + r).min(d - 1);
         let mut sums = [[0.0; LANES]; R];
-        (0..R).for_each(|r| sums[r] = y[row(r)]);
+        for (r, sum) in sums.iter_mut().enumerate() {
+            *sum = y[row(r)];
+        }
         for (c, x) in x.iter().enumerate() {
             for (r, sum) in sums.iter_mut().enumerate() {
                 let entry = block::at(
@@ -277,6 +279,8 @@ fn add_block<S: Simd, const R: usize, const PARTS: usize, const LANES: usize>(
                 }
             }
         }
-        (0..R).for_each(|r| y[row(r)] = sums[r]);
+        for (r, sum) in sums.iter().enumerate() {
+            y[row(r)] = *sum;
+        }
     }
 }
