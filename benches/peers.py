@@ -30,7 +30,7 @@ def best_time(work, seconds=0.5, at_least=2):
 
 @cache
 def rust_program():
-    command = "cargo test --release --workspace --no-run --bench estimators".split()
+    command = ["cargo", "test", "--release", "--workspace", "--no-run", "--bench", "estimators"]
     command += ["--message-format", "json"]
     lines = subprocess.check_output(command, cwd=ROOT, stderr=subprocess.DEVNULL).splitlines()
     built = [message for message in map(json.loads, lines) if message.get("executable")]

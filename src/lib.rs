@@ -63,3 +63,8 @@ struct StudyPages;
 #[doc = include_str!("../docs/groups.md")]
 #[doc = include_str!("../docs/outliers.md")]
 struct GroupsAndOutliers;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/estimators.md")]
+struct FirstPages;

@@ -8,7 +8,7 @@ use crate::rounding::{inverse_size, round_eigenvectors};
 use crate::subspaces::Subspaces;
 
 /// The default tolerance without noise, and its share of the noise.
-const EXACT: f64 = 1e-8;
+const EXACT: f64 = 1e-10;
 const BELOW_NOISE: f64 = 1e-6;
 /// Edges from which the noise is gauged before the cost is known.
 const GAUGED: usize = 64;
@@ -16,6 +16,8 @@ const GAUGED: usize = 64;
 const PASSES: usize = 4;
 /// The solver's error in the elements is harmless below this share of the noise.
 const SHARE_OF_NOISE: f64 = 1e-3;
+/// And below about this angle in any case.
+const UNNOTICED: f64 = 1e-8;
 
 /// The spectral estimator: rounds the blocks of the top `d` eigenvectors onto the group.
 ///
@@ -59,7 +61,7 @@ impl Spectral {
     }
 
     /// The angle to the true eigenspace at which to stop. By default it is a millionth of a
-    /// typical edge's residual, and between 1e-8 and 1e-6.
+    /// typical edge's residual, and between 1e-10 and 1e-6.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance: Some(tolerance), ..self }
     }
@@ -154,8 +156,8 @@ impl Spectral {
             }
             let blocks = self.round(part, subspaces.assemble(&searches));
             let noise = typical_residual(&part.matrix, &blocks);
-            let excess =
-                doubt.excess((SHARE_OF_NOISE * noise).max(4.0 * self.tolerance.unwrap_or(EXACT)));
+            let excess = doubt
+                .excess((SHARE_OF_NOISE * noise).max(4.0 * self.tolerance.unwrap_or(UNNOTICED)));
             let wanted = self.tolerance_at(&part.matrix, noise);
             passes += 1;
             if converged

@@ -111,7 +111,8 @@ pub fn top_eigenspace<T: Field>(
             progress.drift = 0.0;
         }
         let (error, at_floor) = progress.error(residual, preconditioned);
-        let converged = error <= search.tolerance || at_floor;
+        // The error is judged by the steps, and the first only takes in the start.
+        let converged = iteration > 1 && (error <= search.tolerance || at_floor);
         if converged || iteration >= search.max_iterations || observe(iteration, error).is_break() {
             let (values, vectors) = (ritz.values, basis.into_vectors());
             return Some(Eigenspace { values, vectors, iterations: iteration, error, converged });

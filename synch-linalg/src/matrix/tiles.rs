@@ -253,6 +253,7 @@ fn add_block<S: Simd, const R: usize, const PARTS: usize, const LANES: usize>(
     x: &[[f32; LANES]],
     y: &mut [[f32; LANES]],
 ) {
+    let (entries, x, y) = (&entries[..d * d * PARTS], &x[..d], &mut y[..d]);
     let signs = if adjoint { [1.0, -1.0] } else { [-1.0, 1.0] };
     for group in 0..d.div_ceil(R) {
         // The last group may repeat its last row.
