@@ -109,6 +109,10 @@ impl Monitor for Progress {
         lock(&self.finished).extend_from_slice(records);
         self.bar.inc(1);
     }
+
+    fn watches_steps(&self) -> bool {
+        false
+    }
 }
 
 /// Where results go: once, from the end of the run or from an interrupt.

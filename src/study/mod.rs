@@ -55,6 +55,10 @@ pub fn with_methods<'a, G: CompactGroup>(
 
 /// Checks the bounds on one instance of a model, against its noiseless matrix `A∘(ZZᴴ)`.
 pub fn check_model<G: CompactGroup>(model: &Model<G>, seed: u64) -> Result<Report, BoundError> {
+    model.check()?;
+    // The blocks are held twice; asking now spares drawing an instance only to refuse it.
+    let block_bytes = model.group.dim().pow(2) * size_of::<G::Scalar>();
+    Error::check_memory(2 * model.graph.expected_edges() as usize * block_bytes)?;
     let instance = model.sample(seed)?;
     bounds::check_measurements(&instance.measurements, &instance.noiseless()?)
 }

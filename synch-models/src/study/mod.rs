@@ -96,7 +96,7 @@ impl<'a, G: CompactGroup> Study<'a, G> {
         for same in trials.chunk_by(|a, b| setting(a) == setting(b)) {
             self.model(&same[0])?.check()?;
         }
-        workers::run(trials, monitor, &|trial, observer| self.records(trial, Some(observer)))
+        workers::run(trials, monitor, &|trial, observer| self.records(trial, observer))
     }
 
     /// One shard's trials, less those for which `earlier` has a record of every method: what is

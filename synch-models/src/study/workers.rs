@@ -14,15 +14,25 @@ pub trait Monitor: Sync {
     /// Called with each finished trial's records, in no fixed order.
     fn finished(&self, _records: &[Record]) {}
 
-    /// Asked before each trial and at each step of an estimator.
+    /// Asked before each trial.
     fn should_stop(&self) -> bool {
+        false
+    }
+
+    /// Whether to ask at each step too. Being observed costs some estimators time, so a monitor
+    /// that never stops should say no.
+    fn watches_steps(&self) -> bool {
+        true
+    }
+}
+
+impl Monitor for () {
+    fn watches_steps(&self) -> bool {
         false
     }
 }
 
-impl Monitor for () {}
-
-type RunTrial<'a> = dyn Fn(&Trial, &dyn Observer) -> Result<Vec<Record>, Error> + Sync + 'a;
+type RunTrial<'a> = dyn Fn(&Trial, Option<&dyn Observer>) -> Result<Vec<Record>, Error> + Sync + 'a;
 
 /// Splits the current pool's threads into a pool per worker. In a shared pool, an estimator that
 /// waits for its own tasks would take up another trial, and be charged for its time.
@@ -48,7 +58,7 @@ pub(super) fn run(
         while !should_stop() {
             let place = next.fetch_add(1, Relaxed);
             let Some(trial) = trials.get(place) else { break };
-            let result = run_trial(trial, &observer);
+            let result = run_trial(trial, monitor.watches_steps().then_some(&observer));
             match &result {
                 Ok(records) => monitor.finished(records),
                 Err(_) => halted.store(true, Relaxed),
