@@ -167,3 +167,14 @@ fn bad_matrices_get_typed_errors() {
         assert!(matches!(refused, Err(BoundError::Input(Error::InvalidParameter { .. }))));
     }
 }
+
+#[test]
+fn a_violated_bound_or_an_unconverged_solver_is_not_trusted() {
+    let sound = check(&WORKED[1].1, &WORKED[1].0, 1);
+    let (mut violated, mut unconverged) = (sound.clone(), sound);
+    violated.sharp = Bound::Applies { value: 0.1, actual: 0.2, holds: false, vacuous: false };
+    unconverged.converged = false;
+    assert_eq!(violated.sharp.holds(), Some(false));
+    assert!(violated.to_string().contains("VIOLATED"));
+    assert!(!violated.is_trusted() && !unconverged.is_trusted());
+}

@@ -36,6 +36,7 @@ fn only_the_lemma_includes_the_edge_of_its_hypothesis() {
         );
         assert_eq!(spectrum.sharp(sharp), too_large(sharp, sharp));
         assert_eq!(spectrum.davis_kahan(davis_kahan), too_large(davis_kahan, davis_kahan));
+        assert_eq!(spectrum.sharp(100.0), too_large(100.0, sharp));
         assert!(spectrum.lemma(f64::NAN).is_err() && spectrum.sharp(-1.0).is_err());
     }
     assert_eq!(spectrum(0.0, -1.0, -1.0).lemma(0.0), Err(Unmet::NotPositive { eigenvalue: 0.0 }));
@@ -45,4 +46,9 @@ fn only_the_lemma_includes_the_edge_of_its_hypothesis() {
 fn a_gap_is_zero_only_relative_to_the_norm() {
     assert_eq!(spectrum(1.0, 1.0 - 1e-10, -1e6).davis_kahan(0.0), Err(Unmet::NoGap));
     assert_eq!(spectrum(1.0, 1.0 - 1e-10, -1.0).davis_kahan(0.0), Ok(0.0));
+}
+
+#[test]
+fn the_lemmas_hypothesis_has_no_absolute_slack() {
+    assert!(spectrum(4e-20, 0.0, 0.0).lemma(1.001e-20).is_err());
 }
