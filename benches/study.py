@@ -100,9 +100,7 @@ def loss(estimate, truth):
 
 def trial(group, storage, job):
     seed, noise_level = job
-    truth, matrix, degrees = draw(
-        np.random.default_rng(seed), group, noise_level, storage
-    )
+    truth, matrix, degrees = draw(np.random.default_rng(seed), group, noise_level, storage)
     start = spectral(matrix, truth.shape[-1])
     return loss(start, truth), loss(power_method(matrix, degrees, start), truth)
 
@@ -128,9 +126,7 @@ def our_study(binary, group, trials):
         "--json",
         *(f"--{key}={value}" for key, value in settings.items()),
     ]
-    rows = json.loads(
-        subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-    )["rows"]
+    rows = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["rows"]
     return np.reshape([row["mean_loss"] for row in rows], (len(NOISE_LEVELS), 2))
 
 
@@ -146,17 +142,13 @@ def timed(function, *arguments, repeats=1):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "--groups", nargs="+", default=["u1", "o3"], help="u1, o2, o3, ..."
-    )
+    parser.add_argument("--groups", nargs="+", default=["u1", "o3"], help="u1, o2, o3, ...")
     parser.add_argument("--trials", type=int, default=50)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--binary", default=BINARY)
     options = parser.parse_args()
 
-    print(
-        "group  script (s)  storage  groupsynch (s)  speed-up  largest gap in mean loss"
-    )
+    print("group  script (s)  storage  groupsynch (s)  speed-up  largest gap in mean loss")
     with ProcessPoolExecutor() as pool:
         for group in options.groups:
             script = partial(script_study, pool, group)
@@ -164,9 +156,7 @@ def main():
                 ("dense", "sparse"),
                 key=lambda name: timed(script, name, 1, repeats=2)[0],
             )
-            theirs, expected = timed(
-                script, storage, options.trials, repeats=options.repeats
-            )
+            theirs, expected = timed(script, storage, options.trials, repeats=options.repeats)
             ours, found = timed(
                 our_study,
                 options.binary,
