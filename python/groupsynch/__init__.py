@@ -5,28 +5,20 @@
 array([ 1., -1.,  1.])
 """
 
-from ._compare import compare
-from ._datasets import Dataset, Instance, Trial, read
-from ._models import bound, simulate
-from ._native import VERSION as __version__
-from ._results import Bounds, Certificate, Comparison, Solution, SynchWarning
-from ._solve import certify, loss, solve
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Bounds",
-    "Certificate",
-    "Comparison",
-    "Dataset",
-    "Instance",
-    "Solution",
-    "SynchWarning",
-    "Trial",
-    "__version__",
-    "bound",
-    "certify",
-    "compare",
-    "loss",
-    "read",
-    "simulate",
-    "solve",
-]
+if TYPE_CHECKING:
+    from ._api import *
+else:
+    # Loaded on first use: importing NumPy would take the command longer than most solves.
+    def __getattr__(name):
+        # Python asks here for a private module before it imports that.
+        if name in ("__all__", "__version__") or not name.startswith("_"):
+            api = import_module("._api", __name__)
+            if hasattr(api, name):
+                return globals().setdefault(name, getattr(api, name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return __getattr__("__all__")

@@ -21,3 +21,7 @@ def test_the_manuals_code_prints_what_its_comments_say(samples, python, tmp_path
 
 def test_the_packages_example_holds():
     assert doctest.testmod(gs) == (0, 2)
+
+
+def test_the_stubs_describe_the_native_module(python):
+    assert "Success" in python("-m", "mypy.stubtest", "groupsynch._native")

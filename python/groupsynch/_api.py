@@ -1,0 +1,27 @@
+"""The public names."""
+
+from ._compare import compare
+from ._datasets import Dataset, Instance, Trial, read
+from ._models import bound, simulate
+from ._native import VERSION as __version__
+from ._results import Bounds, Certificate, Comparison, Solution, SynchWarning
+from ._solve import certify, loss, solve
+
+__all__ = [
+    "Bounds",
+    "Certificate",
+    "Comparison",
+    "Dataset",
+    "Instance",
+    "Solution",
+    "SynchWarning",
+    "Trial",
+    "__version__",
+    "bound",
+    "certify",
+    "compare",
+    "loss",
+    "read",
+    "simulate",
+    "solve",
+]
