@@ -162,3 +162,15 @@ impl fmt::Display for Report {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Spectrum, allowance};
+
+    // True bounds are never violated, so no pair of matrices would expose too wide an allowance.
+    #[test]
+    fn the_allowance_is_rounding_and_residuals_over_the_gap() {
+        let spectrum = Spectrum { first: 7.0, last_wanted: 5.0, next: 1.0, least: -10.0 };
+        assert!((allowance(&spectrum, 3e-13) - 1e-13).abs() < 1e-27);
+    }
+}

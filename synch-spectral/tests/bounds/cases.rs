@@ -178,3 +178,9 @@ fn a_violated_bound_or_an_unconverged_solver_is_not_trusted() {
     assert!(violated.to_string().contains("VIOLATED"));
     assert!(!violated.is_trusted() && !unconverged.is_trusted());
 }
+
+#[test]
+fn a_zero_matrix_has_no_first_order_approximation() {
+    let report = check(&[0.0; 4], &WORKED[0].0, 1);
+    assert_eq!((report.distance, report.residual), (None, Bound::Unmet(Unmet::Singular)));
+}
