@@ -84,7 +84,7 @@ impl Method for Gpm {
             // Steps that shrink slowly have far to go, however small they are.
             let rate = (step / last_step).clamp(0.5, 1.0 - 1e-9);
             (distance, last_step) =
-                (if step < 1e-15 { step } else { step * rate / (1.0 - rate) }, step);
+                (if step < 1e-15 { step } else { (step * rate / (1.0 - rate)).min(1.0) }, step);
             if distance <= self.tolerance && std::mem::take(&mut finite) {
                 // Damping holds a discrete element still against a weak pull, so try without.
                 power.damping = 1e-6;
@@ -178,7 +178,7 @@ impl<'a, T: Field> Power<'a, T> {
     }
 
     fn advance(&mut self) {
-        let (matrix, group) = (&self.part.matrix, &self.part.group);
+        let part @ Part { matrix, group } = self.part;
         let (degrees, length) = (matrix.degrees(), group.dim().pow(2));
         let squared_degrees = vector::dot(degrees, degrees) * group.dim() as f64;
         let damping = self.damping
@@ -193,7 +193,7 @@ impl<'a, T: Field> Power<'a, T> {
             for (own, (old, degree)) in blocks.chunks_exact_mut(length).zip(olds) {
                 block::add_scaled(damping * degree, old, own);
             }
-            group.round(blocks);
+            part.round_here(blocks);
         });
         let current = &*self.current;
         parallel::map_items(&mut self.change, 1, |first, change| {

@@ -192,7 +192,7 @@ impl<T: Field> Search<'_, T> {
         }
         let product = (matrix.blocks().len() * (matrix.dim() + 1) * T::PARTS * T::PARTS) as f64;
         let products = ((ESCAPE_BUDGET.0 / product) as usize).clamp(ESCAPE_BUDGET.1, 1500);
-        let limits = Limits { tolerance: 1e-4, steps: self.settings.max_iterations, products };
+        let limits = Limits { tolerance: 1e-3, steps: self.settings.max_iterations, products };
         let top = sdp::climb(part, best.point.clone(), limits, self.progress)?;
         let proof = self.improve(best, Point::new(part, sdp::round(part, &top.point).0))?;
         Ok(proof.unwrap_or_else(|| best_bound(part, best.point.cost, top.lower_bound, top.check)))

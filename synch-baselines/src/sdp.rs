@@ -110,7 +110,7 @@ pub(crate) fn climb<T: Field>(
     let (mut left, mut careful) = (limits, true);
     loop {
         // A rank that will be left behind needs only a rough minimum.
-        let tolerance = if careful { (0.1 * limits.tolerance).min(1e-5) } else { 1e-3 };
+        let tolerance = if careful { 0.1 * limits.tolerance } else { 1e-3 };
         let descent =
             descend(part, &mut geometry, point, Limits { tolerance, ..left }, ("sdp", progress))?;
         left.steps = left.steps.saturating_sub(descent.steps.max(1));

@@ -7,16 +7,14 @@ use synch_traits::{CompactGroup, Error, Estimate, Estimator, Measurements, Run, 
 use crate::rounding::{inverse_size, round_eigenvectors};
 use crate::subspaces::Subspaces;
 
-/// The default tolerance without noise, and its share of the noise.
+/// The default tolerance without noise.
 const EXACT: f64 = 1e-10;
-const BELOW_NOISE: f64 = 1e-6;
+
 /// Edges from which the noise is gauged before the cost is known.
 const GAUGED: usize = 64;
 /// Passes of the eigensolver: more are taken where the noise is low or some blocks are small.
 const PASSES: usize = 4;
-/// The solver's error in the elements is harmless below this share of the noise.
-const SHARE_OF_NOISE: f64 = 1e-3;
-/// And below about this angle in any case.
+/// The solver's error in the elements is harmless below about this angle, whatever the noise.
 const UNNOTICED: f64 = 1e-8;
 
 /// The spectral estimator: rounds the blocks of the top `d` eigenvectors onto the group.
@@ -61,7 +59,8 @@ impl Spectral {
     }
 
     /// The angle to the true eigenspace at which to stop. By default it is a millionth of a
-    /// typical edge's residual, and between 1e-10 and 1e-6.
+    /// typical edge's residual, and between 1e-10 and 1e-6; for a finite group of
+    /// matrices, a thousandth.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance: Some(tolerance), ..self }
     }
@@ -77,11 +76,12 @@ impl Spectral {
     }
 
     /// The tolerance for measurements that the elements miss by about the angle `noise`.
-    fn tolerance_at<T: Field>(&self, matrix: &BlockMatrix<T>, noise: f64) -> f64 {
+    fn tolerance_at<T: Field>(&self, part: &Part<T>, noise: f64) -> f64 {
+        let matrix = &part.matrix;
         // Without noise, clusters joined by one light edge leave a gap of about its share of all
         // weight, which the eigensolver sees only once its residual is smaller.
         let weakest_link = 0.1 * matrix.least_weight() / matrix.degrees().iter().sum::<f64>();
-        self.tolerance.unwrap_or((BELOW_NOISE * noise).max(EXACT.min(weakest_link)))
+        self.tolerance.unwrap_or((shares_of_noise(part).0 * noise).max(EXACT.min(weakest_link)))
     }
 
     fn round<T: Field>(&self, part: &Part<T>, mut blocks: Vec<T>) -> Vec<T> {
@@ -145,7 +145,7 @@ impl Spectral {
         let subspaces = Subspaces::new(part, self.plain);
         let mut searches = subspaces.searches(part, self.plain);
         // Nothing is known of the noise yet, so the first pass assumes much of it.
-        let (mut tolerance, mut passes) = (self.tolerance_at(&part.matrix, 1.0), 0);
+        let (mut tolerance, mut passes) = (self.tolerance_at(part, 1.0), 0);
         loop {
             let (mut converged, mut residual, mut doubt) = (true, 0.0, Doubt::default());
             for search in &mut searches {
@@ -156,9 +156,10 @@ impl Spectral {
             }
             let blocks = self.round(part, subspaces.assemble(&searches));
             let noise = typical_residual(&part.matrix, &blocks);
-            let excess = doubt
-                .excess((SHARE_OF_NOISE * noise).max(4.0 * self.tolerance.unwrap_or(UNNOTICED)));
-            let wanted = self.tolerance_at(&part.matrix, noise);
+            let excess = doubt.excess(
+                (shares_of_noise(part).1 * noise).max(4.0 * self.tolerance.unwrap_or(UNNOTICED)),
+            );
+            let wanted = self.tolerance_at(part, noise);
             passes += 1;
             if converged
                 && residual <= tolerance
@@ -183,6 +184,13 @@ impl Spectral {
             });
         }
     }
+}
+
+/// The default tolerance and the harmless error, as shares of the noise. Rounding onto a finite
+/// set of matrices forgives far more, and their wide blocks make each iteration dear.
+fn shares_of_noise<T: Field>(part: &Part<T>) -> (f64, f64) {
+    let finite = part.group.dim() > 1 && part.group.degrees_of_freedom() == 0;
+    if finite { (1e-3, 3e-2) } else { (1e-6, 1e-3) }
 }
 
 /// The upper quartile of the residuals of some edges, as an angle of at most one.

@@ -136,10 +136,11 @@ impl<'a, T: Field> Factor<'a, T> {
             (1, 3) => vectorised!(self.substitute::<1, 3>(columns, x)),
             (2, 2) => vectorised!(self.substitute::<2, 2>(columns, x)),
             (3, 3) => vectorised!(self.substitute::<3, 3>(columns, x)),
-            (1, _) => vectorised!(self.substitute::<1, 0>(columns, x)),
-            (2, _) => vectorised!(self.substitute::<2, 0>(columns, x)),
-            (3, _) => vectorised!(self.substitute::<3, 0>(columns, x)),
-            _ => vectorised!(self.substitute::<4, 0>(columns, x)),
+            (3, 4) => vectorised!(self.substitute::<3, 4>(columns, x)),
+            (1, _) => self.substitute::<1, 0>(columns, x),
+            (2, _) => self.substitute::<2, 0>(columns, x),
+            (3, _) => self.substitute::<3, 0>(columns, x),
+            _ => self.substitute::<4, 0>(columns, x),
         }
     }
 

@@ -11,6 +11,8 @@ use crate::{Buffer, block, parallel, with_size};
 const ALIGN: usize = 16;
 /// Rows multiplied together.
 const PANEL: usize = 4;
+/// Entries of a row multiplied together where there are many columns.
+const STRETCH: usize = 1024;
 
 pub(super) struct Triangle {
     size: usize,
@@ -61,8 +63,8 @@ impl Triangle {
         let width = columns * parts;
         let work = self.offsets[padded] * parts * (width + 2);
         let pieces = 1 << (work >> 21).clamp(1, 16).min(self.size / 128 + 1).ilog2();
-        let panel_offsets: Vec<usize> = self.offsets.iter().copied().step_by(PANEL).collect();
-        let ranges = parallel::balance(&panel_offsets, pieces);
+        let band_offsets: Vec<usize> = self.offsets.iter().copied().step_by(ALIGN).collect();
+        let ranges = parallel::balance(&band_offsets, pieces);
 
         let length = width * padded;
         let scratch = scratch.get((1 + ranges.len() * parts) * length);
@@ -75,12 +77,12 @@ impl Triangle {
                 .for_each(|(to, row)| *to = (row[j] * before) as f32);
         }
         let input = &*input;
-        parallel::map(ranges.into_iter().zip(sums.chunks_mut(parts * length)), |(panels, sums)| {
+        parallel::map(ranges.into_iter().zip(sums.chunks_mut(parts * length)), |(bands, sums)| {
             for (part, y) in sums.chunks_exact_mut(length).enumerate() {
                 Arch::new().dispatch(Product {
                     triangle: self,
                     part,
-                    panels: panels.clone(),
+                    bands: bands.clone(),
                     x: input,
                     y,
                 });
@@ -134,11 +136,11 @@ fn fill<const D: usize, const PARTS: usize>(
     }
 }
 
-/// Adds some panels of one plane, and their mirror image, times the columns `x` into `y`.
+/// Adds some bands of rows of one plane, and their mirror image, times the columns `x` into `y`.
 struct Product<'a> {
     triangle: &'a Triangle,
     part: usize,
-    panels: Range<usize>,
+    bands: Range<usize>,
     x: &'a [f32],
     y: &'a mut [f32],
 }
@@ -151,35 +153,49 @@ impl WithSimd for Product<'_> {
         let Triangle { offsets, planes, .. } = self.triangle;
         let (padded, plane) = (offsets.len() - 1, &*planes[self.part]);
         let mirror = if self.part == 0 { 1.0 } else { -1.0 };
-        for row in self.panels.map(|panel| panel * PANEL) {
-            let panel = &plane[offsets[row]..offsets[row + PANEL]];
-            for (x, y) in self.x.chunks(3 * padded).zip(self.y.chunks_mut(3 * padded)) {
-                if x.len() == padded {
-                    add_panel::<S, 1>(simd, panel, row, mirror, x, y);
-                } else if x.len() == 2 * padded {
-                    add_panel::<S, 2>(simd, panel, row, mirror, x, y);
-                } else {
-                    add_panel::<S, 3>(simd, panel, row, mirror, x, y);
+        // Many columns outgrow the first-level cache, so they are taken a stretch at a time.
+        let stretch = if self.x.len() > 4 * padded { STRETCH } else { padded };
+        for top in self.bands.map(|band| band * ALIGN) {
+            for start in (top..padded).step_by(stretch) {
+                let span = start..padded.min(start + stretch);
+                for (x, y) in self.x.chunks(3 * padded).zip(self.y.chunks_mut(3 * padded)) {
+                    for row in (top..top + ALIGN).step_by(PANEL) {
+                        let panel = Panel {
+                            entries: &plane[offsets[row]..offsets[row + PANEL]],
+                            row,
+                            mirror,
+                            span: span.clone(),
+                        };
+                        if x.len() == padded {
+                            add_panel::<S, 1>(simd, panel, x, y);
+                        } else if x.len() == 2 * padded {
+                            add_panel::<S, 2>(simd, panel, x, y);
+                        } else {
+                            add_panel::<S, 3>(simd, panel, x, y);
+                        }
+                    }
                 }
             }
         }
     }
 }
 
-#[inline(always)]
-fn add_panel<S: Simd, const K: usize>(
-    simd: S,
-    panel: &[f32],
+/// The columns `span` of the rows from `row`, whose mirror image has the sign `mirror`.
+struct Panel<'a> {
+    entries: &'a [f32],
     row: usize,
     mirror: f32,
-    x: &[f32],
-    y: &mut [f32],
-) {
-    let (padded, first) = (x.len() / K, first_column(row));
-    let (length, zero) = ((padded - first) / S::F32_LANES, simd.splat_f32s(0.0));
+    span: Range<usize>,
+}
+
+#[inline(always)]
+fn add_panel<S: Simd, const K: usize>(simd: S, panel: Panel<'_>, x: &[f32], y: &mut [f32]) {
+    let Panel { entries: panel, row, mirror, span } = panel;
+    let (padded, first, skipped) = (x.len() / K, span.start, span.start - first_column(row));
+    let (length, zero) = (span.len() / S::F32_LANES, simd.splat_f32s(0.0));
     let mut rows: [&[S::f32s]; PANEL] = [&[]; PANEL];
     for (r, entries) in rows.iter_mut().enumerate() {
-        *entries = &S::as_simd_f32s(panel).0[r * length..][..length];
+        *entries = &S::as_simd_f32s(&panel[r * (panel.len() / PANEL) + skipped..]).0[..length];
     }
     let (mut own, mut sums) = ([[zero; PANEL]; K], [[zero; PANEL]; K]);
     let mut inputs: [&[S::f32s]; K] = [&[]; K];

@@ -2,7 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use synch_linalg::{BlockMatrix, Field, parallel};
+use synch_linalg::{BlockMatrix, Field, nearest_rotations, parallel, polar_factors};
+
+use super::Kind;
 
 use crate::{AnyGroup, Certificate, CompactGroup, Error, Observer, Relaxation, Status, Step};
 
@@ -17,7 +19,20 @@ pub struct Part<T: Field> {
 impl<T: Field> Part<T> {
     /// Rounds blocks onto the group, on several threads if there are many.
     pub fn round(&self, blocks: &mut [T]) {
-        parallel::map_items(blocks, self.group.dim().pow(2), |_, blocks| self.group.round(blocks));
+        let length = self.group.dim().pow(2);
+        parallel::map_items(blocks, length, |_, blocks| self.round_here(blocks));
+    }
+
+    /// Rounds blocks on this thread. The nearest element is unique, so where the library knows a
+    /// quick way to it, that stands in for the group's own.
+    pub fn round_here(&self, blocks: &mut [T]) {
+        match self.group.kind() {
+            Kind::Unitary => polar_factors(self.group.dim(), blocks),
+            Kind::Rotations => {
+                nearest_rotations(self.group.dim(), bytemuck::cast_slice_mut(blocks))
+            }
+            Kind::Subgroup => self.group.round(blocks),
+        }
     }
 
     /// The cost of an assignment's blocks.

@@ -32,7 +32,7 @@ impl Kind {
         }
         let mut reflection = block::identities::<T>(d, 1);
         reflection[0] = -T::ONE;
-        if contains(group, &reflection) { Self::Unitary } else { Self::Rotations }
+        if T::IS_COMPLEX || contains(group, &reflection) { Self::Unitary } else { Self::Rotations }
     }
 }
 
