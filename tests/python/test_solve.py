@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.linalg import subspace_angles
 from scipy.spatial.transform import Rotation
 
 import groupsynch as gs
@@ -34,7 +35,8 @@ def test_plain_spectral_is_eigh_then_polar_factors(group):
     u, _, vh = np.linalg.svd(np.linalg.eigh(matrix)[1][:, -d:].reshape(n, d, d))
     expected = u @ vh
     found = gs.solve(data.i, data.j, data.x, group=group, method="spectral-plain").elements
-    assert_allclose(found.reshape(n, d, d), expected @ expected[0].conj().T, atol=1e-6)
+    # The estimator promises an angle of 1e-6 between the subspaces, which leaves the gauge free.
+    assert subspace_angles(stacked(found), stacked(expected)).max() < 1e-6
 
 
 @pytest.mark.parametrize("group", GROUPS)
