@@ -63,8 +63,7 @@ impl Method for Gpm {
     ) -> Result<Solution<T>, Error> {
         let start = match start {
             Some(start) => start,
-            // A closer start would be wasted: the first step moves further than this.
-            None => Spectral::new().tolerance(1e-5).start(part, progress)?,
+            None => Spectral::start(part, false, progress)?,
         };
         let (mut power, mut finite) =
             (Power::new(part, &start), part.group.degrees_of_freedom() == 0);

@@ -2,6 +2,7 @@
 
 mod anchors;
 mod certificate;
+mod clusters;
 mod dual;
 mod geometry;
 mod gpm;

@@ -6,6 +6,7 @@ use synch_traits::engine::{Kind, Method, Part, Progress, Solution};
 use synch_traits::{Certificate, CompactGroup, Error, Status};
 
 use crate::certificate::{best_bound, bound, prove};
+use crate::clusters::Clusters;
 use crate::geometry::OnGroup;
 use crate::newton::{Descent, Limits, descend};
 use crate::point::{Multipliers, Point, total_strength};
@@ -24,7 +25,8 @@ const ESCAPE_BUDGET: (f64, usize) = (4e7, 100);
 ///
 /// The best default on any graph. It takes a few Newton steps in the Lie algebra, preconditioned
 /// on a thin graph by one factorised scalar Laplacian; a finite group gets [`Gpm`] and single-node
-/// moves. If the check fails it tries the spectral start, then a way out through the
+/// moves. If the check fails it tries a precise spectral start, moving whole clusters, and a way
+/// out through the
 /// [`Sdp`](crate::Sdp), and returns the cheapest assignment with a lower bound.
 ///
 /// Rosen, Carlone, Bandeira and Leonard, "SE-Sync" (2019).
@@ -82,22 +84,25 @@ impl Method for Mle {
         progress: Progress<'_>,
     ) -> Result<Solution<T>, Error> {
         let mut search = Search { settings: self, part, progress, geometry: None, steps: 0 };
-        let spectral = || {
-            // Only a certificate would notice what a rough start leaves unresolved.
-            let rough =
-                if self.certify { Spectral::new().tolerance(1e-2) } else { Spectral::new() };
-            let start = rough.max_iterations(500).start(part, progress)?;
-            Ok::<_, Error>(Point::new(part, start))
-        };
+        let spectral =
+            |rough| Spectral::start(part, rough, progress).map(|start| Point::new(part, start));
         let first = start.map(|start| Point::new(part, start)).or_else(|| self.cheap_start(part));
-        let second_chance = first.is_some();
-        let mut best = search.descend(first.map_or_else(spectral, Ok)?)?;
+        // Only a certificate would notice what a rough start leaves unresolved.
+        let mut best = search.descend(first.map_or_else(|| spectral(self.certify), Ok)?)?;
         if !self.certify {
             return Ok(search.finish(best, None));
         }
         let mut certificate = prove(part, &best.point, &best.multipliers, progress)?;
-        if certificate.is_none() && second_chance {
-            certificate = search.improve(&mut best, spectral()?)?;
+        if certificate.is_none() {
+            certificate = search.improve(&mut best, spectral(false)?)?;
+        }
+        if certificate.is_none()
+            && let Some(clusters) = Clusters::find(part, &best.point.blocks)
+        {
+            let shifts =
+                self.without_certificate().solve(&clusters.between, None, progress)?.blocks;
+            let moved = Point::new(part, clusters.moved(&best.point.blocks, &shifts));
+            certificate = search.improve(&mut best, moved)?;
         }
         let certificate = match certificate {
             Some(proof) => proof,
@@ -194,7 +199,7 @@ impl<T: Field> Search<'_, T> {
         let products = ((ESCAPE_BUDGET.0 / product) as usize).clamp(ESCAPE_BUDGET.1, 1500);
         let limits = Limits { tolerance: 1e-3, steps: self.settings.max_iterations, products };
         let top = sdp::climb(part, best.point.clone(), limits, self.progress)?;
-        let proof = self.improve(best, Point::new(part, sdp::round(part, &top.point).0))?;
+        let proof = self.improve(best, sdp::round(part, &top.point).0)?;
         Ok(proof.unwrap_or_else(|| best_bound(part, best.point.cost, top.lower_bound, top.check)))
     }
 

@@ -13,8 +13,11 @@ use crate::point::{Point, total_strength};
 use crate::start::iterative_estimator;
 use crate::tall::{first_columns, principal_axes, times};
 
+/// Random projections tried in rounding a relaxation that is not tight.
+const PROJECTIONS: u64 = 8;
+
 /// The semidefinite relaxation: maximises `tr(XM)` over `M ⪰ 0` with identity diagonal blocks,
-/// and rounds the top `d` eigenvectors of `M`.
+/// and rounds the top `d` eigenvectors of `M`, or a random mix of them if that costs less.
 ///
 /// Pick it for [`Estimate::relaxation`](synch_traits::Estimate::relaxation), whose value bounds
 /// the cost from below even where the relaxation is not tight; for the best assignment pick
@@ -70,13 +73,12 @@ impl Method for Sdp {
     ) -> Result<Solution<T>, Error> {
         let start = match start {
             Some(start) => start,
-            None => Spectral::new().tolerance(1e-3).start(part, progress)?,
+            None => Spectral::start(part, true, progress)?,
         };
         let limits =
             Limits { tolerance: self.tolerance, steps: self.max_iterations, products: usize::MAX };
         let top = climb(part, Point::new(part, start), limits, progress)?;
-        let (blocks, rank) = round(part, &top.point);
-        let cost = part.cost(&blocks);
+        let (Point { blocks, cost, .. }, rank) = round(part, &top.point);
         Ok(Solution {
             status: top.status,
             iterations: top.steps,
@@ -190,13 +192,25 @@ fn widen<T: Field>(
     (0..16).map(moved).find(|higher| higher.cost < point.cost * (1.0 - 1e-14))
 }
 
-/// The group elements nearest to a point's top `d` axes, and its numerical rank.
-pub(crate) fn round<T: Field>(part: &Part<T>, point: &Point<T>) -> (Vec<T>, usize) {
+/// The cheapest rounding of a point onto the group, and the point's numerical rank.
+///
+/// Beside its top `d` axes, random projections are tried, as by Goemans and Williamson. They also
+/// break the symmetry that would keep the phases of real data real.
+pub(crate) fn round<T: Field>(part: &Part<T>, point: &Point<T>) -> (Point<T>, usize) {
     let (d, (values, axes)) = (part.matrix.dim(), principal_axes(point.rank, &point.blocks));
-    let mut blocks = match point.rank > d && values.len() >= d {
+    let rounded = |mut blocks: Vec<T>| {
+        round_eigenvectors(part, &mut blocks);
+        Point::new(part, blocks)
+    };
+    let mut best = rounded(match point.rank > d && values.len() >= d {
         true => times(point.rank, &point.blocks, &first_columns(values.len(), &axes, d)),
         false => first_columns(point.rank, &point.blocks, d),
-    };
-    round_eigenvectors(part, &mut blocks);
-    (blocks, values.len())
+    });
+    for seed in 0..if values.len() > d { PROJECTIONS } else { 0 } {
+        let mut projection = vec![T::ZERO; point.rank * d];
+        vector::fill_random(seed, &mut projection);
+        let other = rounded(times(point.rank, &point.blocks, &projection));
+        best = std::cmp::min_by(best, other, |a, b| a.cost.total_cmp(&b.cost));
+    }
+    (best, values.len())
 }

@@ -12,6 +12,8 @@ const EXACT: f64 = 1e-10;
 
 /// Edges from which the noise is gauged before the cost is known.
 const GAUGED: usize = 64;
+/// A start that needs more iterations than this is too poor to be worth them.
+const START_ITERATIONS: usize = 500;
 /// Passes of the eigensolver: more are taken where the noise is low or some blocks are small.
 const PASSES: usize = 4;
 /// The solver's error in the elements is harmless below about this angle, whatever the noise.
@@ -43,6 +45,7 @@ const UNNOTICED: f64 = 1e-8;
 #[derive(Clone, Copy, Debug)]
 pub struct Spectral {
     plain: bool,
+    rough: bool,
     tolerance: Option<f64>,
     max_iterations: usize,
 }
@@ -50,7 +53,7 @@ pub struct Spectral {
 impl Spectral {
     /// The normalised estimator.
     pub fn new() -> Self {
-        Self { plain: false, tolerance: None, max_iterations: 5000 }
+        Self { plain: false, rough: false, tolerance: None, max_iterations: 5000 }
     }
 
     /// The paper's estimator, on `X` itself.
@@ -70,18 +73,37 @@ impl Spectral {
         Self { max_iterations, ..self }
     }
 
-    /// The elements alone, as a start for another method.
-    pub fn start<T: Field>(&self, part: &Part<T>, progress: Progress<'_>) -> Result<Vec<T>, Error> {
-        Ok(self.search(part, progress)?.blocks)
+    /// The elements alone, as a start for another method. A `rough` one is good to about a
+    /// hundredth of the noise.
+    pub fn start<T: Field>(
+        part: &Part<T>,
+        rough: bool,
+        progress: Progress<'_>,
+    ) -> Result<Vec<T>, Error> {
+        Ok(Self { rough, max_iterations: START_ITERATIONS, ..Self::new() }
+            .search(part, progress)?
+            .blocks)
     }
 
     /// The tolerance for measurements that the elements miss by about the angle `noise`.
     fn tolerance_at<T: Field>(&self, part: &Part<T>, noise: f64) -> f64 {
-        let matrix = &part.matrix;
-        // Without noise, clusters joined by one light edge leave a gap of about its share of all
-        // weight, which the eigensolver sees only once its residual is smaller.
-        let weakest_link = 0.1 * matrix.least_weight() / matrix.degrees().iter().sum::<f64>();
-        self.tolerance.unwrap_or((shares_of_noise(part).0 * noise).max(EXACT.min(weakest_link)))
+        // Clusters joined by one edge leave a gap of about its share of all weight, or what the noise
+        // puts between them. The eigensolver sees that gap only once its residual is smaller.
+        let total = part.matrix.degrees().iter().sum::<f64>();
+        let weakest_link = 0.1 * part.matrix.least_weight() / total;
+        let hidden_gap = weakest_link.max(0.1 * noise * noise / total.sqrt());
+        self.tolerance.unwrap_or((self.shares_of_noise(part).0 * noise).max(EXACT).min(hidden_gap))
+    }
+
+    /// The default tolerance and the harmless error, as shares of the noise. Rounding onto a finite
+    /// set of matrices forgives far more, and their wide blocks make each iteration dear.
+    fn shares_of_noise<T: Field>(&self, part: &Part<T>) -> (f64, f64) {
+        let finite = part.group.dim() > 1 && part.group.degrees_of_freedom() == 0;
+        match (self.rough, finite) {
+            (true, _) => (1e-2, 1e-1),
+            (false, true) => (1e-3, 3e-2),
+            (false, false) => (1e-6, 1e-3),
+        }
     }
 
     fn round<T: Field>(&self, part: &Part<T>, mut blocks: Vec<T>) -> Vec<T> {
@@ -157,7 +179,8 @@ impl Spectral {
             let blocks = self.round(part, subspaces.assemble(&searches));
             let noise = typical_residual(&part.matrix, &blocks);
             let excess = doubt.excess(
-                (shares_of_noise(part).1 * noise).max(4.0 * self.tolerance.unwrap_or(UNNOTICED)),
+                (self.shares_of_noise(part).1 * noise)
+                    .max(4.0 * self.tolerance.unwrap_or(UNNOTICED)),
             );
             let wanted = self.tolerance_at(part, noise);
             passes += 1;
@@ -184,13 +207,6 @@ impl Spectral {
             });
         }
     }
-}
-
-/// The default tolerance and the harmless error, as shares of the noise. Rounding onto a finite
-/// set of matrices forgives far more, and their wide blocks make each iteration dear.
-fn shares_of_noise<T: Field>(part: &Part<T>) -> (f64, f64) {
-    let finite = part.group.dim() > 1 && part.group.degrees_of_freedom() == 0;
-    if finite { (1e-3, 3e-2) } else { (1e-6, 1e-3) }
 }
 
 /// The upper quartile of the residuals of some edges, as an angle of at most one.

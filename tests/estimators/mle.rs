@@ -1,4 +1,4 @@
-use groupsynch::baselines::RandomStart;
+use groupsynch::baselines::{RandomStart, RejectOutliers};
 use groupsynch::models::{Model, Noise};
 use groupsynch::prelude::*;
 use groupsynch::{AnyGroup, Field};
@@ -114,4 +114,55 @@ fn the_number_of_threads_changes_no_bit() {
         })
     };
     assert!(solve(1) == solve(3));
+}
+
+#[test]
+fn clusters_joined_by_single_edges_are_aligned() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        for (count, sigma, weight) in [(2, 0.0, 1.0), (2, 0.0, 1e-4), (2, 0.1, 1.0), (5, 0.1, 1.0)]
+        {
+            let cluster =
+                Model::paper(group.clone(), 300, 0.08, 0.0).sample(1).unwrap().measurements;
+            let shifted =
+                |k: u32| cluster.edges().iter().map(move |ends| ends.map(|node| node + 300 * k));
+            let bridges = (1..count).map(|k| [300 * k - 1, 300 * k]);
+            let edges: Edges = (0..count).flat_map(shifted).chain(bridges).collect();
+            let instance = on_edges(&group, &edges, Noise::gaussian(sigma), 2);
+            let ends = instance.measurements.edges().iter();
+            let weights: Vec<f64> =
+                ends.map(|[i, j]| if i / 300 == j / 300 { 1.0 } else { weight }).collect();
+            let data = instance.measurements.with_weights(weights).unwrap();
+            let estimators: [&dyn Estimator<_>; 4] =
+                [&Mle::new(), &RejectOutliers::auto(Mle::new()), &Spectral::new(), &Gpm::new()];
+            // Noise localises the eigenvectors along a longer chain.
+            for estimator in &estimators[..if count == 2 { 4 } else { 2 }] {
+                let estimate = estimator.estimate(&data).unwrap();
+                let loss = estimate.assignment.loss(&instance.truth).unwrap();
+                assert!(
+                    loss < 1e-10 + 2.0 * sigma && estimate.rejected.is_empty(),
+                    "{} {count} {sigma} {weight} {loss} {estimate:?}",
+                    estimator.name()
+                );
+            }
+        }
+    }
+    for_groups!("z2 z8 s3 o3 so3xz2", check);
+}
+
+#[test]
+fn real_data_does_not_hold_phases_at_a_saddle() {
+    for nodes in [3, 4, 8, 24, 25] {
+        let mut ratios = vec![c64::new(1.0, 0.0); nodes];
+        ratios[0] = -ratios[0];
+        let data = Measurements::new(groupsynch::groups::Phase, nodes, cycle(nodes as u32), ratios)
+            .unwrap();
+        let optimum = 2.0 * nodes as f64 * (1.0 - (std::f64::consts::PI / nodes as f64).cos());
+        let estimate = Mle::new().estimate(&data).unwrap();
+        assert!(
+            (estimate.cost / optimum - 1.0).abs() < 1e-10 && estimate.certified() == Some(true),
+            "{estimate:?}"
+        );
+        // Every assignment of signs costs at least 4.
+        assert!(Sdp::new().estimate(&data).unwrap().cost < (1.5 * optimum).min(3.9));
+    }
 }

@@ -1,5 +1,7 @@
 //! The search for the edges to keep.
 
+use std::collections::HashMap;
+
 use synch_traits::{
     Assignment, CompactGroup, Components, Error, Estimator, Measurements, Run, Step,
 };
@@ -211,7 +213,8 @@ impl<'a, G: CompactGroup> Search<'a, G> {
     }
 
     /// Which edges to keep. Those that the graph would fall apart without may be up to
-    /// `plausible` in size: a noisy link is better than none.
+    /// `plausible` in size, since a noisy link is better than none; or any size, if no other edge
+    /// between the same two pieces contradicts them.
     fn within(&self, cut: Cut, plausible: f64) -> Vec<bool> {
         let (ends, residuals) = (&self.data.edges()[..], &self.residuals.edges);
         let mut kept = vec![false; ends.len()];
@@ -222,9 +225,18 @@ impl<'a, G: CompactGroup> Search<'a, G> {
         let kept_ends = ends.iter().zip(&kept).filter_map(|(&ends, &kept)| kept.then_some(ends));
         let pieces = Components::new(self.data.nodes(), kept_ends);
         if pieces.count() > self.data.components().count() {
-            for residual in residuals.iter().filter(|residual| residual.size <= plausible) {
+            let joined = |residual: &Residual| {
                 let [from, to] = ends[residual.edge].map(|end| pieces.labels()[end as usize]);
-                kept[residual.edge] |= from != to;
+                (from != to).then_some([from.min(to), from.max(to)])
+            };
+            let mut links = HashMap::<_, usize>::new();
+            residuals
+                .iter()
+                .filter_map(joined)
+                .for_each(|pair| *links.entry(pair).or_default() += 1);
+            for residual in residuals {
+                kept[residual.edge] |= joined(residual)
+                    .is_some_and(|pair| residual.size <= plausible || links[&pair] == 1);
             }
         }
         kept
