@@ -15,6 +15,8 @@ use crate::{Gpm, moves, sdp};
 
 /// A spanning tree's start is tried only if it costs less than this share of `tr D`.
 const PROMISING: f64 = 0.05;
+/// A certificate that fails by less than this share of `tr D` may only need a closer minimum.
+const NEAR_MISS: f64 = 1e-7;
 /// Rounds of smooth descent and single-node moves.
 const ROUNDS: usize = 8;
 /// Multiply-adds, and the least number of products, that the way out through the SDP may take.
@@ -108,7 +110,9 @@ impl Method for Mle {
             Some(proof) => proof,
             None => search.escape(&mut best)?,
         };
-        Ok(search.finish(best, Some(certificate)))
+        let near = !certificate.certified && certificate.slack < NEAR_MISS * total_strength(part);
+        let polished = if near { search.polish(&mut best)? } else { None };
+        Ok(search.finish(best, polished.or(Some(certificate))))
     }
 }
 
@@ -186,6 +190,19 @@ impl<T: Field> Search<'_, T> {
         }
         *best = other;
         prove(self.part, &best.point, &best.multipliers, self.progress)
+    }
+
+    /// Where two optima tie, the dual matrix is singular and the proof needs every digit.
+    fn polish(&mut self, best: &mut Descent<T>) -> Result<Option<Certificate>, Error> {
+        let Some(geometry) = &mut self.geometry else { return Ok(None) };
+        let limits = Limits { tolerance: 0.0, steps: 3, products: usize::MAX };
+        let closer =
+            descend(self.part, geometry, best.point.clone(), limits, ("mle", self.progress))?;
+        let proof = prove(self.part, &closer.point, &closer.multipliers, self.progress)?;
+        if proof.is_some() {
+            *best = closer;
+        }
+        Ok(proof)
     }
 
     /// Leaves a minimum that may be local through the relaxation, which also bounds the cost.
