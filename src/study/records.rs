@@ -1,11 +1,13 @@
 //! The table of trials.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 use synch_models::Record;
+
+/// A column by which the header is told from a title.
+const MARKER: &[u8] = b"outlier_rate";
 
 /// Why a table of trials cannot be read.
 #[derive(Debug, thiserror::Error)]
@@ -37,10 +39,23 @@ pub fn read_records(path: impl AsRef<Path>) -> Result<Vec<Record>, RecordsError>
 }
 
 fn read(path: &Path) -> csv::Result<Vec<Record>> {
-    let mut text = BufReader::new(File::open(path)?);
-    let is_separator = |byte: &&u8| b",;\t".contains(byte);
-    let separator = text.fill_buf()?.iter().find(is_separator).copied().unwrap_or(b',');
-    let mut table = ReaderBuilder::new().delimiter(separator).trim(Trim::All).from_reader(text);
+    let text = std::fs::read(path)?;
+    let lines: Vec<&[u8]> = text.split_inclusive(|&byte| byte == b'\n').collect();
+    let is_header =
+        |line: &&[u8]| line.windows(MARKER.len()).any(|word| word.eq_ignore_ascii_case(MARKER));
+    let Some(first) = lines.iter().position(is_header) else {
+        return Err(io::Error::other("no line is the header that `compare --output` writes").into());
+    };
+    let separator =
+        lines[first].iter().find(|byte| b",;\t".contains(byte)).copied().unwrap_or(b',');
+    // Titles and blank lines become empty ones, which are skipped but still counted.
+    let skipped = |number: usize| number < first || lines[number].trim_ascii().is_empty();
+    let kept: Vec<&[u8]> = (0..lines.len())
+        .map(|number| if skipped(number) { b"\n" } else { lines[number] })
+        .collect();
+    let text = kept.concat();
+    let mut table =
+        ReaderBuilder::new().delimiter(separator).trim(Trim::All).from_reader(&text[..]);
     let header: StringRecord = table.headers()?.iter().map(str::to_lowercase).collect();
     let mut records = Vec::new();
     for row in table.records() {

@@ -17,6 +17,8 @@ use crate::{Gpm, moves, sdp};
 const PROMISING: f64 = 0.05;
 /// A certificate that fails by less than this share of `tr D` may only need a closer minimum.
 const NEAR_MISS: f64 = 1e-7;
+/// Up to this many entries the relaxation is cheap enough to try even where it seldom helps.
+const FEW_ENTRIES: usize = 500;
 /// Rounds of smooth descent and single-node moves.
 const ROUNDS: usize = 8;
 /// Multiply-adds, and the least number of products, that the way out through the SDP may take.
@@ -209,7 +211,8 @@ impl<T: Field> Search<'_, T> {
     fn escape(&mut self, best: &mut Descent<T>) -> Result<Certificate, Error> {
         let (part, matrix) = (self.part, &self.part.matrix);
         // Noise leaves the relaxation of a finite subgroup far from any assignment.
-        if part.group.kind() == Kind::Subgroup && part.group.degrees_of_freedom() == 0 {
+        let finite = part.group.kind() == Kind::Subgroup && part.group.degrees_of_freedom() == 0;
+        if finite && matrix.blocks().len() > FEW_ENTRIES {
             return bound(part, &best.point, &best.multipliers, self.progress);
         }
         let product = (matrix.blocks().len() * (matrix.dim() + 1) * T::PARTS * T::PARTS) as f64;

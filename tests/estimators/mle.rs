@@ -166,3 +166,15 @@ fn real_data_does_not_hold_phases_at_a_saddle() {
         assert!(Sdp::new().estimate(&data).unwrap().cost < (1.5 * optimum).min(3.9));
     }
 }
+
+#[test]
+fn a_half_turn_is_spread_over_a_cycle_in_the_least_steps_of_a_cyclic_group() {
+    for nodes in [5, 8, 24, 50] {
+        let mut ratios = vec![c64::new(1.0, 0.0); nodes];
+        ratios[0] = -ratios[0];
+        let group = groupsynch::groups::Cyclic::new(8);
+        let data = Measurements::new(group, nodes, cycle(nodes as u32), ratios).unwrap();
+        let cost = Mle::new().estimate(&data).unwrap().cost;
+        assert!((cost - 4.0 * (2.0 - 2f64.sqrt())).abs() < 1e-12, "{nodes} {cost}");
+    }
+}

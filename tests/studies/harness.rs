@@ -79,6 +79,12 @@ fn a_table_of_trials_survives_a_spreadsheet_and_has_a_header_when_empty() {
         format!("\u{feff}{table}{}", ",".repeat(18)).replace(',', ";").replace("true", "TRUE");
     std::fs::write(&file, saved.replace('\n', "\r\n").replacen("loss", "Loss", 1)).unwrap();
     assert_eq!(read_records(&file).unwrap(), whole());
+    std::fs::write(&file, format!("Noise study, May\n\n{}", table.replacen('\n', "\n  \n", 2)))
+        .unwrap();
+    assert_eq!(read_records(&file).unwrap(), whole());
+    // What a job that died leaves is no table of zero trials.
+    std::fs::write(&file, "").unwrap();
+    assert!(read_records(&file).unwrap_err().to_string().contains("no line is the header"));
 }
 
 #[test]
