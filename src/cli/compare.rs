@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use clap::Args;
 use indicatif::ProgressBar;
@@ -10,7 +10,7 @@ use synch_groups::{GroupName, NamedGroup};
 use synch_models::{Design, Monitor, Record, Shard, Summary, Trial};
 
 use super::model::{GROUP_HELP, Variant, failure};
-use super::output::{Outputs, saving_on_interrupt};
+use super::output::{Outputs, lock, saving_on_interrupt};
 use super::{Console, Failure, Outcome, StudyFiles};
 use crate::study::{DEFAULT_METHODS, read_records, with_methods};
 use crate::{CompactGroup, Method};
@@ -148,8 +148,4 @@ impl Results<'_> {
             failure.report();
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -44,9 +44,7 @@ impl Variant {
             Graphs::Given(_) if n || p => {
                 console.warn("--n and --p are ignored: the file gives the graph")
             }
-            Graphs::Kind(kind @ (GraphKind::Cycle | GraphKind::Grid | GraphKind::Complete))
-                if p =>
-            {
+            Graphs::Kind(kind) if p && !kind.is_random() => {
                 console.warn(format_args!("--p is ignored: a {kind} graph is not random"));
             }
             _ => {}

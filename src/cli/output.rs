@@ -24,7 +24,7 @@ static LISTENER: Mutex<Option<Sender<()>>> = Mutex::new(None);
 /// Runs `work`. An interrupt meanwhile runs `save` on another thread, and then exits.
 pub(super) fn saving_on_interrupt<R>(save: impl FnOnce() + Send, work: impl FnOnce() -> R) -> R {
     let (sender, interrupts) = mpsc::channel();
-    *listener() = Some(sender);
+    *lock(&LISTENER) = Some(sender);
     std::thread::scope(|scope| {
         scope.spawn(move || {
             if interrupts.recv().is_ok() {
@@ -33,23 +33,15 @@ pub(super) fn saving_on_interrupt<R>(save: impl FnOnce() + Send, work: impl FnOn
             }
         });
         let result = std::panic::catch_unwind(AssertUnwindSafe(work));
-        *listener() = None;
+        *lock(&LISTENER) = None;
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
-}
-
-fn listener() -> MutexGuard<'static, Option<Sender<()>>> {
-    LISTENER.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(super) fn discard_on_interrupt() {
     // This fails only where an earlier run in the same process has set the handler.
     let _ = ctrlc::set_handler(|| {
-        if listener().as_ref().is_none_or(|listener| listener.send(()).is_err()) {
+        if lock(&LISTENER).as_ref().is_none_or(|listener| listener.send(()).is_err()) {
             discard_and_exit();
         }
     });
@@ -57,7 +49,7 @@ pub(super) fn discard_on_interrupt() {
 
 fn discard_and_exit() -> ! {
     // Held until the exit, so that no file is begun or committed meanwhile.
-    let paths = unfinished();
+    let paths = lock(&UNFINISHED);
     for path in paths.iter() {
         let _ = fs::remove_file(path);
     }
@@ -125,7 +117,7 @@ impl Outputs {
     }
 
     pub(super) fn commit(self) -> Result<(), Failure> {
-        let mut paths = unfinished();
+        let mut paths = lock(&UNFINISHED);
         for Output { path, target } in self.0 {
             if let Target::Staged(place, temporary) = target
                 && let Ok(Some(temporary)) = temporary.into_inner()
@@ -158,7 +150,7 @@ impl Output {
             Target::Stream(file) => file.try_clone(),
             Target::Staged(place, slot) => {
                 let (file, temporary) = create_beside(place)?;
-                *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(temporary);
+                *lock(slot) = Some(temporary);
                 Ok(file)
             }
         }
@@ -174,7 +166,7 @@ impl Output {
 
 /// A temporary file that can be renamed to `place`, with the permissions of any file there.
 fn create_beside(place: &Path) -> io::Result<(File, TempPath)> {
-    let mut paths = unfinished();
+    let mut paths = lock(&UNFINISHED);
     let (file, temporary) = tempfile::Builder::new()
         .prefix(".groupsynch-")
         .make_in(place.parent().unwrap_or(place), |path| File::create_new(path))?
@@ -197,4 +189,8 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
 
 fn cannot_write(path: &Path, error: impl Display) -> Failure {
     Failure::refused(format_args!("cannot write {}: {error}", path.display()))
+}
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -36,14 +36,7 @@ impl<T: Field> Fit<T> {
         let nodes = anchors.as_ref().map_or(Vec::new(), |anchors| anchors.nodes.clone());
         let estimate =
             estimator(anchors, options).estimate_with(&data, Run { start: None, observer })?;
-        let kept = if estimate.rejected.is_empty() {
-            data.clone()
-        } else {
-            let mut weights: Vec<_> =
-                (0..data.edges().len()).map(|edge| data.weight(edge)).collect();
-            estimate.rejected.iter().for_each(|&edge| weights[edge] = 0.0);
-            data.with_weights(weights)?
-        };
+        let kept = data.without_edges(&estimate.rejected)?;
         Ok(Self { data, kept, anchors: nodes, estimate })
     }
 

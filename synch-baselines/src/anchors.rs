@@ -2,10 +2,12 @@
 
 use std::sync::OnceLock;
 
-use synch_linalg::{block, with_size};
+use synch_linalg::block;
 use synch_traits::{
     Assignment, CompactGroup, Components, Error, Estimate, Estimator, Field, Measurements, Run,
 };
+
+use crate::shift::shifted;
 
 /// Runs another estimator with some nodes held at given values.
 ///
@@ -90,16 +92,6 @@ impl<G: CompactGroup, E> Anchored<G, E> {
     }
 }
 
-/// Every block times its component's shift.
-fn shifted<T: Field>(d: usize, blocks: &[T], components: &Components, shifts: &[T]) -> Vec<T> {
-    let mut moved = blocks.to_vec();
-    with_size!(d => for (node, &label) in components.labels().iter().enumerate() {
-        let (own, shift) = (block::at(blocks, d * d, node), block::at(shifts, d * d, label as usize));
-        block::mul([d; 3], own, shift, block::at_mut(&mut moved, d * d, node));
-    });
-    moved
-}
-
 /// With `Z_a = A_a Z_hub` at every anchor, edge `[a, j]` measures `Z_hub Z_jᴴ` as `A_aᴴ X`.
 /// Edges keep their indices; one between two anchors becomes a self-loop.
 fn merge<G: CompactGroup>(
@@ -140,7 +132,7 @@ impl<G: CompactGroup, E: Estimator<G>> Estimator<G> for Anchored<G, E> {
         merged.check(&estimate.assignment)?;
 
         let blocks = self.unmerged(&estimate.assignment, merged.components());
-        let kept = crate::outliers::without_edges(data, &estimate.rejected)?;
+        let kept = data.without_edges(&estimate.rejected)?;
         estimate.assignment = Assignment::rounded(data.group().clone(), blocks)?
             .with_components(kept.components().clone())?;
 

@@ -6,6 +6,8 @@ use synch_linalg::block::{self, at};
 use synch_linalg::{BlockMatrix, Components, Field, Graph, residuals, vector};
 use synch_traits::engine::Part;
 
+use crate::shift::shifted;
+
 /// Residuals past this multiple of the median cut the graph into clusters.
 const CUT_IN_MEDIANS: f64 = 4.0;
 
@@ -50,11 +52,6 @@ impl<T: Field> Clusters<T> {
 
     /// Each node's block times its cluster's element among `shifts`.
     pub(crate) fn moved(&self, blocks: &[T], shifts: &[T]) -> Vec<T> {
-        let (d, mut moved) = (self.between.matrix.dim(), blocks.to_vec());
-        let nodes = blocks.chunks_exact(d * d).zip(self.members.labels());
-        for (out, (own, &cluster)) in moved.chunks_exact_mut(d * d).zip(nodes) {
-            block::mul([d; 3], own, at(shifts, d * d, cluster as usize), out);
-        }
-        moved
+        shifted(self.between.matrix.dim(), blocks, &self.members, shifts)
     }
 }

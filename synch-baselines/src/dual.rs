@@ -7,6 +7,7 @@ use synch_linalg::{Elimination, Field, vector};
 use synch_traits::engine::{Part, Progress};
 use synch_traits::{Check, Error};
 
+use crate::certificate::PROOF_SHIFT;
 use crate::point::{Multipliers, Point, scale_nodes, total_strength};
 use crate::scaled::{MAX_ITERATIONS, Scaled};
 use crate::tall::first_columns;
@@ -112,7 +113,7 @@ impl<'a, T: Field> Dual<'a, T> {
     /// The first shift that holds, of a sequence that grows from `guess`.
     pub(crate) fn proven_shift(&mut self, guess: f64) -> Result<f64, Error> {
         let (mut shift, useless) =
-            (1.25 * guess.max(1e-13), self.point.cost / total_strength(self.part));
+            (1.25 * guess.max(PROOF_SHIFT), self.point.cost / total_strength(self.part));
         let mut growth: f64 = 2.0;
         while shift < useless {
             if self.holds(shift)? {

@@ -187,7 +187,7 @@ fn recentre(
 /// Blocks of any rank with orthonormal rows. A tangent vector is its own coordinates.
 pub(crate) struct Relaxed<'a, T: Field> {
     part: &'a Part<T>,
-    pub preconditioner: Preconditioner<'a, T>,
+    preconditioner: Preconditioner<'a, T>,
 }
 
 impl<'a, T: Field> Relaxed<'a, T> {

@@ -155,13 +155,12 @@ impl<'a, T: Field> Power<'a, T> {
         if step == 0.0 {
             return (0.0, 0.0);
         }
+        let error =
+            matrix.multiply_roughly(d, &self.change, &mut self.image_change, &mut self.scratch);
         if step < 30.0 * self.drift && self.drift > 0.1 * tolerance {
             matrix.multiply(d, &self.current, &mut self.image);
-            matrix.multiply_roughly(d, &self.change, &mut self.image_change, &mut self.scratch);
             self.drift = 0.0;
         } else {
-            let error =
-                matrix.multiply_roughly(d, &self.change, &mut self.image_change, &mut self.scratch);
             vector::combine(1.0, &self.image_change, 1.0, &mut self.image);
             self.drift += error * step;
         }

@@ -14,6 +14,7 @@ mod point;
 mod preconditioner;
 mod scaled;
 mod sdp;
+mod shift;
 mod start;
 mod tall;
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use rayon::prelude::*;
 use synch_linalg::{block, with_size};
-use synch_traits::limits::MAX_DIM;
+use synch_traits::limits::check_group;
 use synch_traits::{Assignment, CompactGroup, Error, Field, Measurements};
 
 use crate::stream::Part;
@@ -86,10 +86,7 @@ impl<G: CompactGroup> Model<G> {
     /// An error if [`sample`](Self::sample) would refuse, without drawing anything.
     pub fn check(&self) -> Result<(), Error> {
         let d = self.group.dim();
-        if d == 0 {
-            return Err(Error::parameter("the group's matrix size", 0, "at least 1"));
-        }
-        Error::check_limit("rows in a block", d as u128, MAX_DIM)?;
+        check_group(&self.group)?;
         self.graph.check()?;
         self.noise.check()?;
         // A node or an edge costs its block and about two words of indices or coordinates.

@@ -121,7 +121,7 @@ impl<T: Field> Edges<'_, T> {
             };
             let weight = self.weights.map_or(1.0, |weights| weights[edge]);
             squares += weight * along_group;
-            traces += weight * (0..d).map(|k| rest[k * d + k].re()).sum::<f64>();
+            traces += weight * block::trace(d, &rest);
             weights += weight;
         }
         [squares, traces, weights]

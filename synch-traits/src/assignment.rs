@@ -7,7 +7,7 @@ use rand::Rng;
 use synch_linalg::faer::MatRef;
 use synch_linalg::{Components, Field, block, with_size};
 
-use crate::measurements::check_group;
+use crate::limits::check_group;
 use crate::{CompactGroup, Error};
 
 /// How far, per row, a block may lie from the group and still count as a rounded element.

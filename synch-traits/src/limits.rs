@@ -1,5 +1,7 @@
 //! The sizes past which input is refused.
 
+use crate::{CompactGroup, Error};
+
 /// The most nodes in one problem.
 pub const MAX_NODES: usize = 200_000_000;
 
@@ -11,3 +13,11 @@ pub const MAX_DIM: usize = 256;
 
 /// The largest size of an entry of a measurement, which leaves room to square and sum them.
 pub const MAX_ENTRY: f64 = 1e100;
+
+/// An error unless the size of the group's matrices is from 1 to [`MAX_DIM`].
+pub fn check_group(group: &impl CompactGroup) -> Result<(), Error> {
+    match group.dim() {
+        0 => Err(Error::parameter("the group's matrix size", 0, "at least 1")),
+        d => Error::check_limit("rows in a block", d as u128, MAX_DIM),
+    }
+}

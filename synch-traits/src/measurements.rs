@@ -9,7 +9,7 @@ use synch_linalg::{
 };
 
 use crate::engine::{ComponentGraph, EitherGroup, Job, Problem, Solution, Source};
-use crate::limits::{MAX_DIM, MAX_EDGES, MAX_ENTRY, MAX_NODES};
+use crate::limits::{MAX_EDGES, MAX_ENTRY, MAX_NODES, check_group};
 use crate::{AnyGroup, Assignment, CompactGroup, Error, Estimate, Run};
 
 /// Noisy ratios on a graph: edge `[i, j]` measures `Z_i Z_j⁻¹` with any d×d matrix.
@@ -91,6 +91,19 @@ impl<G: CompactGroup> Measurements<G> {
             return Err(Error::InvalidWeight { edge, weight: weights[edge] });
         }
         Ok(Self { weights: Some(weights), built: Arc::default(), ..self.clone() })
+    }
+
+    /// The same measurements with the edges at these indices given weight zero.
+    pub fn without_edges(&self, dropped: &[usize]) -> Result<Self, Error> {
+        if dropped.is_empty() {
+            return Ok(self.clone());
+        }
+        let mut weights: Vec<f64> = (0..self.edges.len()).map(|edge| self.weight(edge)).collect();
+        for &edge in dropped {
+            let unknown = || Error::parameter("a rejected edge", edge, "below the number of edges");
+            *weights.get_mut(edge).ok_or_else(unknown)? = 0.0;
+        }
+        self.with_weights(weights)
     }
 
     /// The group.
@@ -258,13 +271,6 @@ fn check_entries(parts: &[f64], length: usize) -> Result<f64, Error> {
         return Err(Error::InvalidEntry { edge: place / length, value: parts[place] });
     }
     Ok(largest)
-}
-
-pub(crate) fn check_group(group: &impl CompactGroup) -> Result<(), Error> {
-    match group.dim() {
-        0 => Err(Error::parameter("the group's matrix size", 0, "at least 1")),
-        d => Error::check_limit("rows in a block", d as u128, MAX_DIM),
-    }
 }
 
 impl<G: CompactGroup> fmt::Debug for Measurements<G> {

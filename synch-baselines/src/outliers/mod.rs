@@ -83,19 +83,3 @@ impl<G: CompactGroup, E: Estimator<G>> Estimator<G> for RejectOutliers<E> {
         Ok(estimate)
     }
 }
-
-/// The same measurements with some edges at weight zero.
-pub(crate) fn without_edges<G: CompactGroup>(
-    data: &Measurements<G>,
-    dropped: &[usize],
-) -> Result<Measurements<G>, Error> {
-    if dropped.is_empty() {
-        return Ok(data.clone());
-    }
-    let mut weights: Vec<f64> = (0..data.edges().len()).map(|edge| data.weight(edge)).collect();
-    for &edge in dropped {
-        let unknown = || Error::parameter("a rejected edge", edge, "below the number of edges");
-        *weights.get_mut(edge).ok_or_else(unknown)? = 0.0;
-    }
-    data.with_weights(weights)
-}

@@ -8,7 +8,6 @@ use synch_traits::{
 
 use super::residuals::{LOW, Residual, Residuals, cut_in_medians, scale_in_low_quantiles};
 use super::votes::{Votes, support};
-use super::without_edges;
 use crate::Mle;
 
 /// The least factor by which the scale shrinks in a step.
@@ -96,7 +95,7 @@ impl<'a, G: CompactGroup> Search<'a, G> {
         }
         let rejected = self.trim(scale.max(FIRST_CUT * self.element_norm()), how)?;
         Ok(Found {
-            kept: without_edges(self.data, &rejected)?,
+            kept: self.data.without_edges(&rejected)?,
             rejected,
             assignment: self.assignment,
         })
