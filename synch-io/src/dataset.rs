@@ -125,8 +125,8 @@ impl Blocks {
     /// If complex entries are asked for as real.
     pub fn entries<T: Field>(&self) -> Result<Shared<T>, Error> {
         match (self, T::IS_COMPLEX) {
-            (Self::Real(entries), false) => Ok(cast(entries.clone())),
-            (Self::Complex(entries), true) => Ok(cast(entries.clone())),
+            (Self::Real(entries), false) => Ok(entries.clone().cast()),
+            (Self::Complex(entries), true) => Ok(entries.clone().cast()),
             (Self::Real(entries), true) => {
                 Ok(entries.iter().map(|entry| entry.cast()).collect::<Vec<T>>().into())
             }
@@ -137,7 +137,11 @@ impl Blocks {
     }
 
     pub(crate) fn from_numbers(numbers: Vec<f64>, complex: bool) -> Self {
-        if complex { Self::Complex(cast(numbers.into())) } else { Self::Real(numbers.into()) }
+        if complex {
+            Self::Complex(Shared::from(numbers).cast())
+        } else {
+            Self::Real(numbers.into())
+        }
     }
 }
 
@@ -149,19 +153,8 @@ impl<T: Field> From<Vec<T>> for Blocks {
 
 impl<T: Field> From<Shared<T>> for Blocks {
     fn from(entries: Shared<T>) -> Self {
-        if T::IS_COMPLEX { Self::Complex(cast(entries)) } else { Self::Real(cast(entries)) }
+        if T::IS_COMPLEX { Self::Complex(entries.cast()) } else { Self::Real(entries.cast()) }
     }
-}
-
-/// The same memory as entries of another type.
-fn cast<A: bytemuck::Pod, B: bytemuck::Pod>(entries: Shared<A>) -> Shared<B> {
-    struct Cast<A>(Shared<A>);
-    impl<A: bytemuck::Pod, B: bytemuck::Pod> AsRef<[B]> for Cast<A> {
-        fn as_ref(&self) -> &[B] {
-            bytemuck::cast_slice(&self.0)
-        }
-    }
-    Shared::new(Cast(entries))
 }
 
 /// Elements for some nodes: a truth to compare with, or anchors.
@@ -221,7 +214,7 @@ impl Rows {
         let (labels, mut nodes) = self.labels.finish()?;
         nodes.truncate(ends);
         let blocks = Blocks::from_numbers(self.numbers, layout.is_complex());
-        let dataset = Dataset::new(layout.group(), labels, cast(nodes.into()), blocks);
+        let dataset = Dataset::new(layout.group(), labels, Shared::from(nodes).cast(), blocks);
         Ok(Dataset {
             layout,
             weights: (!self.weights.is_empty()).then(|| self.weights.into()),
