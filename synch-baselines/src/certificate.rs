@@ -1,14 +1,20 @@
 //! The proof that an assignment is globally optimal, or else a bound on how far it is from that.
 
-use synch_linalg::{Field, block};
+use synch_linalg::{Field, block, parallel};
 use synch_traits::engine::{Job, Method, Part, Progress, Solution};
 use synch_traits::{Assignment, Certificate, Check, CompactGroup, Error, Measurements, Run};
 
 use crate::dual::Dual;
 use crate::point::{Multipliers, Point, total_strength};
 
+#[cfg(test)]
+mod tests;
+
 /// The `η` that a certificate must hold at: a few hundred roundings.
 pub(crate) const PROOF_SHIFT: f64 = 1e-13;
+/// The relative error of a cost. Measurements far larger or smaller than the group's elements
+/// leave it above any difference between assignments.
+const COST_ROUNDING: f64 = 1e-14;
 /// Past this many edges per node, bounding each edge alone says little for its cost.
 const FEW_EDGES: usize = 8;
 
@@ -125,7 +131,8 @@ fn judge<T: Field>(part: &Part<T>, cost: f64, lower_bound: f64, check: Check) ->
 }
 
 fn bounded(cost: f64, lower_bound: f64, check: Check) -> Certificate {
-    let lower_bound = lower_bound.min(cost).max(0.0);
+    // Rounding must not lift a bound to a cost that it does not meet.
+    let lower_bound = lower_bound.min(cost) * (1.0 - COST_ROUNDING);
     Certificate { certified: false, lower_bound, slack: cost - lower_bound, check }
 }
 
@@ -135,14 +142,17 @@ fn edge_by_edge<T: Field>(part: &Part<T>) -> f64 {
     if matrix.graph().ends().len() > FEW_EDGES * matrix.nodes() && matrix.blocks().len() > 1 << 16 {
         return 0.0;
     }
-    let mut nearest = matrix.blocks().to_vec();
-    part.round(&mut nearest);
-    let pairs = nearest.chunks_exact(length).zip(matrix.blocks().chunks_exact(length)).enumerate();
-    let sum: f64 = pairs
-        .map(|(edge, (a, b))| {
+    // In pieces, since one long sum of like terms gathers more error than a proof allows.
+    let pieces = parallel::ranges(matrix.graph().ends().len(), parallel::PIECE / length);
+    let sums = parallel::map(pieces, |edges| {
+        let measured = &matrix.blocks()[edges.start * length..edges.end * length];
+        let mut nearest = measured.to_vec();
+        part.round_here(&mut nearest);
+        let pairs = nearest.chunks_exact(length).zip(measured.chunks_exact(length));
+        let misfit = |(edge, (a, b)): (usize, _)| {
             matrix.weights().map_or(1.0, |all| all[edge]) * block::distance_squared(a, b)
-        })
-        .sum();
-    // Rounding must not lift a bound above the cost that meets it.
-    sum * (1.0 - 1e-14)
+        };
+        edges.zip(pairs).map(misfit).sum::<f64>()
+    });
+    sums.iter().sum()
 }

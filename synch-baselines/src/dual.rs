@@ -99,14 +99,9 @@ impl<'a, T: Field> Dual<'a, T> {
         if negative > 0 {
             scale_nodes(&scaled.inverse_roots, &mut directions);
         }
-        // The least eigenvalue of [[0, g], [g, least]], in a form that does not cancel.
+        // Minus the least eigenvalue of [[0, coupling], [coupling, least]].
         let coupling = vector::dot(&scaled.images, &scaled.images).sqrt();
-        let root = least.hypot(2.0 * coupling);
-        let shift = if least > 0.0 {
-            2.0 * coupling.powi(2) / (root + least)
-        } else {
-            (root - least) / 2.0
-        };
+        let shift = (least.hypot(2.0 * coupling) - least) / 2.0;
         Ok(Lowest { directions, shift: shift + scaled.own })
     }
 

@@ -1,5 +1,5 @@
 use groupsynch::baselines::RandomStart;
-use groupsynch::linalg::{block, dense, vector};
+use groupsynch::linalg::vector;
 use groupsynch::models::{Model, Noise};
 use groupsynch::prelude::*;
 use groupsynch::{AnyGroup, Check, Field};
@@ -84,60 +84,6 @@ fn a_perturbed_optimum_is_within_its_stated_slack_by_either_kind_of_check() {
         }
     }
     for_groups!("u1 so2 so3 su2", check);
-}
-
-/// The least eigenvalue of `D^-½·(Λ − X)·D^-½`, with `D` the degrees.
-fn least_eigenvalue<T: Field>(
-    data: &Measurements<AnyGroup<T>>,
-    z: &Assignment<AnyGroup<T>>,
-) -> f64 {
-    let (d, size, mut matrix) = (z.group().dim(), z.len() * z.group().dim(), dense_matrix(data));
-    let (mut image, mut own) = (z.blocks().to_vec(), vec![T::ZERO; d * d]);
-    block::mul([size, size, d], &matrix, z.blocks(), &mut image);
-    for node in 0..z.len() {
-        block::mul_adjoint([d; 3], block::at(&image, d * d, node), z.block(node), &mut own);
-        for (r, c) in (0..d * d).map(|k| (k / d, k % d)) {
-            matrix[(node * d + r) * size + node * d + c] -=
-                (own[r * d + c] + own[c * d + r].conjugate()) * 0.5;
-        }
-    }
-    let mut degrees = vec![0.0f64; z.len()];
-    data.edges().as_flattened().iter().for_each(|&node| degrees[node as usize] += 1.0);
-    for (k, entry) in matrix.iter_mut().enumerate() {
-        *entry = *entry / (degrees[k / size / d] * degrees[k % size / d]).sqrt();
-    }
-    -dense::eigen(size, &matrix).unwrap().values[0]
-}
-
-#[test]
-fn the_iterative_verdict_is_that_of_a_dense_eigendecomposition_near_the_threshold() {
-    fn check<T: Field>(group: AnyGroup<T>, nodes: usize, sigmas: [f64; 2]) {
-        let mut verdicts = [0; 2];
-        for seed in 0..12 {
-            let sigma = sigmas[0] + (sigmas[1] - sigmas[0]) * seed as f64 / 11.0;
-            let data = Model::paper(group.clone(), nodes, 20.0 / nodes as f64, sigma)
-                .sample(seed)
-                .unwrap()
-                .measurements;
-            let local = Mle::new().without_certificate().estimate(&data).unwrap();
-            let (certificate, least) = (
-                certify(&data, &local.assignment).unwrap(),
-                least_eigenvalue(&data, &local.assignment),
-            );
-            assert_eq!(certificate.certified, least > -1e-11, "{least}");
-            // The best bound of this kind is the cost less |λ|·tr D.
-            let tightest = -least * (2 * data.edges().len() * group.dim()) as f64;
-            assert!(
-                certificate.certified || (tightest..4.0 * tightest).contains(&certificate.slack),
-                "{tightest} {certificate:?}"
-            );
-            verdicts[usize::from(certificate.certified)] +=
-                usize::from(certificate.check == Check::Iterative);
-        }
-        assert!(verdicts[0] >= 2 && verdicts[1] >= 2, "{verdicts:?}");
-    }
-    for_groups!("u1", check, 400, [1.0, 2.3]);
-    for_groups!("o2", check, 330, [0.6, 1.5]);
 }
 
 #[test]

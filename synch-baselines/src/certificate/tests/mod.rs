@@ -1,0 +1,7 @@
+//! The certificate against dense eigenvalues and closed forms, from its verdicts down to its parts.
+
+mod case;
+mod dual;
+mod point;
+mod scaled;
+mod verdicts;
