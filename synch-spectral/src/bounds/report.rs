@@ -54,7 +54,7 @@ impl Report {
         let (reference, difference) =
             rayon::join(|| Reference::new(y_star, dim), || y.difference(y_star));
         let (reference, difference) = (reference?, difference?);
-        let top = y.top(dim, None)?;
+        let top = y.top(dim)?;
         let (spectrum, epsilon) =
             (reference.spectrum.times(y.factor.recip()), difference.norm() / y.factor);
 

@@ -57,9 +57,9 @@ impl<'a, T: Field> Scaled<'a, T> {
         product
     }
 
-    pub(super) fn top(mut self, dim: usize, start: Option<&[T]>) -> Result<Top<T>, BoundError> {
+    pub(super) fn top(mut self, dim: usize) -> Result<Top<T>, BoundError> {
         let size = self.size();
-        let search = Search { tolerance: ROUNDING, start, ..Search::new(dim) };
+        let search = Search { tolerance: ROUNDING, ..Search::new(dim) };
         let go_on = &mut |_, _| ControlFlow::Continue(());
         let found = (size > DENSE_SIZE).then(|| top_eigenspace(&mut self, search, go_on)).flatten();
         match found {
@@ -123,7 +123,7 @@ pub(super) struct Reference<T> {
 
 impl<T: Field> Reference<T> {
     pub(super) fn new(mut y_star: Scaled<'_, T>, dim: usize) -> Result<Self, BoundError> {
-        let Top { values, vectors, converged } = y_star.top(dim, None)?;
+        let Top { values, vectors, converged } = y_star.top(dim)?;
         let rest = if values.len() > dim {
             ends(&values[dim..])
         } else {

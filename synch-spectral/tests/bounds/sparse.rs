@@ -1,7 +1,7 @@
 //! Matrices large enough to be reached through products alone.
 
-use synch_linalg::{Field, c64, dense};
-use synch_spectral::bounds::{self, Bound, Hermitian, Unmet};
+use synch_linalg::{Field, c64, dense, vector};
+use synch_spectral::bounds::{self, Bound, BoundError, Hermitian, Unmet};
 
 use crate::pairs::{assert_near, check, random_pair};
 
@@ -65,4 +65,60 @@ fn an_unperturbed_matrix_is_at_distance_zero() {
     assert_near(Some(report.eigenvalues.least), -2.0, 1e-5);
     assert_near(report.distance, 0.0, 1e-13);
     assert_eq!((report.epsilon, report.lemma.holds()), (0.0, Some(true)));
+}
+
+#[test]
+fn a_faint_perturbation_without_a_gap_has_its_norm_to_rounding() {
+    let size = 1500;
+    let y_star = Hermitian::from_triangle(size, [(0, 0, 1.0)]).unwrap();
+    for faint in [1e-2, 1e-7] {
+        let path = (1..size).map(|row| (row - 1, row, faint));
+        let y = Hermitian::from_triangle(size, path.chain([(0, 0, 1.0)])).unwrap();
+        let report = bounds::check(&y, &y_star, 1).unwrap();
+        let expected = 2.0 * faint * (std::f64::consts::PI / (size + 1) as f64).cos();
+        assert_near(Some(report.epsilon), expected, 1e-10 * faint + 1e-15);
+        assert!(report.converged);
+    }
+}
+
+#[test]
+fn a_norm_far_above_every_entry_matches_the_dense_solvers() {
+    let mut noise = vec![0.0; SIZE * SIZE];
+    vector::fill_random(1, &mut noise);
+    let mirrored = |place: usize| noise[place] + noise[place % SIZE * SIZE + place / SIZE];
+    let y: Vec<f64> = (0..SIZE * SIZE).map(|place| mirrored(place).signum()).collect();
+    let values = dense::eigen(SIZE, &y).unwrap().values;
+    let report = check(&y, &vec![0.0; SIZE * SIZE], 1);
+    assert_near(Some(report.epsilon), values[0].max(-values[SIZE - 1]), 1e-10);
+}
+
+#[test]
+fn matrices_that_differ_by_rounding_alone_converge() {
+    let entries = || (0..900).map(|k| (k % 300, (7 * k + k / 300) % 300, (k as f64).sin()));
+    let y = Hermitian::from_triangle(300, entries()).unwrap();
+    let reordered = Hermitian::from_triangle(300, entries().rev()).unwrap();
+    let report = bounds::check(&y, &reordered, 1).unwrap();
+    assert!(report.epsilon < 1e-14 && report.is_trusted(), "{report}");
+}
+
+/// Eigenvalues that crowd so closely below the top one, which is 1, that products cannot part them.
+fn crowded(size: usize) -> Hermitian<f64> {
+    let value = |row: usize| 1.0 - (row as f64 / size as f64).powi(4);
+    Hermitian::from_triangle(size, (0..size).map(|row| (row, row, value(row)))).unwrap()
+}
+
+#[test]
+fn where_products_do_not_converge_a_small_matrix_is_decomposed() {
+    let y = crowded(SIZE);
+    let report = bounds::check(&y, &y, 1).unwrap();
+    assert_near(Some(report.gap), (SIZE as f64).powi(-4), 1e-15);
+    assert!(report.converged);
+}
+
+#[test]
+fn where_products_do_not_converge_a_large_matrix_is_not_trusted() {
+    let (hard, easy) = (crowded(2001), Hermitian::from_triangle(2001, [(0, 0, 1.0)]).unwrap());
+    assert!(!bounds::check(&hard, &easy, 1).unwrap().converged);
+    let refused = bounds::first_order_approximation(&easy, &hard, 1);
+    assert_eq!(refused, Err(BoundError::NotConverged));
 }
