@@ -114,7 +114,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, F
 
     solution.report.seconds.total = start.elapsed().as_secs_f64();
     if console.wants_json() {
-        console.print(format_args!("{:#}", solution.to_json()))
+        console.print(format_args!("{:#}", solution.to_json(&solution.inspect())))
     } else {
         console.print(&solution)
     }?;

@@ -34,7 +34,7 @@ pub struct Solution {
 /// A [`Fit`] over either scalar.
 pub(super) trait AnyFit: Send + Sync {
     fn residuals(&self) -> Vec<f64>;
-    fn inspect(&self, residuals: &[f64]) -> Inspection;
+    fn inspect(&self) -> Inspection;
     /// The elements' real parts, each free component moved to where `file` has its first node.
     fn in_frame_of(&self, file: &G2oFile, inverted: bool) -> Vec<f64>;
 }
@@ -44,8 +44,8 @@ impl<T: Field> AnyFit for Fit<T> {
         self.data.residuals(&self.estimate.assignment).expect("the estimate is of these data")
     }
 
-    fn inspect(&self, residuals: &[f64]) -> Inspection {
-        Inspection::new(&self.kept, residuals)
+    fn inspect(&self) -> Inspection {
+        Inspection::new(&self.kept, self.residuals())
     }
 
     fn in_frame_of(&self, file: &G2oFile, inverted: bool) -> Vec<f64> {
@@ -62,7 +62,7 @@ impl Solution {
 
     /// Finds the bridges and the worst edges, which takes a few passes over the edges.
     pub fn inspect(&self) -> Inspection {
-        self.fit.inspect(&self.residuals())
+        self.fit.inspect()
     }
 
     /// The labels of an edge's first and second node. Like indexing, it panics past the last edge.
@@ -70,9 +70,9 @@ impl Solution {
         self.dataset.edges[edge].map(|node| self.dataset.labels.get(node as usize).into())
     }
 
-    /// The [report](Report::to_json) with the [inspection](Self::inspect).
-    pub fn to_json(&self) -> Value {
-        let (mut object, inspection) = (self.report.to_json(), self.inspect());
+    /// The [report](Report::to_json) with this solution's [`inspection`](Self::inspect).
+    pub fn to_json(&self, inspection: &Inspection) -> Value {
+        let mut object = self.report.to_json();
         let describe = |&(edge, residual): &(usize, f64)| {
             let [i, j] = self.ends(edge);
             json!({ "i": i, "j": j, "residual": residual })

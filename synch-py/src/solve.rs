@@ -120,10 +120,14 @@ struct Outcome {
 
 impl Outcome {
     fn new(solution: Solution, inspect: bool) -> Self {
-        let report = if inspect { solution.to_json() } else { solution.report.to_json() };
+        let inspection = inspect.then(|| solution.inspect());
+        let report = match &inspection {
+            Some(inspection) => solution.to_json(inspection),
+            None => solution.report.to_json(),
+        };
         Self {
             report,
-            residuals: inspect.then(|| solution.residuals()),
+            residuals: inspection.map(|inspection| inspection.residuals),
             labels: solution.dataset.labels,
             elements: solution.elements,
             components: solution.components,

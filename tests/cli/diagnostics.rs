@@ -66,6 +66,19 @@ fn a_convention_that_fits_far_better_is_named_and_results_are_still_written() {
 }
 
 #[test]
+fn on_few_cycles_a_better_convention_is_offered_as_the_cause_of_a_poor_fit() {
+    let (folder, mut offered) = (Folder::new(), 0);
+    for seed in 0..20 {
+        folder.write("in.csv", rotation_table(&Turn::random(5, 2.0, seed), "j_invi", 2, 0.2));
+        assert_eq!(folder.run("solve in.csv --convention j_invi").expect(0).stderr, "");
+        let wrong = folder.run("solve in.csv --convention i_invj");
+        assert_eq!(wrong.stderr.contains("perhaps by luck"), wrong.stderr.contains("too noisy"));
+        offered += usize::from(wrong.stderr.contains("by luck, under the convention j_invi"));
+    }
+    assert!(offered > 0);
+}
+
+#[test]
 fn degrees_are_suggested_only_for_large_angles_that_fit_badly() {
     let folder = Folder::new();
     let table = |scale: f64, wrap: f64| {

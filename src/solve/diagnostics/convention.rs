@@ -29,12 +29,22 @@ const CLEAR_LEAD: f64 = 1.5;
 /// like noise, on which the eigensolver would take hundreds.
 const ROUGH_STEPS: usize = 12;
 
+/// How many times less the other reading must cost to be worth a mention.
+const BETTER: f64 = 2.0;
+
+/// The other reading of the edges, which fits better.
+pub(super) struct Rival {
+    /// Whether it fits better than luck can explain.
+    pub(super) is_clear: bool,
+    pub(super) warning: String,
+}
+
 pub(super) fn check<T: Field>(
     dataset: &Dataset,
     data: &Data<T>,
     totals: &Totals,
     observer: Option<&dyn Observer>,
-) -> Result<Option<String>, SolveError> {
+) -> Result<Option<Rival>, SolveError> {
     let commutes = data.group().dim() == 1 || *dataset.group() == GroupName::Rotation(2);
     let Some(convention) = dataset.convention.filter(|_| !commutes && is_in_doubt(data, totals))
     else {
@@ -56,17 +66,17 @@ pub(super) fn check<T: Field>(
         |data| Ok::<_, Error>(spectral.estimate_with(data, Run { start: None, observer })?.cost);
     let (own, better) = (cost(data)?.min(totals.cost * totals.largest_weight), cost(&turned)?);
     // A few cycles can close well by luck.
-    let factor = 2.0 + 200.0 / (totals.cycles(data) as f64).powi(2);
+    let is_clear = better * (BETTER + 200.0 / (totals.cycles(data) as f64).powi(2)) < own;
     let is_inexact = own / totals.largest_weight > EXACT_FIT * totals.weight;
-    Ok((is_inexact && better * factor < own).then(|| {
-        format!(
-            "the edges fit far better under the convention {other} or {inverse} (cost {}) than under \
-             {convention} (cost {}); those two differ by inverting every element, so only the data's \
-             source can tell which is right",
-            figure(better, 3),
-            figure(own, 3)
-        )
-    }))
+    let degree = if is_clear { "far better" } else { "better, though perhaps by luck," };
+    let warning = format!(
+        "the edges fit {degree} under the convention {other} or {inverse} (cost {}) than under \
+         {convention} (cost {}); those two differ by inverting every element, so only the data's \
+         source can tell which is right",
+        figure(better, 3),
+        figure(own, 3)
+    );
+    Ok((is_inexact && better * BETTER < own).then_some(Rival { is_clear, warning }))
 }
 
 /// A screen that costs far less than solving again.

@@ -20,9 +20,11 @@ const POOR_FIT: f64 = 0.1;
 /// How many edges stand for all, where an estimate is enough.
 const SAMPLED_EDGES: usize = 1024;
 
-/// The edges that deserve a look, among those that were kept.
+/// The residuals, and the edges that deserve a look among those that were kept.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Inspection {
+    /// The [residual](super::Solution::residuals) of every edge.
+    pub residuals: Vec<f64>,
     /// The edges that lie on no cycle, in increasing order. They fit whether right or wrong.
     pub bridges: Vec<usize>,
     /// The ten edges with the largest residuals, each with its residual, worst first.
@@ -32,7 +34,7 @@ pub struct Inspection {
 }
 
 impl Inspection {
-    pub(super) fn new<T: Field>(kept: &Data<T>, residuals: &[f64]) -> Self {
+    pub(super) fn new<T: Field>(kept: &Data<T>, residuals: Vec<f64>) -> Self {
         let (mut worst_edges, mut sum, mut count) = (Vec::new(), 0.0, 0);
         let mut to_beat = 0.0;
         for (edge, ..) in kept.active_edges() {
@@ -46,7 +48,7 @@ impl Inspection {
             }
         }
         let rms_residual = (sum / count.max(1) as f64).sqrt();
-        Self { bridges: Forest::new(kept).bridges, worst_edges, rms_residual }
+        Self { residuals, bridges: Forest::new(kept).bridges, worst_edges, rms_residual }
     }
 }
 
@@ -57,9 +59,10 @@ pub(super) fn doubts<T: Field>(
     observer: Option<&dyn Observer>,
 ) -> Result<Vec<String>, SolveError> {
     let totals = Totals::new(fit)?;
-    if let Some(doubt) = convention::check(dataset, &fit.data, &totals, observer)? {
-        return Ok(vec![doubt]);
-    }
+    let rival = match convention::check(dataset, &fit.data, &totals, observer)? {
+        Some(rival) if rival.is_clear => return Ok(vec![rival.warning]),
+        rival => rival,
+    };
     let in_radians = dataset.layout.angle_unit() == Some(AngleUnit::Radians);
     if in_radians
         && dataset.angles_past_one_turn > 0
@@ -69,10 +72,13 @@ pub(super) fn doubts<T: Field>(
                      the column angle_deg";
         return Ok(vec![doubt.into()]);
     }
-    let too_noisy = fit.estimate.converged() && noise::explains(fit, dataset.group(), &totals);
+    if !fit.estimate.converged() || !noise::explains(fit, dataset.group(), &totals) {
+        return Ok(Vec::new());
+    }
     let doubt =
         "the data are too noisy to trust: pure noise on this graph would fit nearly as well";
-    Ok(too_noisy.then(|| doubt.into()).into_iter().collect())
+    // A lead that is too small to cast doubt by itself may still be the cause of this one.
+    Ok([doubt.into()].into_iter().chain(rival.map(|rival| rival.warning)).collect())
 }
 
 /// Sums over every active edge, rejected or not, with the weights scaled to at most one.
