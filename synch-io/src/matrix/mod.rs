@@ -120,6 +120,8 @@ impl HermitianMatrix {
             }
         }
         entries.truncate(kept);
+        // Repeated entries may have added up to more than the limit.
+        largest_part(size, entries.iter().copied())?;
         Ok(Self { size, complex, upper: entries })
     }
 

@@ -50,6 +50,12 @@ fn a_matrix_that_is_not_hermitian_is_refused_with_an_entry() {
 }
 
 #[test]
+fn entries_that_add_up_past_the_limit_are_refused() {
+    let text = market("coordinate complex hermitian\n2 2 2\n2 1 1e100 0\n2 1 1e100 0");
+    assert_refused(text, None, "row 1, column 2 (counting from 1) is \"2e100\"");
+}
+
+#[test]
 fn bad_sizes_and_entries_are_refused_with_their_line() {
     assert_refused(market("coordinate real general\n9 9 1000000000000"), 2, "past the limit");
     assert_refused(market("array real general\n1000000 1000000"), 2, "past the limit");
