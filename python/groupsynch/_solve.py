@@ -85,9 +85,8 @@ def solve(
     """
     threads = thread_count(threads)
     if j is None and isinstance(i, PATH_TYPES):
-        choice: Any = weights if isinstance(weights, str) else "file" if weights is None else "unit"
         given: dict[str, Any] = {"convention": convention, "format": format, "columns": columns}
-        i = read(i, group=group, weights=choice, threads=threads, **given)
+        i = read(i, group=group, weights=_for_file(weights), threads=threads, **given)
     elif format is not None or columns is not None:
         raise TypeError("format and columns describe a file, so they need a path")
     labels = Labels()
@@ -127,7 +126,8 @@ def certify(
         raise TypeError("certify takes (data, elements) or (i, j, x, elements)")
     first, j, x = arguments[:3] if len(arguments) == 4 else (arguments[0], None, None)
     if isinstance(first, PATH_TYPES) and j is None:
-        first = read(first, group=group, convention=convention, threads=threads)
+        choice = _for_file(weights)
+        first = read(first, group=group, convention=convention, weights=choice, threads=threads)
     data, chosen = _input(first, j, x, group, convention, weights, Labels())
     elements = _table("elements", arguments[-1], chosen)
     return Certificate(_native.certify(data, elements, thread_count(threads)))
@@ -162,6 +162,11 @@ def loss(
         links = flat(firsts[places], np.uint32)
     found, true = chosen.flattened("elements", found), chosen.flattened("truth", true)
     return _native.loss(chosen.name, convention or "i_invj", found, true, links)
+
+
+def _for_file(weights: Weights) -> Any:
+    """How to read a file's weights. Those that will be replaced need not be valid."""
+    return weights if isinstance(weights, str) else "file" if weights is None else "unit"
 
 
 def _input(

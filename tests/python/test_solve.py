@@ -131,6 +131,12 @@ def test_only_the_optimum_is_certified():
         gs.certify(data, {0: np.eye(3)})
 
 
+def test_unit_weights_spare_a_file_the_check_of_its_own(tmp_path):
+    path = tmp_path / "indefinite.g2o"
+    path.write_text("EDGE_SE2 0 1 0 0 0.5 1 0 0 1 0 -1\n")
+    assert gs.certify(path, gs.solve(path, weights="unit"), weights="unit")
+
+
 def test_components_are_warned_of_and_aligned_alone():
     truth = np.exp(1j * np.array([0.3, 1.0, 2.0, -1.0, 0.5]))
     i, j = np.array([0, 3]), np.array([1, 4])
