@@ -3,11 +3,10 @@
 //! `cargo run --release --example custom_estimator`
 
 use groupsynch::Error;
-use groupsynch::baselines::{Gpm, RandomStart};
+use groupsynch::baselines::RandomStart;
 use groupsynch::groups::Phase;
 use groupsynch::models::{Design, Study, Trial};
 use groupsynch::prelude::*;
-use groupsynch::spectral::Spectral;
 
 /// The spectral estimator, once each measurement's modulus is capped at what the noise explains.
 fn clipped(data: &Measurements<Phase>, trial: &Trial) -> Result<Assignment<Phase>, Error> {

@@ -10,7 +10,7 @@ mod study;
 mod variances;
 
 pub use graph::{Graph, GraphKind};
-pub use model::{Instance, MAX_INSTANCE_BYTES, Model};
+pub use model::{Instance, Model};
 pub use noise::{Noise, NoiseKind};
 pub use risk::{cramer_rao_loss, minimax_risk};
 pub use standard_errors::{StandardErrors, standard_errors};

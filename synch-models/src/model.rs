@@ -11,7 +11,7 @@ use crate::stream::Part;
 use crate::{Graph, Noise};
 
 /// The most memory that one drawn instance may take: 64 GiB.
-pub const MAX_INSTANCE_BYTES: u64 = 1 << 36;
+const MAX_INSTANCE_BYTES: u64 = 1 << 36;
 
 /// Entries that share a random stream, and stay in the cache between their passes.
 const TILE_ENTRIES: usize = 1 << 12;

@@ -17,6 +17,6 @@ pub use error::Error;
 pub use estimate::{Certificate, Check, Estimate, Relaxation, Status};
 pub use estimator::{Estimator, Observer, Run, Step};
 pub use group::CompactGroup;
-pub use measurements::Measurements;
+pub use measurements::{Measurements, check_edges};
 pub use synch_linalg::faer::{Mat, MatMut, MatRef};
 pub use synch_linalg::{Components, Field, Shared, c64};

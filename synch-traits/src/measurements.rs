@@ -241,8 +241,8 @@ impl<G: CompactGroup> Measurements<G> {
     }
 }
 
-/// Returns the number of self-loops.
-fn check_edges(nodes: usize, edges: &[[u32; 2]]) -> Result<usize, Error> {
+/// The number of self-loops, or an error if an edge ends past the last node.
+pub fn check_edges(nodes: usize, edges: &[[u32; 2]]) -> Result<usize, Error> {
     let scan = |(top, loops): (u32, u32), &[i, j]: &[u32; 2]| {
         (top.max(i).max(j), loops + u32::from(i == j))
     };

@@ -48,7 +48,6 @@ pub(super) struct Search<'a, G: CompactGroup> {
     votes: Votes<'a, G::Scalar>,
     /// The given weights over the largest, and zero where an edge does not count.
     weights: Vec<f64>,
-
     scale_in_low_quantiles: f64,
     assignment: Assignment<G>,
     residuals: Residuals,
@@ -67,7 +66,6 @@ impl<'a, G: CompactGroup> Search<'a, G> {
         data.active_edges().for_each(|(edge, _, weight)| weights[edge] = weight / largest);
         let votes = Votes::new(data);
         let residuals = excess_residuals(data, &votes, &assignment)?;
-
         let scale_in_low_quantiles = scale_in_low_quantiles(data.group().degrees_of_freedom());
         Ok(Self {
             data,

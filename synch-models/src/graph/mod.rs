@@ -7,7 +7,7 @@ mod lattice;
 mod power_law;
 
 use synch_traits::limits::{MAX_EDGES, MAX_NODES};
-use synch_traits::{Error, Shared};
+use synch_traits::{Error, Shared, check_edges};
 
 use crate::stream::Part;
 pub use kind::GraphKind;
@@ -134,14 +134,7 @@ impl Graph {
                 return Err(Error::parameter("the edge probability", p, "between 0 and 1"));
             }
             Source::Drawn { .. } => {}
-            Source::Given(ref edges) => {
-                for (edge, &[i, j]) in edges.iter().enumerate() {
-                    let node = i.max(j) as usize;
-                    if node >= self.nodes {
-                        return Err(Error::NodeOutOfRange { edge, node, nodes: self.nodes });
-                    }
-                }
-            }
+            Source::Given(ref edges) => _ = check_edges(self.nodes, edges)?,
         }
         Error::check_limit("edges", self.expected_edges() as u128, MAX_EDGES)
     }

@@ -105,7 +105,7 @@ pub struct Trial {
 
 impl Design {
     /// The most trials that one run or shard may hold.
-    pub const MAX_TRIALS: usize = 2_000_000;
+    const MAX_TRIALS: usize = 2_000_000;
 
     /// The trials per setting, unless another number is given.
     pub const DEFAULT_TRIALS: usize = 20;
