@@ -15,32 +15,38 @@ from pathlib import Path
 import numpy as np
 
 PROGRAM = Path(__file__).resolve().parents[1] / "target/release/groupsynch"
-NODES, EDGES, REPEATS = 2000, 200_000, 5
+NODES, FILE_BYTES, REPEATS = 2000, 20_000_000, 5
+# Rows are drawn once and repeated, since NumPy writes them slowly.
+EDGES = 50_000
 
 
 def samples():
     """Each kind of file: its name, its first lines, one line's pattern, its values and options."""
     rng = np.random.default_rng()
     first = rng.integers(2, NODES + 1, EDGES)
-    ends = np.column_stack([first, rng.integers(1, first)])
+    second = rng.integers(1, first)
+    signs, degrees = (-1) ** (first - second), 137.5 * (first - second) % 360 - 180
     unit = [0, 0, 0, 1] + 0.01 * rng.normal(size=(EDGES, 4))
     matrix = np.eye(3).ravel() + 0.01 * rng.normal(size=(EDGES, 9))
     pose = np.column_stack([matrix[:, :3], unit])
     information = " ".join(f"{entry:f}" for entry in 100 * np.eye(6)[np.triu_indices(6)])
     entries = ",".join(f"m{row}{column}" for row in "123" for column in "123")
     table = "# convention: i_invj\ni,j,"
-    banner = f"%%MatrixMarket matrix coordinate complex hermitian\n{NODES} {NODES} {EDGES}"
+    banner = f"%%MatrixMarket matrix coordinate complex hermitian\n{NODES} {NODES} {{rows}}"
     for name, header, pattern, values, options in [
         ("table, re,im", table + "re,im", "%d,%d" + ",%.17g" * 2, unit[:, :1:-1], []),
         ("table, 3x3", table + entries, "%d,%d" + ",%.17g" * 9, matrix, ["--group", "so3"]),
         ("table, named", table + "qx,qy,qz,qw", "img%d.jpg,img%d.jpg" + ",%.9f" * 4, unit, []),
-        ("table, signs", table + "sign", "%d,%d,%d", np.ones(EDGES), []),
+        ("table, signs", table + "sign", "%d,%d,%d", signs, []),
+        ("table, users", table + "sign", "user%d,user%d,%d", signs, []),
+        ("table, shifts", table + "shift", "%d,%d,%d", (first - second) % 8, ["--group", "z8"]),
+        ("table, degrees", table + "angle_deg", "%d,%d,%.1f", degrees, []),
         ("g2o", "", "EDGE_SE3:QUAT %d %d" + " %f" * 7 + " " + information, pose, []),
         ("TORO", "", "EDGE2 %d %d" + " %f" * 3 + " 20 0 20 100 0 0", unit[:, :3], []),
         ("1DSfM", "", "%d %d" + " %.9f" * 9 + " 0.6 0.8 0", matrix, []),
         ("Matrix Market", banner, "%d %d" + " %.16e" * 2, unit[:, :1:-1], []),
     ]:
-        yield name, header, pattern, np.column_stack([ends, values]), options
+        yield name, header, pattern, np.column_stack([first, second, values]), options
 
 
 def solve(*arguments):
@@ -51,7 +57,10 @@ def solve(*arguments):
 def time_readers(path):
     print(f"{'file':<16}{'MB':>6}{'MB/s':>8}{'one thread':>12}")
     for name, header, pattern, rows, options in samples():
-        np.savetxt(path, rows, fmt=pattern, header=header, comments="")
+        np.savetxt(path, rows, fmt=pattern)
+        text = path.read_text()
+        copies = round(FILE_BYTES / len(text))
+        path.write_text(f"{header.format(rows=copies * EDGES)}\n{copies * text}")
         size, rates = path.stat().st_size / 1e6, []
         for threads in ([], ["--threads", "1"]):
             arguments = [path, "--method", "spectral", *options, *threads]

@@ -7,12 +7,12 @@ use std::sync::Mutex;
 use clap::Args;
 use indicatif::ProgressBar;
 use synch_groups::{GroupName, NamedGroup};
-use synch_models::{Design, Monitor, Record, Shard, Summary, Trial};
+use synch_models::{Design, Monitor, Record, Shard, Study, Summary, Trial};
 
 use super::model::{GROUP_HELP, Variant, failure};
 use super::output::{Outputs, lock, saving_on_interrupt};
 use super::{Console, Failure, Outcome, StudyFiles};
-use crate::study::{DEFAULT_METHODS, read_records, with_methods};
+use crate::study::{DEFAULT_METHODS, read_records};
 use crate::{CompactGroup, Method};
 
 const EXAMPLES: &str = "\
@@ -91,7 +91,10 @@ fn run_study<G: CompactGroup>(group: G, results: &Results<'_>) -> Result<Vec<Rec
         seed: variant.seed,
         ..Design::new(&n[..], &p[..], &sigma[..])
     };
-    let study = with_methods(group, design, &arguments.methods);
+    let study = arguments
+        .methods
+        .iter()
+        .fold(Study::new(group, design), |study, method| study.method(method.estimator()));
     let trials = study.remaining(arguments.shard.unwrap_or_default(), earlier).map_err(failure)?;
     let bar = console.progress(Some(trials.len() as u64));
     let progress = Progress { bar, finished: Mutex::default() };

@@ -8,17 +8,20 @@ mod records;
 use std::path::Path;
 
 use synch_io::{Entry, HermitianMatrix, ReadError, read_graph};
-use synch_models::{Design, Graph, GraphKind, Graphs, Model, Study};
+use synch_models::{Graph, GraphKind, Graphs, Model};
 use synch_spectral::bounds::{self, BoundError, Hermitian, Report};
 use synch_traits::{CompactGroup, Error, Field, c64};
 
 #[cfg(feature = "plot")]
 pub use self::figure::loss_figure;
-pub use self::records::{RecordsError, read_records, write_records};
+pub use self::records::{read_records, write_records};
 use crate::Method;
 
 /// The methods that are compared unless others are named.
 pub const DEFAULT_METHODS: [Method; 3] = [Method::SpectralPlain, Method::Spectral, Method::Gpm];
+
+/// What checking the bounds holds for each node: its truth, and the eigensolver's vectors.
+const BLOCKS_PER_NODE: usize = 17;
 
 /// Why some text gives no graph.
 #[derive(Debug, thiserror::Error)]
@@ -44,21 +47,14 @@ pub fn graphs_named(name: impl AsRef<Path>) -> Result<Graphs, GraphError> {
     }
 }
 
-/// A study of built-in methods, to which others can still be added.
-pub fn with_methods<'a, G: CompactGroup>(
-    group: G,
-    design: Design,
-    methods: &[Method],
-) -> Study<'a, G> {
-    methods.iter().fold(Study::new(group, design), |study, method| study.method(method.estimator()))
-}
-
 /// Checks the bounds on one instance of a model, against its noiseless matrix `A∘(ZZᴴ)`.
 pub fn check_model<G: CompactGroup>(model: &Model<G>, seed: u64) -> Result<Report, BoundError> {
     model.check()?;
-    // The blocks are held twice; asking now spares drawing an instance only to refuse it.
+    // Asking for the memory now spares drawing an instance only to refuse it.
     let block_bytes = model.group.dim().pow(2) * size_of::<G::Scalar>();
-    Error::check_memory(2 * model.graph.expected_edges() as usize * block_bytes)?;
+    let (nodes, edges) = (model.graph.nodes(), model.graph.expected_edges() as usize);
+    let blocks = 2 * edges + BLOCKS_PER_NODE * nodes;
+    Error::check_memory(blocks * block_bytes + edges * size_of::<[u32; 2]>())?;
     let instance = model.sample(seed)?;
     bounds::check_measurements(&instance.measurements, &instance.noiseless()?)
 }

@@ -20,8 +20,7 @@ pub enum Convention {
 }
 
 impl Convention {
-    /// Every convention.
-    pub const ALL: [Self; 4] = [Self::IInvJ, Self::JInvI, Self::InvIJ, Self::InvJI];
+    const ALL: [Self; 4] = [Self::IInvJ, Self::JInvI, Self::InvIJ, Self::InvJI];
 
     /// Its name, such as `i_invj`.
     pub fn name(self) -> &'static str {
@@ -34,7 +33,7 @@ impl Convention {
     }
 
     /// Whether an edge's ends must change places to give `i_invj`.
-    pub fn swaps_ends(self) -> bool {
+    pub(crate) fn swaps_ends(self) -> bool {
         matches!(self, Self::JInvI | Self::InvJI)
     }
 

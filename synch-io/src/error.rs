@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use synch_groups::GroupName;
 use synch_traits::limits::MAX_ENTRY;
 
-use crate::{Convention, MAX_LINE_BYTES};
+use crate::Convention;
+use crate::text::MAX_LINE_BYTES;
 
 /// A refused file: where, and why.
 #[derive(Debug, thiserror::Error)]

@@ -7,6 +7,8 @@ use synch_linalg::c64;
 
 use crate::{Problem, Row, quaternion};
 
+const TABULATED_SHIFTS: usize = 1024;
+
 /// The unit of a column of angles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AngleUnit {
@@ -112,11 +114,19 @@ impl Family {
         Self::Matrix { dim: group.dim(), complex: group.is_complex() }
     }
 
+    /// The phases of the first shifts, since a sine takes as long as the rest of a short row.
+    pub(crate) fn tabulate(self, group: &GroupName) -> Vec<c64> {
+        let count =
+            if self == Self::Shift { TABULATED_SHIFTS.min(order(group) as usize) } else { 0 };
+        (0..count).flat_map(|shift| root_of_unity(group, shift as f64)).collect()
+    }
+
     /// Hands each entry that need not be zero to `set`. A permutation's `values` are its images.
     #[inline]
     pub(crate) fn decode(
         self,
         group: &GroupName,
+        tabulated: &[c64],
         values: &[f64],
         mut set: impl FnMut(usize, usize, c64),
     ) -> Result<(), Problem> {
@@ -130,16 +140,10 @@ impl Family {
         match self {
             Self::Complex => set_phase(c64::new(values[0], values[1])),
             Self::Angle(unit) => set_phase(c64::cis(unit.to_radians(values[0]))),
-            Self::Shift if values[0].fract() != 0.0 => {
-                return Err(Problem::bad_value(
-                    "shift",
-                    values[0].to_string().as_bytes(),
-                    "an integer",
-                ));
-            }
-            Self::Shift => {
-                set_phase(c64::cis(TAU * values[0].rem_euclid(order(group)) / order(group)));
-            }
+            Self::Shift => match tabulated.get(values[0] as u32 as usize) {
+                Some(&phase) if f64::from(values[0] as u32) == values[0] => set_phase(phase),
+                _ => set_phase(root_of_unity(group, values[0])?),
+            },
             Self::Quaternion { .. } => {
                 let unit = quaternion::normalised([values[0], values[1], values[2], values[3]])?;
                 if *group == GroupName::SpecialUnitary2 {
@@ -209,6 +213,13 @@ impl Family {
 /// The number of elements of a cyclic group.
 fn order(group: &GroupName) -> f64 {
     if let GroupName::Cyclic(order) = group { *order as f64 } else { 2.0 }
+}
+
+fn root_of_unity(group: &GroupName, shift: f64) -> Result<c64, Problem> {
+    if shift.fract() != 0.0 {
+        return Err(Problem::bad_value("shift", shift.to_string().as_bytes(), "an integer"));
+    }
+    Ok(c64::cis(TAU * shift.rem_euclid(order(group)) / order(group)))
 }
 
 /// The argument, in (−π, π].

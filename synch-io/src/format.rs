@@ -24,8 +24,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// Every format.
-    pub const ALL: [Self; 6] =
+    const ALL: [Self; 6] =
         [Self::Table, Self::G2o, Self::Toro, Self::OneDSfm, Self::Colmap, Self::MatrixMarket];
 
     /// Its name, such as `g2o`.

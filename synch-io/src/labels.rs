@@ -114,7 +114,8 @@ const FIRST_TEXT_KEY: u32 = 1 << 31;
 #[derive(Clone, Debug, Default)]
 pub struct LabelList {
     keys: Vec<u32>,
-    texts: HashMap<Box<str>, u32>,
+    /// Each is UTF-8.
+    texts: HashMap<Box<[u8]>, u32>,
 }
 
 impl LabelList {
@@ -129,11 +130,12 @@ impl LabelList {
 
     /// Appends a label.
     pub fn push_text(&mut self, label: &str) {
-        let key = small_integer(label.as_bytes()).unwrap_or_else(|| self.text_key(label));
+        let key =
+            small_integer(label.as_bytes()).unwrap_or_else(|| self.text_key(label.as_bytes()));
         self.keys.push(key);
     }
 
-    fn text_key(&mut self, label: &str) -> u32 {
+    fn text_key(&mut self, label: &[u8]) -> u32 {
         self.texts.get(label).copied().unwrap_or_else(|| {
             let key = FIRST_TEXT_KEY.saturating_add(self.texts.len() as u32);
             self.texts.insert(label.into(), key);
@@ -174,7 +176,9 @@ impl LabelList {
             |key: u32| key.checked_sub(FIRST_TEXT_KEY).map_or(key, |text| count + text) as usize;
         let mut names: Vec<String> = integers.iter().map(u32::to_string).collect();
         names.resize(names.len() + texts.len(), String::new());
-        texts.into_iter().for_each(|(text, key)| names[slot(key)] = text.into());
+        texts
+            .into_iter()
+            .for_each(|(text, key)| names[slot(key)] = String::from_utf8_lossy(&text).into());
         let order = sorted_order(&names);
         let mut nodes = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&slot, node)| nodes[slot] = node);
@@ -228,24 +232,28 @@ pub(crate) struct LabelPart {
     keys: Vec<u32>,
     /// For each label that is text: its place in `keys`, and its end in `text`.
     texts: Vec<(usize, usize)>,
-    text: String,
+    text: Vec<u8>,
 }
 
 impl LabelPart {
+    /// Appends an integer, which is the same label as its decimal text.
+    #[inline]
+    pub(crate) fn push_integer(&mut self, label: i32) {
+        match u32::try_from(label) {
+            Ok(key) => self.keys.push(key),
+            Err(_) => self.push_name(itoa::Buffer::new().format(label).as_bytes()),
+        }
+    }
+
     /// Appends a table's cell.
     #[inline]
     pub(crate) fn push_cell(&mut self, cell: &[u8]) -> Result<(), Problem> {
+        // Such a cell has nothing to trim and no guard against formulas.
+        let is_plain = matches!(cell, [b'0'..=b'z', .., b'0'..=b'z']) && cell.is_ascii();
         match small_integer(cell) {
             Some(key) => self.keys.push(key),
-            None => {
-                let bad = |expected| Problem::bad_value("a node's label", cell, expected);
-                let text =
-                    str::from_utf8(cell).map_err(|_| bad("UTF-8; save the file that way"))?;
-                match crate::table::unguarded(text.trim()) {
-                    "" => return Err(bad("given")),
-                    text => self.push_text(text),
-                }
-            }
+            None if is_plain => self.push_name(cell),
+            None => self.push_text(label_in(cell)?),
         }
         Ok(())
     }
@@ -261,13 +269,28 @@ impl LabelPart {
     }
 
     fn push_text(&mut self, text: &str) {
-        let key = small_integer(text.as_bytes());
-        if key.is_none() {
-            self.text.push_str(text);
-            self.texts.push((self.keys.len(), self.text.len()));
+        match small_integer(text.as_bytes()) {
+            Some(key) => self.keys.push(key),
+            None => self.push_name(text.as_bytes()),
         }
-        self.keys.push(key.unwrap_or_default());
     }
+
+    /// Appends UTF-8 that is no small integer.
+    #[inline]
+    fn push_name(&mut self, name: &[u8]) {
+        self.text.extend_from_slice(name);
+        self.texts.push((self.keys.len(), self.text.len()));
+        self.keys.push(0);
+    }
+}
+
+/// The label that a table's cell holds.
+fn label_in(cell: &[u8]) -> Result<&str, Problem> {
+    let bad = |expected| Problem::bad_value("a node's label", cell, expected);
+    let text = str::from_utf8(cell).map_err(|_| bad("UTF-8; save the file that way"))?;
+    Some(crate::table::unguarded(text.trim()))
+        .filter(|text| !text.is_empty())
+        .ok_or_else(|| bad("given"))
 }
 
 /// The label of a numeric id, which leading zeros do not change.

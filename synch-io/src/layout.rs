@@ -22,6 +22,7 @@ pub(crate) struct Part {
     pub(crate) group: GroupName,
     /// Where its block starts on the diagonal.
     offset: usize,
+    tabulated: Vec<c64>,
 }
 
 impl Layout {
@@ -71,7 +72,12 @@ impl Layout {
         let mut dim = 0;
         let place = |(family, group): (Family, &GroupName)| {
             dim += group.dim();
-            Part { family, group: group.clone(), offset: dim - group.dim() }
+            Part {
+                family,
+                group: group.clone(),
+                offset: dim - group.dim(),
+                tabulated: family.tabulate(group),
+            }
         };
         let parts = parts.into_iter().map(place).collect();
         Self { group: group.clone(), dim, complex: group.is_complex(), parts }
@@ -146,7 +152,7 @@ impl Layout {
 
     /// Writes the cells of one d×d block.
     pub fn encode<T: Field>(&self, block: &[T], row: &mut Row) {
-        for Part { family, group, offset } in &self.parts {
+        for Part { family, group, offset, .. } in &self.parts {
             family.encode(group, |i, j| block[(offset + i) * self.dim + offset + j].cast(), row);
         }
     }
@@ -175,8 +181,8 @@ impl Layout {
         values: &[f64],
         block: &mut [f64],
     ) -> Result<(), Problem> {
-        let Part { family, group, offset } = &self.parts[part];
-        family.decode(group, values, |i, j, entry: c64| {
+        let Part { family, group, offset, tabulated } = &self.parts[part];
+        family.decode(group, tabulated, values, |i, j, entry: c64| {
             let place = (offset + i) * self.dim + offset + j;
             if self.complex {
                 [block[2 * place], block[2 * place + 1]] = [entry.re, entry.im];

@@ -30,6 +30,5 @@ pub use labels::{LabelList, Labels};
 pub use layout::Layout;
 pub use matrix::{Entry, HermitianMatrix};
 pub use pose_graph::G2oFile;
-pub use read::{ReadOptions, read, read_graph, read_matrix, read_nodes};
-pub use table::{Row, write_assignment, write_measurements, write_table};
-pub use text::MAX_LINE_BYTES;
+pub use read::{ReadOptions, read, read_graph, read_matrix, read_nodes, read_table};
+pub use table::{Fields, Row, write_assignment, write_measurements, write_table};

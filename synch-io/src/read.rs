@@ -12,8 +12,8 @@ use crate::colmap::read as read_database;
 use crate::error::Fault;
 use crate::text::Text;
 use crate::{
-    Convention, Dataset, Format, Graph, HermitianMatrix, NodeTable, Problem, ReadError, epipolar,
-    matrix, pose_graph, table,
+    Convention, Dataset, Fields, Format, Graph, HermitianMatrix, NodeTable, Problem, ReadError,
+    epipolar, matrix, pose_graph, table,
 };
 
 /// What a file cannot say itself. By default, nothing.
@@ -65,6 +65,16 @@ pub fn read_matrix(path: impl AsRef<Path>) -> Result<HermitianMatrix, ReadError>
 /// Reads a table with one element of `group` per row, such as a truth, anchors or earlier results.
 pub fn read_nodes(path: impl AsRef<Path>, group: &GroupName) -> Result<NodeTable, ReadError> {
     in_file(path.as_ref(), |path| table::read_nodes(Text::new(File::open(path)?)?, group))
+}
+
+/// Reads a table of any other kind, however it was saved. Its header is the first line that names
+/// all of the columns `markers`, and `parse` is called in parallel, with each row.
+pub fn read_table<T: Send>(
+    path: impl AsRef<Path>,
+    markers: &[&str],
+    parse: impl Fn(&mut Fields<'_>) -> Result<T, Problem> + Sync,
+) -> Result<Vec<T>, ReadError> {
+    in_file(path.as_ref(), |path| table::read_fields(Text::new(File::open(path)?)?, markers, parse))
 }
 
 pub(crate) fn in_file<T>(

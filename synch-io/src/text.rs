@@ -10,7 +10,10 @@ use crate::Problem;
 use crate::error::Fault;
 
 /// The longest line of a text file, in bytes.
-pub const MAX_LINE_BYTES: usize = 16 << 20;
+pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
+
+/// How many lines of other text may stand above the data.
+pub(crate) const MAX_PREAMBLE: usize = 1000;
 
 /// What one thread parses at a time.
 const PIECE_BYTES: usize = 64 << 10;
@@ -191,6 +194,18 @@ impl<'a> Lines<'a> {
     pub(crate) fn rest(&self) -> &'a [u8] {
         self.rest
     }
+
+    /// The next line, for a caller that has found its `length`.
+    #[inline]
+    pub(crate) fn take_line(&mut self, length: usize) -> &'a [u8] {
+        let (line, rest) = self.rest.split_at(length);
+        self.rest = match rest {
+            [b'\r', b'\n', rest @ ..] | [_, rest @ ..] => rest,
+            [] => rest,
+        };
+        self.number += 1;
+        line
+    }
 }
 
 impl<'a> Iterator for Lines<'a> {
@@ -201,14 +216,7 @@ impl<'a> Iterator for Lines<'a> {
         if self.rest.is_empty() {
             return None;
         }
-        let end = memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len());
-        let (line, rest) = self.rest.split_at(end);
-        self.rest = match rest {
-            [b'\r', b'\n', rest @ ..] | [_, rest @ ..] => rest,
-            [] => rest,
-        };
-        self.number += 1;
-        Some(line)
+        Some(self.take_line(memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len())))
     }
 }
 

@@ -82,9 +82,43 @@ fn a_table_of_trials_survives_a_spreadsheet_and_has_a_header_when_empty() {
     std::fs::write(&file, format!("Noise study, May\n\n{}", table.replacen('\n', "\n  \n", 2)))
         .unwrap();
     assert_eq!(read_records(&file).unwrap(), whole());
-    // What a job that died leaves is no table of zero trials.
-    std::fs::write(&file, "").unwrap();
-    assert!(read_records(&file).unwrap_err().to_string().contains("no line is the header"));
+    let with_commas = table.replace(',', "\t").replace('.', ",");
+    let units = format!("\u{feff}{with_commas}{with_commas}").encode_utf16().collect::<Vec<_>>();
+    std::fs::write(&file, units.into_iter().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
+        .unwrap();
+    assert_eq!(read_records(&file).unwrap(), [whole(), whole()].concat());
+}
+
+#[test]
+fn any_text_and_any_finite_number_in_a_record_read_back() {
+    let mut records = whole()[..3].to_vec();
+    for (record, text) in records.iter_mut().zip(["=1+1", "#a, \"b\"\nc", "'-x"]) {
+        (record.group, record.method, record.error) = (text.into(), text.into(), Some(text.into()));
+        (record.cost, record.loss, record.seed) = (Some(1e200), None, u64::MAX);
+    }
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    write_records(&mut file, &records).unwrap();
+    assert_eq!(read_records(&file).unwrap(), records);
+}
+
+#[test]
+fn a_damaged_table_of_trials_is_refused_with_its_cause() {
+    let (mut table, file) = (Vec::new(), tempfile::NamedTempFile::new().unwrap());
+    write_records(&mut table, &whole()[..1]).unwrap();
+    let (table, seed) = (String::from_utf8(table).unwrap(), whole()[0].seed.to_string());
+    for (text, cause) in [
+        // What a job that died leaves is no table of zero trials.
+        ("", "empty"),
+        (&table[..table.len() - 5], "line 2: found"),
+        ("i,j,sign\n0,1,1\n", "no lines that name the columns"),
+        (&table.replace(&seed, "7.03687E+13"), "line 2: seed is \"7.03687E+13\""),
+        (&table.replace("true", "yes"), "line 2: converged is \"yes\""),
+        (&table.replace("seconds", "time"), "the column seconds is missing"),
+    ] {
+        std::fs::write(&file, text).unwrap();
+        let message = read_records(&file).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
 }
 
 #[test]

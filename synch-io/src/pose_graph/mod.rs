@@ -12,7 +12,7 @@ use crate::dataset::{RowPart, Rows};
 use crate::error::{Fault, excerpt};
 use crate::family::Family;
 use crate::labels::LabelPart;
-use crate::text::{Lines, Text, Words};
+use crate::text::{Lines, MAX_PREAMBLE, Text, Words};
 use crate::{AngleUnit, Dataset, Format, Layout, Problem, ReadOptions};
 use record::{Record, Tag};
 pub use rewrite::G2oFile;
@@ -21,7 +21,9 @@ pub use rewrite::G2oFile;
 const NAMED_TAGS: usize = 8;
 
 pub(crate) fn recognise(head: Lines<'_>) -> Option<Format> {
-    first_tag(head).map(|tag| tag.format)
+    // Landmarks may fill many lines before the first pose, but a table is given up on early.
+    let mut words = head.clone().filter_map(|line| Words::new(line).next()).take(MAX_PREAMBLE);
+    words.find(|word| Tag::is_of_family(word)).and_then(|_| first_tag(head)).map(|tag| tag.format)
 }
 
 /// The tag of the first line that starts with a known one and then an id.

@@ -30,6 +30,14 @@ impl Tag {
         TAGS.iter().find(|tag| tag.name.as_bytes().eq_ignore_ascii_case(word))
     }
 
+    /// Whether a word starts as the tags of vertices and edges do, known or not.
+    pub(super) fn is_of_family(word: &[u8]) -> bool {
+        TAGS.iter().any(|tag| {
+            word.get(..tag.name.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(tag.name.as_bytes()))
+        })
+    }
+
     /// How many numbers give the pose, and how many the information.
     fn lengths(&self) -> (usize, usize) {
         let (pose, information) = match (self.planar, self.format) {

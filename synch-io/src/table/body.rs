@@ -2,11 +2,15 @@
 
 use std::f64::consts::TAU;
 
-use super::cells::{Cells, Splitter};
+use synch_traits::Error;
+use synch_traits::limits::{MAX_DIM, MAX_ENTRY};
+
+use super::cells::Cells;
 use super::columns::{Columns, Weight};
 use super::decimal::DecimalMarks;
 use super::header::{self, Header};
-use crate::dataset::{RowPart, Rows};
+use super::rows::{Asides, RowFinder};
+use crate::dataset::{RowPart, Rows, reserve};
 use crate::error::Fault;
 use crate::family::Family;
 use crate::text::{Lines, Text, Words};
@@ -33,23 +37,25 @@ impl Body {
         text.skip_through(header.line);
         let mut body = Self { convention: header.convention, ..Self::default() };
         let mut marks = DecimalMarks::default();
-        let parser =
-            Parser { header, columns, needed: columns.used().max().map_or(0, |last| last + 1) };
+        let parser = Parser { header, columns };
         text.parse(
             |lines| parser.parse(lines),
             |part, lines_before| {
-                for (line, stated) in part.conventions {
+                for (line, stated) in part.asides.conventions {
                     let settled = header::agree(body.convention, stated);
                     body.convention =
                         Some(settled.map_err(|problem| problem.at(lines_before + line))?);
                 }
                 marks.append(part.marks, lines_before);
                 body.angles_past_one_turn += part.angles_past_one_turn;
-                body.comments += part.comments;
+                body.comments += part.asides.comments;
                 Ok(body.rows.append(&part.rows)?)
             },
         )?;
         marks.check(header.start.separator)?;
+        if columns.is_sign {
+            weigh_signs(&mut body.rows, columns.unit_weights)?;
+        }
         Ok(body)
     }
 }
@@ -59,71 +65,22 @@ impl Body {
 struct Part {
     rows: RowPart,
     marks: DecimalMarks,
-    conventions: Vec<(u64, Convention)>,
     angles_past_one_turn: usize,
-    comments: usize,
+    asides: Asides,
 }
 
 struct Parser<'a> {
     header: &'a Header,
     columns: &'a Columns,
-    /// How many cells reach to the last column in use.
-    needed: usize,
 }
 
 impl Parser<'_> {
     fn parse(&self, lines: &mut Lines<'_>) -> Result<Part, Problem> {
-        let names = &self.header.start.names;
+        let needed = self.columns.used().max().map_or(0, |last| last + 1);
         let (mut part, mut values) = (Part::default(), Vec::new());
-        let mut splitter = Splitter::new(self.header.start.separator);
-        let ends_midway = !matches!(lines.rest(), [.., b'\n' | b'\r']);
-        while let Some(line) = lines.next() {
-            let is_usual = line.first().is_some_and(u8::is_ascii_alphanumeric);
-            if !is_usual && self.skip(line, lines.number(), &mut part)? {
-                continue;
-            }
-            let cells = splitter.split(line, lines)?;
-            // People leave out the unused cells at a row's end, but so does a file that is cut off.
-            let needed =
-                if ends_midway && lines.rest().is_empty() { names.len() } else { self.needed };
-            if cells.width() < needed {
-                return Err(Problem::cut_off(cells.width(), names.len()));
-            }
-            if cells.width() > names.len() && cells.len() > names.len() {
-                let hint = "name every column, and put a cell that holds the separator in quotes";
-                return Err(Problem::FieldCount {
-                    found: cells.len(),
-                    expected: names.len().to_string(),
-                    hint,
-                });
-            }
-            if !self.repeats_header(cells) {
-                self.parse_row(cells, lines.number(), &mut values, &mut part)?;
-            }
-        }
-        Ok(part)
-    }
-
-    /// Takes note of a line that is no row, and says whether it is one such.
-    fn skip(&self, line: &[u8], number: u64, part: &mut Part) -> Result<bool, Problem> {
-        if let Some(stated) = header::stated_convention(line) {
-            part.conventions.push((number, stated?));
-            return Ok(true);
-        }
-        if let [b'#', second, ..] = line.trim_ascii_start() {
-            let cells = line.split(|&byte| byte == self.header.start.separator).count();
-            part.comments += usize::from(*second != b' ' && cells >= self.needed);
-        }
-        Ok(header::is_comment(line) || header::is_blank(line))
-    }
-
-    /// As it does where tables were joined end to end.
-    #[inline]
-    fn repeats_header(&self, cells: Cells<'_>) -> bool {
-        let names = &self.header.start.names;
-        let last = self.needed - 1;
-        cells.get(last) == names[last].as_bytes()
-            && cells.iter().eq(names.iter().map(String::as_bytes))
+        let asides = RowFinder { header: self.header, needed }
+            .for_each(lines, |cells, line| self.parse_row(cells, line, &mut values, &mut part))?;
+        Ok(Part { asides, ..part })
     }
 
     #[inline]
@@ -136,14 +93,11 @@ impl Parser<'_> {
     ) -> Result<(), Problem> {
         let Self { columns, .. } = self;
         let Part { rows, marks, angles_past_one_turn, .. } = part;
-        let mut number = |column: usize| {
-            let cell = cells.get(column);
-            marks
-                .parse(cell, line)
-                .ok_or_else(|| Problem::bad_number(&self.header.start.names[column], cell))
-        };
         for &column in &columns.nodes {
-            rows.labels.push_cell(cells.get(column))?;
+            match cells.short_integer(column) {
+                Some(label) => rows.labels.push_integer(label),
+                None => rows.labels.push_cell(cells.get(column))?,
+            }
         }
         let Some(layout) = &columns.layout else { return Ok(()) };
         let block = layout.push_block(&mut rows.numbers);
@@ -153,7 +107,7 @@ impl Parser<'_> {
                 parse_permutation(cells.get(places[0]), factor.group.dim(), values)?;
             } else {
                 for &column in places {
-                    values.push(number(column)?);
+                    values.push(self.number(cells, column, line, marks)?);
                 }
             }
             if let Family::Angle(unit) = factor.family {
@@ -161,25 +115,45 @@ impl Parser<'_> {
             }
             layout.decode(index, values, block)?;
         }
-        let mut weight = match columns.weight {
-            Some(kind @ (Weight::Direct(column) | Weight::Sigma(column))) => {
-                Some(to_weight(kind, number(column)?, cells.get(column))?)
-            }
-            None => None,
-        };
-        if columns.is_sign {
-            let size = block[0].abs();
-            block[0] = if size > 0.0 { block[0].signum() } else { 0.0 };
-            // Zero has no sign, so it drops the edge even under unit weights.
-            weight = Some(if columns.unit_weights {
-                block[0].abs()
-            } else {
-                size * weight.unwrap_or(1.0)
-            });
+        if let Some(kind @ (Weight::Direct(column) | Weight::Sigma(column))) = columns.weight {
+            let value = self.number(cells, column, line, marks)?;
+            rows.weights.push(to_weight(kind, value, cells.get(column))?);
         }
-        rows.weights.extend(weight);
         Ok(())
     }
+
+    #[inline(always)]
+    fn number(
+        &self,
+        cells: Cells<'_>,
+        column: usize,
+        line: u64,
+        marks: &mut DecimalMarks,
+    ) -> Result<f64, Problem> {
+        if let Some(integer) = cells.short_integer(column) {
+            return Ok(integer.into());
+        }
+        let cell = cells.get(column);
+        marks
+            .parse(cell, line, MAX_ENTRY)
+            .ok_or_else(|| Problem::bad_number(&self.header.start.names[column], cell))
+    }
+}
+
+/// Moves the sizes of the numbers in a column of signs into the weights.
+fn weigh_signs(Rows { numbers, weights, .. }: &mut Rows, unit_weights: bool) -> Result<(), Error> {
+    if numbers.iter().all(|number| number.abs() == 1.0) {
+        return Ok(());
+    }
+    reserve(weights, numbers.len() - weights.len())?;
+    weights.resize(numbers.len(), 1.0);
+    for (number, weight) in numbers.iter_mut().zip(weights) {
+        // Zero has no sign, so it drops the edge even under unit weights.
+        let sign = if *number == 0.0 { 0.0 } else { number.signum() };
+        *weight *= if unit_weights { sign.abs() } else { number.abs() };
+        *number = sign;
+    }
+    Ok(())
 }
 
 #[inline]
@@ -193,7 +167,7 @@ fn to_weight(kind: Weight, value: f64, cell: &[u8]) -> Result<f64, Problem> {
 }
 
 fn parse_permutation(cell: &[u8], dim: usize, images: &mut Vec<f64>) -> Result<(), Problem> {
-    let mut taken = [false; synch_traits::limits::MAX_DIM];
+    let mut taken = [false; MAX_DIM];
     let valid = Words::new(cell).all(|word| {
         let image = number::parse_digits(word).filter(|&image| image < dim as u64);
         images.extend(image.map(|image| image as f64));

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
-use memchr::memchr2_iter;
+use wide::u8x16;
 
-use crate::Problem;
 use crate::text::Lines;
+use crate::{Problem, number};
 
-/// Below this length, a vector search costs more to start than it saves.
-const SHORT_LINE: usize = 32;
+/// The bytes that are searched at once: one vector, and most of a short row.
+const WINDOW: usize = 16;
 
 /// Splits rows at one separator. A space stands for any run of spaces.
 pub(super) struct Splitter {
@@ -23,6 +23,7 @@ pub(super) struct Splitter {
 /// The cells of one row.
 #[derive(Clone, Copy)]
 pub(super) struct Cells<'a> {
+    /// The row, and whatever follows it.
     text: &'a [u8],
     spans: &'a [Range<usize>],
 }
@@ -32,44 +33,45 @@ impl Splitter {
         Self { separator, unquoter: None, unquoted: Vec::new(), spans: Vec::new() }
     }
 
-    /// The row that starts with `line`. A quoted cell may take more of the `following` lines.
+    /// Takes the next row from `lines`: one line, or more if a quoted cell holds line breaks.
     #[inline]
-    pub(super) fn split<'a>(
+    pub(super) fn split<'a, 'b: 'a>(
         &'a mut self,
-        line: &'a [u8],
-        following: &mut Lines<'_>,
+        lines: &mut Lines<'b>,
     ) -> Result<Cells<'a>, Problem> {
-        let text = if self.cut(line) {
-            line
+        let mut text = lines.rest();
+        if let Some(length) = self.cut(text) {
+            lines.take_line(length);
         } else {
-            self.unquote(line, following)?;
-            &self.unquoted
-        };
+            self.unquote(lines.next().unwrap_or_default(), lines)?;
+            text = &self.unquoted;
+        }
         if self.separator == b' ' {
             self.spans.retain(|span| !span.is_empty());
         }
         Ok(Cells { text, spans: &self.spans })
     }
 
-    /// Cuts a line in place, unless it has quotes, which need the CSV reader and a copy.
+    /// Cuts the first line of `text` in place and gives its length, unless it has quotes, which
+    /// need the CSV reader and a copy.
     #[inline]
-    fn cut(&mut self, line: &[u8]) -> bool {
+    fn cut(&mut self, text: &[u8]) -> Option<usize> {
         self.spans.clear();
-        let mut start = 0;
-        let mut visit = |end: usize| {
-            self.spans.push(start..end);
-            start = end + 1;
-            line[end] != b'"'
-        };
-        let is_plain = if line.len() < SHORT_LINE {
-            (0..line.len())
-                .filter(|&end| [self.separator, b'"'].contains(&line[end]))
-                .all(&mut visit)
-        } else {
-            memchr2_iter(self.separator, b'"', line).all(&mut visit)
-        };
-        self.spans.push(start..line.len());
-        is_plain
+        let (separator, mut start, mut offset) = (self.separator, 0, 0);
+        loop {
+            let mut stops = stops(window(&text[offset..]), separator);
+            while stops != 0 {
+                let end = offset + stops.trailing_zeros() as usize;
+                self.spans.push(start..end);
+                match text.get(end) {
+                    Some(&byte) if byte == separator => start = end + 1,
+                    Some(b'"') => return None,
+                    _ => return Some(end),
+                }
+                stops &= stops - 1;
+            }
+            offset += WINDOW;
+        }
     }
 
     fn unquote(&mut self, line: &[u8], following: &mut Lines<'_>) -> Result<(), Problem> {
@@ -106,11 +108,33 @@ impl Splitter {
     }
 }
 
+/// The start of `text`, with line feeds past its end.
+#[inline]
+fn window(text: &[u8]) -> [u8; WINDOW] {
+    let padded = || std::array::from_fn(|k| text.get(k).copied().unwrap_or(b'\n'));
+    text.first_chunk().copied().unwrap_or_else(padded)
+}
+
+/// A bit for each byte that ends a plain cell. Found all at once, cells of uneven length cost no
+/// wrongly guessed branches.
+#[inline]
+fn stops(window: [u8; WINDOW], separator: u8) -> u32 {
+    let is = |byte| u8x16::from(window).simd_eq(u8x16::splat(byte));
+    (is(separator) | is(b'"') | is(b'\n') | is(b'\r')).to_bitmask()
+}
+
 impl<'a> Cells<'a> {
     /// A cell without the spaces around it; empty past the row's end.
     #[inline]
     pub(super) fn get(self, column: usize) -> &'a [u8] {
         self.spans.get(column).map_or(&[], |span| self.text[span.clone()].trim_ascii())
+    }
+
+    /// A quick way to most cells that hold a short integer. `None` says nothing about a cell.
+    #[inline]
+    pub(super) fn short_integer(self, column: usize) -> Option<i32> {
+        let span = self.spans.get(column)?;
+        number::short_integer(*self.text.get(span.start..)?.first_chunk()?, span.end - span.start)
     }
 
     /// The number of cells, up to the last that is not empty.

@@ -1,7 +1,7 @@
 //! Numbers as spreadsheets write them, with a decimal point or a decimal comma.
 
+use crate::Problem;
 use crate::error::{Fault, excerpt};
-use crate::{Problem, number};
 
 /// Reads numbers, and gathers what they show about the file's decimal mark.
 #[derive(Default)]
@@ -14,16 +14,18 @@ pub(super) struct DecimalMarks {
 }
 
 impl DecimalMarks {
+    /// The number in a cell, if its size is at most `limit`.
     #[inline]
-    pub(super) fn parse(&mut self, cell: &[u8], line: u64) -> Option<f64> {
+    pub(super) fn parse(&mut self, cell: &[u8], line: u64, limit: f64) -> Option<f64> {
         self.has_point = self.has_point || cell.contains(&b'.');
-        number::parse(cell).or_else(|| self.parse_typeset(cell, line))
+        let value = fast_float2::parse(cell).ok().or_else(|| self.parse_typeset(cell, line));
+        value.filter(|value| value.abs() <= limit)
     }
 
     #[cold]
     fn parse_typeset(&mut self, cell: &[u8], line: u64) -> Option<f64> {
         let text = str::from_utf8(cell).ok()?.trim().replace('−', "-");
-        let value = number::parse(text.replace(',', ".").as_bytes())?;
+        let value = fast_float2::parse(text.replace(',', ".")).ok()?;
         if let Some((whole, fraction)) = text.trim_start_matches(['-', '+']).split_once(',') {
             let may_group = fraction.len() == 3 && whole.len() <= 3 && !whole.starts_with('0');
             self.has_decimal_comma |= !may_group;

@@ -3,13 +3,10 @@
 use super::cells::Splitter;
 use super::columns::{is_measurement, plain_name};
 use crate::error::{Fault, excerpt};
-use crate::text::Lines;
+use crate::text::{Lines, MAX_PREAMBLE};
 use crate::{Convention, Problem};
 
 const SEPARATORS: [u8; 5] = *b"\t;,| ";
-
-/// How many lines that are not blank may stand above a table.
-const MAX_PREAMBLE: usize = 1000;
 
 pub(super) struct Header {
     pub(super) start: Start,
@@ -69,6 +66,19 @@ impl Header {
         Ok(Self::scan(head, &start)?.ok_or_else(Problem::no_edges)?)
     }
 
+    /// Finds the first line that has several names, with all of `markers` among them.
+    pub(super) fn naming(head: Lines<'_>, markers: &[&str]) -> Result<Self, Fault> {
+        let start = |line: &[u8], _: Lines<'_>| {
+            let (separator, names) = readings(line).find(|(_, names)| {
+                let is_named = |marker: &&str| names.iter().any(|name| plain_name(name) == *marker);
+                names.len() > 1 && markers.iter().all(is_named)
+            })?;
+            Some(Start { separator, names, first_row: Vec::new(), has_header: true })
+        };
+        let what = format!("lines that name the columns {}", markers.join(", "));
+        Ok(Self::scan(head, &start)?.ok_or(Problem::Nothing { what })?)
+    }
+
     fn scan(mut lines: Lines<'_>, start_at: &StartFinder<'_>) -> Result<Option<Self>, Fault> {
         let (mut convention, mut first_skipped) = (None, None);
         for _ in 0..MAX_PREAMBLE {
@@ -105,8 +115,10 @@ impl Start {
             readings(line).filter(move |(_, names)| names.len() > 1 && names_values(names));
         headers.map(move |(separator, names)| {
             let mut rest = rest.clone();
-            let row = rest.find(|line| is_text(line)).unwrap_or_default();
-            Self { separator, names, first_row: split(separator, row, rest), has_header: true }
+            while rest.clone().next().is_some_and(|line| !is_text(line)) {
+                rest.next();
+            }
+            Self { separator, names, first_row: split(separator, rest), has_header: true }
         })
     }
 
@@ -134,16 +146,14 @@ impl Start {
 
 /// A line's cells under each separator.
 fn readings(line: &[u8]) -> impl Iterator<Item = (u8, Vec<String>)> {
-    SEPARATORS.into_iter().map(|separator| (separator, split(separator, line, Lines::new(b""))))
+    SEPARATORS.into_iter().map(|separator| (separator, split(separator, Lines::new(line))))
 }
 
-fn split(separator: u8, line: &[u8], mut rest: Lines<'_>) -> Vec<String> {
+/// The cells of the next row.
+fn split(separator: u8, mut lines: Lines<'_>) -> Vec<String> {
     let text = |cell| String::from_utf8_lossy(cell).trim().to_owned();
     let mut splitter = Splitter::new(separator);
-    splitter
-        .split(line, &mut rest)
-        .map(|cells| cells.iter().map(text).collect())
-        .unwrap_or_default()
+    splitter.split(&mut lines).map(|cells| cells.iter().map(text).collect()).unwrap_or_default()
 }
 
 /// Whether a cell is meant as a number, or as a list of them, valid or not.
@@ -153,17 +163,15 @@ fn is_number(cell: &str) -> bool {
 }
 
 /// Whether a line is empty, or an empty row as a spreadsheet saves it.
-#[inline]
-pub(super) fn is_blank(line: &[u8]) -> bool {
+fn is_blank(line: &[u8]) -> bool {
     line.iter().all(|byte| SEPARATORS.contains(byte) || *byte == b'"')
 }
 
-#[inline]
-pub(super) fn is_comment(line: &[u8]) -> bool {
+fn is_comment(line: &[u8]) -> bool {
     line.trim_ascii_start().starts_with(b"#")
 }
 
-fn is_text(line: &[u8]) -> bool {
+pub(super) fn is_text(line: &[u8]) -> bool {
     !is_blank(line) && !is_comment(line)
 }
 

@@ -4,7 +4,9 @@ mod body;
 mod cells;
 mod columns;
 mod decimal;
+mod fields;
 mod header;
+mod rows;
 mod write;
 
 use synch_groups::GroupName;
@@ -14,6 +16,8 @@ use crate::text::Text;
 use crate::{Blocks, Dataset, Format, Layout, NodeTable, Problem, ReadOptions};
 use body::Body;
 use columns::Columns;
+pub use fields::Fields;
+pub(crate) use fields::read as read_fields;
 use header::Header;
 pub(crate) use write::unguarded;
 pub use write::{Row, write_assignment, write_measurements, write_table};

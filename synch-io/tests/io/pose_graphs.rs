@@ -52,6 +52,12 @@ fn untidy_files_are_read_and_unknown_lines_are_named() {
 }
 
 #[test]
+fn a_pose_graph_is_recognised_under_thousands_of_landmarks() {
+    let text = "VERTEX_XY 9 0 0\n".repeat(3000) + "EDGE_SE2 0 1 0 0 0\n";
+    assert_eq!(read(text).format, Some(Format::G2o));
+}
+
+#[test]
 fn bad_lines_are_refused_with_their_line() {
     for (line, cause) in [
         ("EDGE_SE2 1 2 0 0 nan 1 0 0 1 0 1", "field 6 is \"nan\""),

@@ -1,6 +1,6 @@
 use std::fmt::Write;
 
-use synch_io::{Convention, Labels, MAX_LINE_BYTES, ReadOptions, read_graph, read_nodes};
+use synch_io::{Convention, Labels, ReadOptions, read_graph, read_nodes};
 
 use crate::support::*;
 
@@ -34,11 +34,27 @@ fn each_family_of_columns_gives_its_matrix_and_group() {
 }
 
 #[test]
+fn a_shift_is_any_integer_modulo_the_order() {
+    for (order, shift) in [(8, 3), (8, 8), (8, -1), (5000, 1023), (5000, 1024), (5000, 123_456_789)]
+    {
+        let table = format!("i,j,shift\n0,1,{shift}\n1,2,{shift}.0\n");
+        let dataset = read_with(table, &group(&format!("z{order}"))).unwrap();
+        let (sin, cos) =
+            (std::f64::consts::TAU * f64::from(shift % order) / f64::from(order)).sin_cos();
+        assert_close(&numbers(&dataset.blocks), &[cos, sin, cos, sin]);
+    }
+    let error = read_with("i,j,shift\n0,1,2.5\n", &group("z8")).unwrap_err();
+    assert!(error.to_string().contains("an integer"), "{error}");
+}
+
+#[test]
 fn weights_come_from_weight_sigma_and_the_size_of_a_sign() {
     let weights = |table| read(table).weights.unwrap().to_vec();
     assert_eq!(weights("i,j,re,im,Weight\n0,1,1,0,2.5\n1,2,1,0,0\n"), [2.5, 0.0]);
     assert_eq!(weights("i,j,sigma,re,im\n0,1,0.5,1,0\n"), [4.0]);
     assert_eq!(weights("i,j,sign,weight\n0,1,-3,2\n1,2,0,2\n"), [6.0, 0.0]);
+    assert_eq!(weights("i,j,sign,weight\n0,1,-1,2\n1,2,1,3\n"), [2.0, 3.0]);
+    assert!(read("i,j,sign\n0,1,-1\n1,2,1\n").weights.is_none());
     let unit = ReadOptions { unit_weights: true, ..ReadOptions::default() };
     let dataset = read_with("i,j,sign,weight\n0,1,-3,-1\n1,2,0,2\n", &unit).unwrap();
     assert_eq!(dataset.weights.unwrap()[..], [1.0, 0.0]);
@@ -179,7 +195,7 @@ fn a_table_of_many_pieces_keeps_its_order_and_its_line_numbers() {
 #[test]
 fn a_line_past_the_limit_is_refused() {
     assert_refused(
-        format!("i,j,sign\n0,1,1\n{}", "1".repeat(MAX_LINE_BYTES + 1)),
+        format!("i,j,sign\n0,1,1\n{}", "1".repeat((16 << 20) + 1)),
         3,
         "longer than the limit",
     );
