@@ -37,9 +37,9 @@ def rust_program():
     return next(own["executable"] for own in built if own["target"]["kind"] == ["bench"])
 
 
-def rust_bench(*arguments):
+def rust_bench(*arguments, timeout=None):
     """The rows that benches/estimators.rs prints for these arguments."""
-    output = subprocess.check_output([rust_program(), *map(str, arguments)])
+    output = subprocess.check_output([rust_program(), *map(str, arguments)], timeout=timeout)
     return [json.loads(line) for line in output.splitlines()]
 
 

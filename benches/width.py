@@ -5,13 +5,15 @@
 Seeds and sizes are fresh unless --seed is given. The peer is the obvious SciPy script: eigsh on
 the matrix normalised by degree (shifted and inverted on a thin graph), then rounding, then for
 gpm the same loop to the same tolerance or iteration limit. It has no mle or sdp. Times are in ms;
-the command's include reading a table.
+the command's include reading a table. A method that takes Rust longer than --patience is timed
+no further, and the script's loop is cut off there, which understates its time.
 """
 
 import argparse
 import itertools
 import subprocess
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -28,7 +30,8 @@ METHODS = ["spectral-plain", "spectral", "gpm", "mle", "sdp"]
 GRAPHS = {"grid": 4, "erdos-renyi": 30, "power-law": 8}
 
 
-def scipy_script(group, data, n, thin, method):
+def scipy_script(group, data, n, thin, method, patience):
+    end = time.perf_counter() + patience
     x = peers.as_blocks(data.x)
     d, degrees = x.shape[1], np.maximum(np.bincount(np.r_[data.i, data.j], minlength=n), 1)
     matrix = peers.build("csr", n, data.i, data.j, x)
@@ -43,35 +46,38 @@ def scipy_script(group, data, n, thin, method):
     z = peers.project(group, blocks @ blocks[0].conj().T)
     for _ in range(1000 if method == "gpm" else 0):
         z, before = peers.gpm_step(group, matrix, degrees, z), z
-        if np.linalg.norm(z - before) < 1e-8 * np.sqrt(n * d):
+        if np.linalg.norm(z - before) < 1e-8 * np.sqrt(n * d) or time.perf_counter() > end:
             break
     return z
 
 
-def time_problem(group, graph, n, sigma, seed, methods, table):
+def time_problem(group, graph, n, sigma, seed, arguments, table):
     p = min(1.0, GRAPHS[graph] / n)
     data = gs.simulate(group, n, None if graph == "grid" else p, sigma, graph=graph, seed=seed)
     model = ["--group", group, "--graph", graph, "--n", n, "--sigma", sigma, "--seed", seed]
     model += [] if graph == "grid" else ["--p", p]
     subprocess.check_output([peers.COMMAND, "simulate", *map(str, model), "--output", table])
-    for row in peers.rust_bench(group, graph, n, p, sigma, ",".join(methods), seed, 0.05):
-        method, once = row["method"], partial(peers.best_time, seconds=0.05, at_least=1)
+    once, patience = partial(peers.best_time, seconds=0.05, at_least=1), arguments.patience
+    for method in arguments.methods:
+        name = f"{group} {graph} n={n} sigma={sigma:.2g} {method}"
+        try:
+            [row] = peers.rust_bench(group, graph, n, p, sigma, method, seed, 0.05, timeout=patience)
+        except subprocess.TimeoutExpired:
+            print(f"{name} | over {patience:g} s", flush=True)
+            continue
         command = [peers.COMMAND, "solve", table, "--group", group, "--method", method]
         times = [
             row["build"] + row["solve"],
             once(partial(subprocess.run, command, capture_output=True))[0],
             once(partial(gs.solve, data, method=method))[0],
         ]
-        ratio = None
+        notes = [] if row["converged"] else ["not converged"]
         if method not in ("mle", "sdp") and "x" not in group:
-            times.append(once(partial(scipy_script, group, data, n, graph == "grid", method))[0])
-            ratio = times[-1] / times[2]
-        name = f"{group} {graph} n={n} sigma={sigma:.2g} {method}"
-        notes = [f"{ratio:.1f}x"] if ratio else []
-        notes += [] if row["converged"] else ["not converged"]
-        print(name, *(f"{1e3 * time:.4g}" for time in times), *notes, sep=" | ", flush=True)
-        if ratio:
-            yield ratio, name
+            script = partial(scipy_script, group, data, n, graph == "grid", method, patience)
+            times.append(once(script)[0])
+            notes.insert(0, f"{times[3] / times[2]:.1f}x")
+            yield times[3] / times[2], name
+        print(name, *(f"{1e3 * seconds:.4g}" for seconds in times), *notes, sep=" | ", flush=True)
 
 
 def main():
@@ -81,6 +87,7 @@ def main():
     parser.add_argument("--graphs", nargs="+", default=GRAPHS, choices=GRAPHS)
     parser.add_argument("--rows", nargs="+", type=int, default=[400, 20_000], help="about n·d")
     parser.add_argument("--noise", nargs="+", type=float, default=[0.05, 0.8], help="of threshold")
+    parser.add_argument("--patience", type=float, default=5.0, help="in seconds")
     parser.add_argument("--seed", type=int)
     arguments = parser.parse_args()
     rng, ratios = np.random.default_rng(arguments.seed), []
@@ -95,11 +102,11 @@ def main():
             # A planar grid loses its order at far less noise than its degree suggests.
             sigma = share * np.sqrt((0.5 if graph == "grid" else GRAPHS[graph]) / d)
             seed, table = int(rng.integers(2**31)), Path(folder) / "edges.csv"
-            ratios += time_problem(group, graph, n, sigma, seed, arguments.methods, table)
+            ratios += time_problem(group, graph, n, sigma, seed, arguments, table)
     if ratios:
-        print(
-            f"geometric mean: {peers.geometric_mean([ratio for ratio, _ in ratios]):.1f}x; worst:"
-        )
+        mean = peers.geometric_mean([ratio for ratio, _ in ratios])
+        slower = sum(ratio < 1 for ratio, _ in ratios)
+        print(f"geometric mean {mean:.1f}x; slower in {slower} of {len(ratios)}; worst:")
         for ratio, name in sorted(ratios)[:5]:
             print(f"  {ratio:.1f}x {name}")
 

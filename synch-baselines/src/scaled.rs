@@ -164,12 +164,15 @@ impl<T: Field> Operator<T> for Scaled<'_, T> {
         error
     }
 
-    fn precondition(&mut self, columns: usize, residuals: &mut [T]) -> bool {
-        let Some(factor) = &self.preconditioner.factor else { return false };
+    fn is_preconditioned(&self, _: f64) -> bool {
+        self.preconditioner.factor.is_some()
+    }
+
+    fn precondition(&mut self, columns: usize, residuals: &mut [T]) {
+        let Some(factor) = &self.preconditioner.factor else { return };
         scale_nodes(&self.roots, residuals);
         factor.solve(columns, residuals);
         scale_nodes(&self.roots, residuals);
-        true
     }
 
     fn scale(&self) -> f64 {

@@ -54,7 +54,12 @@ impl CompactGroup for Cyclic {
     }
 
     fn round(&self, blocks: &mut [c64]) {
-        blocks.iter_mut().for_each(|entry| *entry = self.root_of_unity(self.nearest_shift(*entry)));
+        let listed = if self.order < blocks.len() { self.order } else { 0 };
+        let roots: Vec<c64> = (0..listed).map(|shift| self.root_of_unity(shift)).collect();
+        for entry in blocks {
+            let shift = self.nearest_shift(*entry);
+            *entry = roots.get(shift).copied().unwrap_or_else(|| self.root_of_unity(shift));
+        }
     }
 
     fn lie_algebra(&self) -> Vec<c64> {

@@ -63,8 +63,12 @@ impl DisjointSets {
 
     /// Joins the sets of two nodes, and says whether they were apart.
     #[inline]
-    pub fn join(&mut self, ends: [u32; 2]) -> bool {
-        let [i, j] = ends.map(|node| root(&mut self.parent, node));
+    pub fn join(&mut self, [i, j]: [u32; 2]) -> bool {
+        // The usual case in a dense graph, and one whose loads do not wait for each other.
+        if self.parent[i as usize] == self.parent[j as usize] {
+            return false;
+        }
+        let (i, j) = (root(&mut self.parent, i), root(&mut self.parent, j));
         self.parent[i.max(j) as usize] = i.min(j);
         i != j
     }

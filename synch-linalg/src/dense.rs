@@ -27,10 +27,13 @@ pub struct Svd<T> {
     pub right: Vec<T>,
 }
 
-/// The eigendecomposition of a Hermitian matrix, read from its lower triangle.
-/// `None` if an entry is not finite.
+/// The eigendecomposition of a Hermitian matrix, read from its lower triangle and the real part
+/// of its diagonal. `None` if an entry is not finite.
 pub fn eigen<T: Field>(size: usize, matrix: &[T]) -> Option<Eigen<T>> {
-    all_finite(matrix).then(|| T::eigen(size, matrix))?
+    // faer would take in the diagonal's imaginary parts, and return vectors that are off by them.
+    let mut matrix = all_finite(matrix).then(|| matrix.to_vec())?;
+    matrix.iter_mut().step_by(size + 1).for_each(|entry| *entry = T::from_real(entry.re()));
+    T::eigen(size, &matrix)
 }
 
 /// The thin singular value decomposition. `None` if an entry is not finite.

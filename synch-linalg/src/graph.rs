@@ -2,12 +2,13 @@
 
 use std::sync::OnceLock;
 
-use crate::{Elimination, Shared};
+use crate::matrix::copies;
+use crate::{Elimination, Shared, parallel};
 
 /// From this many edges per node, products are tried before the graph is even looked at.
 const WELL_CONNECTED: usize = 8;
-/// Iterations for that first try.
-const FIRST_TRY: usize = 40;
+/// From this many, they are tried if the graph turns out as shallow as a random one.
+const FAIRLY_CONNECTED: usize = 3;
 /// Iterations after which an incomplete factor, or none, counts as too slow.
 const SECOND_TRY: usize = 400;
 /// Products that an iteration without a factor needs for each level of the graph, weighed by how
@@ -37,6 +38,11 @@ pub struct Route<'a> {
     pub elimination: Option<&'a Elimination>,
     /// The iterations after which to try the next route; `usize::MAX` on the last.
     pub patience: usize,
+}
+
+impl Route<'_> {
+    /// Products alone, for as long as a well-connected graph could need them.
+    pub const FIRST_TRY: Self = Self { elimination: None, patience: 40 };
 }
 
 /// A breadth-first search from the first node.
@@ -70,13 +76,17 @@ impl Graph {
     }
 
     pub(crate) fn degrees(&self) -> &[u32] {
-        self.degrees.get_or_init(|| {
-            let mut degrees = vec![0; self.nodes];
-            for run in self.ends.chunk_by(|a, b| a[0] == b[0]) {
-                degrees[run[0][0] as usize] += run.len() as u32;
-                run.iter().for_each(|ends| degrees[ends[1] as usize] += 1);
-            }
-            degrees
+        parallel::once::<Vec<u32>>(&self.degrees, || {
+            let share = self.ends.len().div_ceil(copies(self.sizes(), 2)).max(1);
+            let counts = parallel::map(self.ends.chunks(share), |ends| {
+                let mut degrees = vec![0; self.nodes];
+                for run in ends.chunk_by(|a, b| a[0] == b[0]) {
+                    degrees[run[0][0] as usize] += run.len() as u32;
+                    run.iter().for_each(|ends| degrees[ends[1] as usize] += 1);
+                }
+                degrees
+            });
+            (0..self.nodes).map(|node| counts.iter().map(|own| own[node]).sum()).collect()
         })
     }
 
@@ -118,7 +128,7 @@ impl Graph {
 
     /// The breadth-first levels and their spanning tree.
     pub fn levels(&self) -> &Levels {
-        self.levels.get_or_init(|| {
+        parallel::once(&self.levels, || {
             let (ends, (offsets, edges)) = (self.ends(), self.incidence());
             let (mut depths, mut widths) = (vec![u32::MAX; self.nodes], vec![1]);
             let mut tree: Vec<[u32; 2]> = Vec::with_capacity(self.nodes);
@@ -146,8 +156,7 @@ impl Graph {
     pub(crate) fn routes(&self, size: usize, least_weight: f64) -> impl Iterator<Item = Route<'_>> {
         let uneven = least_weight < UNEVEN_WEIGHTS;
         let route = move |attempt| match attempt {
-            0 => (self.ends.len() >= WELL_CONNECTED * self.nodes && !uneven)
-                .then_some(Route { elimination: None, patience: FIRST_TRY }),
+            0 => (!uneven && self.seems_well_connected()).then_some(Route::FIRST_TRY),
             1 => Some(match self.complete_within(size, self.cost_of_products(size, uneven)) {
                 None => Route { elimination: self.skeleton(size), patience: SECOND_TRY },
                 complete => Route { elimination: complete, patience: usize::MAX },
@@ -165,6 +174,12 @@ impl Graph {
             finished = route.patience == usize::MAX;
             Some(route)
         })
+    }
+
+    fn seems_well_connected(&self) -> bool {
+        let per_node = self.ends.len() / self.nodes;
+        per_node >= WELL_CONNECTED
+            || (per_node >= FAIRLY_CONNECTED && self.depth() < self.nodes.ilog2() as usize)
     }
 
     fn cost_of_products(&self, size: usize, struggling: bool) -> f64 {
@@ -197,7 +212,7 @@ impl Graph {
     /// A spanning tree with every edge of the narrow levels: exact on chains and tails, where
     /// products crawl, and without fill in the clusters, where they do not.
     fn skeleton(&self, size: usize) -> Option<&Elimination> {
-        let skeleton = self.skeleton.get_or_init(|| {
+        let skeleton = parallel::once(&self.skeleton, || {
             let Levels { tree, depths, widths } = self.levels();
             let narrow = |node: &u32| widths[depths[*node as usize] as usize] <= NARROW;
             let hanging = self.degrees().iter().filter(|&&degree| degree <= 2).count();

@@ -4,6 +4,7 @@
 
 pub mod block;
 mod buffer;
+mod cache;
 mod cholesky;
 mod components;
 pub mod dense;

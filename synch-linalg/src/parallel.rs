@@ -3,11 +3,14 @@
 //! Work is cut into pieces fixed by its size alone, and results come back in order.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
 /// Entries in one piece of an array: enough to outweigh handing it to a thread.
 pub const PIECE: usize = 1 << 15;
+/// The same where each entry takes only an operation or two.
+pub(crate) const LIGHT_PIECE: usize = 4 * PIECE;
 
 /// Applies `work` to each piece, on several threads if there are several pieces.
 pub fn map<P: Send, R: Send>(
@@ -42,8 +45,32 @@ pub fn map_items<T: Send, R: Send>(
     length: usize,
     work: impl Fn(usize, &mut [T]) -> R + Sync,
 ) -> Vec<R> {
-    let items = PIECE.div_ceil(length);
+    map_pieces(array, length, PIECE, work)
+}
+
+/// As [`map_items`], for work so light that it costs about as much as moving the entries to another
+/// core would.
+pub fn sweep_items<T: Send>(array: &mut [T], length: usize, work: impl Fn(usize, &mut [T]) + Sync) {
+    map_pieces(array, length, LIGHT_PIECE, work);
+}
+
+fn map_pieces<T: Send, R: Send>(
+    array: &mut [T],
+    length: usize,
+    piece: usize,
+    work: impl Fn(usize, &mut [T]) -> R + Sync,
+) -> Vec<R> {
+    let items = piece.div_ceil(length);
     map(array.chunks_mut(items * length).enumerate(), |(index, piece)| work(index * items, piece))
+}
+
+/// `get_or_init` for a value whose making may use threads. A thread that waited inside the lock
+/// could steal a job that needs the value too, so it is made outside, at worst twice.
+pub fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let value = make();
+        cell.get_or_init(|| value)
+    })
 }
 
 /// Consecutive ranges of at most `step` that cover `0..count`.

@@ -4,7 +4,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use rand::{RngExt, SeedableRng};
 
 use crate::field::with_field;
-use crate::parallel::{self, PIECE};
+use crate::parallel::{self, LIGHT_PIECE};
 use crate::{Field, block, vectorised, with_size};
 
 /// Independent partial results, so that a loop is not bound by the latency of one.
@@ -23,12 +23,12 @@ pub fn largest<T: Field>(a: &[T]) -> f64 {
 fn largest_part(a: &[f64]) -> f64 {
     // Sizes order as their bits do, with NaN above infinity.
     let bits = |a: &[f64]| vectorised!(a.iter().fold(0, |top, x| x.abs().to_bits().max(top)));
-    let top = parallel::map(a.chunks(4 * PIECE), bits).into_iter().max().unwrap_or(0);
+    let top = parallel::map(a.chunks(LIGHT_PIECE), bits).into_iter().max().unwrap_or(0);
     f64::from_bits(top.min(f64::INFINITY.to_bits()))
 }
 
 fn dot_parts(a: &[f64], b: &[f64]) -> f64 {
-    let pieces = a.chunks(4 * PIECE).zip(b.chunks(4 * PIECE));
+    let pieces = a.chunks(LIGHT_PIECE).zip(b.chunks(LIGHT_PIECE));
     parallel::map(pieces, |(a, b)| vectorised!(dot_piece(a, b))).iter().sum()
 }
 
@@ -50,7 +50,7 @@ pub fn combine<T: Field>(a: f64, x: &[T], b: f64, y: &mut [T]) {
 }
 
 fn combine_parts(a: f64, x: &[f64], b: f64, y: &mut [f64]) {
-    parallel::map(x.chunks(4 * PIECE).zip(y.chunks_mut(4 * PIECE)), |(x, y)| {
+    parallel::map(x.chunks(LIGHT_PIECE).zip(y.chunks_mut(LIGHT_PIECE)), |(x, y)| {
         vectorised!(y.iter_mut().zip(x).for_each(|(y, x)| *y = a * x + b * *y));
     });
 }
@@ -66,7 +66,7 @@ pub fn multiply_blocks<T: Field>(
     y: &mut [T],
 ) {
     let columns = x.len() / (a.len() / d);
-    parallel::map_items(y, d * columns, |first, y| {
+    parallel::sweep_items(y, d * columns, |first, y| {
         let (a, start) = (&a[first * d * d..], first * d * columns);
         multiply_each(d, columns, a, adjoint, &x[start..], y);
         if let Some(minus) = minus {
@@ -107,6 +107,7 @@ fn multiply_parts(
         let (a, x, y) = (cast_slice(a), cast_slice(x), cast_slice_mut(y));
         match sizes {
             [3, 1] => multiply_piece::<T, 3, 1>(sizes, a, adjoint, x, y),
+            [5, 5] if !T::IS_COMPLEX => multiply_piece::<T, 5, 5>(sizes, a, adjoint, x, y),
             [d, columns] => with_size!(if columns == d { d } else { 0 }, D => {
                 multiply_piece::<T, D, D>(sizes, a, adjoint, x, y);
             }),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Generator;
-use synch_linalg::eigen::{Operator, Search, top_eigenspace};
+use synch_linalg::eigen::{Eigensolver, Operator, Search, top_eigenspace};
 use synch_linalg::{BlockMatrix, Elimination, Field, Graph, Scratch, block, c64, dense};
 
 fn gaussian<T: Field>(count: usize, rng: &mut Generator) -> Vec<T> {
@@ -69,6 +69,37 @@ fn check_products<T: Field>() {
 fn products_match_the_dense_matrix() {
     check_products::<f64>();
     check_products::<c64>();
+}
+
+#[test]
+fn rough_products_match_exact_ones_where_the_vectors_outgrow_the_caches() {
+    fn check<T: Field>(d: usize, nodes: u32, edges: usize) {
+        let rng = &mut Generator::seed_from_u64(4);
+        let ends = (0..edges).map(|_| [(); 2].map(|()| rng.random_range(0..nodes)));
+        let ends: Vec<[u32; 2]> = ends.filter(|[i, j]| i != j).collect();
+        let blocks = gaussian::<T>(ends.len() * d * d, rng);
+        let graph = Arc::new(Graph::new(nodes as usize, ends.into()));
+        let matrix = BlockMatrix::new(graph, d, blocks.into(), None, 4.0);
+        let x = gaussian::<T>(nodes as usize * d * d, rng);
+        let (mut expected, mut y) = (x.clone(), x.clone());
+        matrix.multiply(d, &x, &mut expected);
+        let error = matrix.multiply_roughly(d, &x, &mut y, &mut Scratch::default());
+        assert!(relative_distance(&y, &expected) < 4.0 * error, "{d} {nodes}");
+    }
+    check::<f64>(1, 2_200_000, 300_000);
+    check::<c64>(1, 70_000, 400_000);
+    check::<f64>(3, 9000, 100_000);
+    check::<f64>(3, 70_000, 100_000);
+    check::<f64>(7, 3000, 9000);
+}
+
+#[test]
+fn a_dense_decomposition_ignores_imaginary_parts_on_the_diagonal() {
+    let matrix = [(2.0, 0.5), (9.0, 9.0), (9.0, 9.0), (0.0, 1.0), (2.0, -0.3), (9.0, 9.0)];
+    let matrix = matrix.into_iter().chain([(0.0, 0.0), (1.0, 0.0), (2.0, 0.7)]);
+    let matrix: Vec<c64> = matrix.map(|(re, im)| c64::new(re, im)).collect();
+    let expected = [2.0 + 2f64.sqrt(), 2.0, 2.0 - 2f64.sqrt()];
+    assert!(relative_distance(&dense::eigen(3, &matrix).unwrap().values, &expected) < 1e-14);
 }
 
 fn check_factors<T: Field>() {
@@ -157,5 +188,54 @@ fn the_top_eigenspace_is_found_whatever_repeats_or_lies_below_zero() {
             check_eigenspace::<f64>(&values, count, &mut rng);
             check_eigenspace::<c64>(&values, count, &mut rng);
         }
+    }
+}
+
+/// A diagonal matrix whose rough products are rounded to single precision.
+struct Diagonal(Vec<f64>);
+
+impl<T: Field> Operator<T> for Diagonal {
+    fn size(&self) -> usize {
+        self.0.len()
+    }
+
+    fn apply(&mut self, columns: usize, x: &[T], y: &mut [T]) {
+        (0..x.len()).for_each(|k| y[k] = x[k] * self.0[k / columns]);
+    }
+
+    fn apply_roughly(&mut self, columns: usize, x: &[T], y: &mut [T]) -> f64 {
+        self.apply(columns, x, y);
+        let narrow = |part: f64| f64::from(part as f32);
+        y.iter_mut()
+            .for_each(|entry| *entry = T::from_parts(narrow(entry.re()), narrow(entry.im())));
+        1e-7
+    }
+}
+
+#[test]
+fn no_shape_of_spectrum_misleads_the_polynomials() {
+    fn check<T: Field>(name: &str, top: &[f64], others: &[f64]) {
+        let bulk = (0..2000).map(|k| (f64::from(k) * 0.1).cos() * (f64::from(k) * 0.37).cos());
+        let mut matrix = Diagonal(top.iter().chain(others).copied().chain(bulk).collect());
+        let mut solver = Eigensolver::<T>::new(&matrix, top.len(), None);
+        for tolerance in [1e-6, 1e-11] {
+            let go_on = &mut |_, _| ControlFlow::Continue(());
+            let found = solver.run(&mut matrix, tolerance, 2000, go_on).unwrap();
+            let outside = block::norm_squared(&found.vectors[top.len().pow(2)..]).sqrt();
+            assert!(found.converged && outside < 3.0 * tolerance, "{name} {tolerance} {outside}");
+        }
+    }
+    for (name, top, others) in [
+        ("one clear of the bulk", &[5.0][..], &[][..]),
+        ("bipartite", &[5.0], &[-5.0]),
+        ("bipartite blocks", &[5.0, 5.0, 5.0], &[-5.0, -5.0, -5.0]),
+        ("larger below zero", &[2.0, 1.9], &[-40.0, -30.0]),
+        ("far apart", &[900.0, 30.0, 1.5], &[]),
+        ("two clusters", &[5.0, 5.0], &[4.99, 4.99]),
+        ("at the edge", &[1.02, 1.01], &[]),
+        ("a tie at the edge", &[1.01, 1.01], &[]),
+    ] {
+        check::<f64>(name, top, others);
+        check::<c64>(name, top, others);
     }
 }

@@ -15,7 +15,7 @@ const GAUGED: usize = 64;
 /// A start that needs more iterations than this is too poor to be worth them.
 const START_ITERATIONS: usize = 500;
 /// Passes of the eigensolver: more are taken where the noise is low or some blocks are small.
-const PASSES: usize = 4;
+const PASSES: usize = 5;
 /// The solver's error in the elements is harmless below about this angle, whatever the noise.
 const UNNOTICED: f64 = 1e-8;
 
@@ -176,19 +176,19 @@ impl Spectral {
                 residual = space.error.max(residual);
                 doubt.add(space.values.len(), &space.vectors, space.error);
             }
+            passes += 1;
+            let unfinished = converged && residual <= tolerance && passes < PASSES;
+            let least_excess = doubt.excess(self.harmless_angle(part, 1.0));
+            if unfinished && least_excess > 1.0 {
+                // No noise would hide that error, so rounding can wait.
+                tolerance = 0.1 * residual / least_excess;
+                continue;
+            }
             let blocks = self.round(part, subspaces.assemble(&searches));
             let noise = typical_residual(&part.matrix, &blocks);
-            let excess = doubt.excess(
-                (self.shares_of_noise(part).1 * noise)
-                    .max(4.0 * self.tolerance.unwrap_or(UNNOTICED)),
-            );
+            let excess = doubt.excess(self.harmless_angle(part, noise));
             let wanted = self.tolerance_at(part, noise);
-            passes += 1;
-            if converged
-                && residual <= tolerance
-                && passes < PASSES
-                && (excess > 1.0 || residual > 2.0 * wanted)
-            {
+            if unfinished && (excess > 1.0 || residual > 2.0 * wanted) {
                 tolerance = wanted.min(0.1 * residual / excess);
                 continue;
             }
@@ -198,7 +198,6 @@ impl Spectral {
                 (_, false) => Status::Converged,
             };
             let iterations = searches.iter().map(|search| search.iterations).max().unwrap_or(0);
-
             return Ok(Solution {
                 status,
                 iterations,
@@ -206,6 +205,11 @@ impl Spectral {
                 ..Solution::new(blocks, f64::NAN)
             });
         }
+    }
+
+    /// The angle by which the solver's error may turn a typical element unnoticed.
+    fn harmless_angle<T: Field>(&self, part: &Part<T>, noise: f64) -> f64 {
+        (self.shares_of_noise(part).1 * noise).max(4.0 * self.tolerance.unwrap_or(UNNOTICED))
     }
 }
 

@@ -4,6 +4,7 @@ pub mod bounds;
 mod eigenvectors;
 mod estimator;
 mod normaliser;
+mod operator;
 mod rounding;
 mod subspaces;
 

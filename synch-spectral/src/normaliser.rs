@@ -30,10 +30,16 @@ impl<T: Field> Normaliser<T> {
         Self::of_blocks(d, blocks)
     }
 
-    /// The least multiple of the identity above that `D`: it leaves `X`'s eigenvectors alone.
-    pub(crate) fn uniform(matrix: &BlockMatrix<T>) -> Self {
-        let (d, mut largest) = (matrix.dim(), 0.0);
-        for own in Self::new(matrix).blocks.chunks_exact(d * d) {
+    /// A multiple of the identity, which leaves `X`'s eigenvectors alone.
+    pub(crate) fn uniform(matrix: &BlockMatrix<T>, multiple: f64) -> Self {
+        let mut blocks = block::identities(matrix.dim(), matrix.nodes());
+        blocks.iter_mut().for_each(|entry| *entry *= multiple);
+        Self::of_blocks(matrix.dim(), blocks)
+    }
+
+    pub(crate) fn largest_eigenvalue(&self) -> f64 {
+        let (d, mut largest) = (self.dim, 0.0);
+        for own in self.blocks.chunks_exact(d * d) {
             let row_sums =
                 own.chunks_exact(d).map(|row| row.iter().map(|entry| entry.modulus()).sum::<f64>());
             if row_sums.fold(0.0, f64::max) > largest * (1.0 + FLOOR) {
@@ -41,9 +47,7 @@ impl<T: Field> Normaliser<T> {
                     dense::eigen(d, own).map_or(largest, |eigen| eigen.values[0].max(largest));
             }
         }
-        let mut blocks = block::identities(d, matrix.nodes());
-        blocks.iter_mut().for_each(|entry| *entry *= largest);
-        Self::of_blocks(d, blocks)
+        largest
     }
 
     fn of_blocks(dim: usize, blocks: Vec<T>) -> Self {

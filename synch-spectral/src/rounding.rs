@@ -9,6 +9,8 @@ const STARTS: usize = 4;
 /// Blocks that the search looks at; all of them refine its result.
 const SEARCHED: usize = 1024;
 const MAX_ALTERNATIONS: usize = 100;
+/// In a finite group, a smaller relative gain only moves nodes that could go either way.
+const LEAST_GAIN: f64 = 1e-4;
 
 /// Replaces blocks `B_j ≈ c_j·Z_j·Qᴴ`, for positive `c_j` and an unknown unitary `Q`, by elements
 /// `Z_j`. Rounding each block alone would do only if `Q` lay in the group.
@@ -81,7 +83,7 @@ fn search<T: Field>(part: &Part<T>, blocks: &[T]) -> Vec<T> {
 
 /// Alternates `Z_j = project(B_j·Q)` and `Q = polar(Σ B_jᴴ·Z_j)` until `Q` settles.
 fn alternate<T: Field>(part: &Part<T>, blocks: &[T], mut shift: Vec<T>) -> Alignment<T> {
-    let d = part.group.dim();
+    let (d, finite) = (part.group.dim(), part.group.degrees_of_freedom() == 0);
     let (mut elements, mut fit) = (vec![T::ZERO; blocks.len()], 0.0);
     for _ in 0..MAX_ALTERNATIONS {
         let sums = parallel::map_items(&mut elements, d * d, |first, elements| {
@@ -97,10 +99,10 @@ fn alternate<T: Field>(part: &Part<T>, blocks: &[T], mut shift: Vec<T>) -> Align
         sums.iter().for_each(|piece| block::add_scaled(1.0, piece, &mut sum));
         let mut next = sum.clone();
         polar_factors(d, &mut next);
-        fit = block::inner(&sum, &next);
+        let before = std::mem::replace(&mut fit, block::inner(&sum, &next));
         let moved = block::distance_squared(&next, &shift);
         shift = next;
-        if moved < 1e-20 {
+        if moved < 1e-20 || (finite && fit - before < LEAST_GAIN * fit) {
             break;
         }
     }

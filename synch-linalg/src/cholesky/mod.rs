@@ -58,7 +58,12 @@ impl Elimination {
     }
 }
 
-impl<T: Field> Cholesky<'_, T> {
+impl<'a, T: Field> Cholesky<'a, T> {
+    /// The order in which it was made.
+    pub fn elimination(&self) -> &'a Elimination {
+        self.elimination
+    }
+
     /// Overwrites `x`, with `columns` columns by rows, with the inverse matrix times `x`.
     pub fn solve(&self, columns: usize, x: &mut [T]) {
         let (length, order) = (self.dim * columns, &self.elimination.order);

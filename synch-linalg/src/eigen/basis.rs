@@ -67,8 +67,9 @@ impl<T: Field> Basis<T> {
         }
     }
 
-    pub(super) fn input(&mut self) -> &mut [T] {
-        &mut self.input
+    /// The input, and memory of its size that is free until the next step.
+    pub(super) fn input(&mut self) -> (&mut Buffer<T>, &mut [T]) {
+        (&mut self.input, &mut self.output)
     }
 
     /// Real columns in each of the six matrices.
@@ -77,8 +78,12 @@ impl<T: Field> Basis<T> {
     }
 
     /// Takes the input as W, and returns the Gram matrices and the product's roughness.
-    pub(super) fn extend(&mut self, operator: &mut dyn Operator<T>) -> (Gram<T>, f64) {
-        let roughness = operator.apply_roughly(self.count, &self.input, &mut self.output);
+    pub(super) fn extend(&mut self, operator: &mut dyn Operator<T>, exact: bool) -> (Gram<T>, f64) {
+        let mut roughness = 0.0;
+        match exact {
+            true => operator.apply(self.count, &self.input, &mut self.output),
+            false => roughness = operator.apply_roughly(self.count, &self.input, &mut self.output),
+        }
         let (width, size) = (self.width(), 3 * self.count);
         let entries = 9 * width * width;
         let sums = self.pass(2 * entries, &|tile, sums| {
@@ -153,17 +158,14 @@ impl<T: Field> Basis<T> {
         block::trace(self.count, &overlaps).sqrt()
     }
 
-    /// Turns the residuals into the next W, and says whether the operator preconditioned them.
-    pub(super) fn precondition(&mut self, operator: &mut dyn Operator<T>) -> bool {
-        let preconditioned = operator.precondition(self.count, &mut self.input);
-        // Cancelling within the basis would multiply the errors of its images at every step.
-        if preconditioned || self.skewed || !self.independent {
-            self.orthonormalise_input();
-        }
-        preconditioned
+    /// Whether the residuals are too near each other, or X and P, to be used as they are.
+    /// Cancelling within the basis would multiply the errors of its images at every step.
+    pub(super) fn is_skewed(&self) -> bool {
+        self.skewed || !self.independent
     }
 
-    fn orthonormalise_input(&mut self) {
+    /// Makes the input orthonormal, and orthogonal to X and P. Says whether no column was lost.
+    pub(super) fn orthonormalise_input(&mut self) -> bool {
         let (width, count, size) = (self.width(), self.count, 3 * self.count);
         let sums = self.pass(9 * width * width, &|tile, sums| {
             tile.load_own();
@@ -171,6 +173,7 @@ impl<T: Field> Basis<T> {
         });
         let (rows, kept) =
             orthonormal_rows(size, &from_real_gram::<T>(size, &sums), 16.0 * f64::EPSILON);
+        let whole = kept.iter().filter(|&&column| column >= 2 * count).count() == count;
         let mut factors = vec![T::ZERO; size * count];
         for (row, column) in
             rows.chunks_exact(size).zip(kept).filter(|&(_, column)| column >= 2 * count)
@@ -183,12 +186,15 @@ impl<T: Field> Basis<T> {
             kernels::multiply(tile.own, &factors, tile.spare);
             kernels::store(tile.spare, tile.input);
         });
+        whole
     }
 
-    pub(super) fn into_vectors(mut self) -> Vec<T> {
+    /// X, by rows.
+    pub(super) fn vectors(&mut self) -> Vec<T> {
+        std::mem::swap(&mut self.input, &mut self.output);
         self.copy_iterate();
-        drop(self.tiles);
-        self.input.to_vec()
+        std::mem::swap(&mut self.input, &mut self.output);
+        self.output.to_vec()
     }
 
     fn copy_iterate(&mut self) {

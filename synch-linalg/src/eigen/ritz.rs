@@ -15,8 +15,8 @@ pub(super) struct Ritz<T> {
     pub values: Vec<f64>,
     /// The next Ritz value, or −∞.
     pub next_value: f64,
-    /// The largest size of a Ritz value.
-    pub radius: f64,
+    /// The least Ritz value.
+    pub least: f64,
     /// The new `[X P]` is `S` times this.
     pub factors: Vec<T>,
     /// The angle by which X moves.
@@ -42,11 +42,12 @@ pub(super) fn rayleigh_ritz<T: Field>(
     }
     let mut products = gram.products.clone();
     for i in 0..size {
+        products[i * size + i] = T::from_real(products[i * size + i].re());
         (0..i).for_each(|j| products[j * size + i] = products[i * size + j].conjugate());
     }
     let (mut half, mut reduced) = (vec![T::ZERO; rank * size], vec![T::ZERO; rank * rank]);
-    block::mul_rows([rank, size, size], &basis, &products, &mut half);
-    block::mul_adjoint([rank, size, rank], &half, &basis, &mut reduced);
+    T::add_product([rank, size, size], 1.0, &basis, false, &products, &mut half);
+    T::mul_adjoint([rank, size, rank], &half, &basis, &mut reduced);
     (0..kept_of_x).for_each(|i| reduced[i * rank + i] += T::from_real(preference));
     let eigen = dense::eigen(rank, &reduced)?;
 
@@ -59,19 +60,17 @@ pub(super) fn rayleigh_ritz<T: Field>(
         step += block::norm_squared(&moved);
         chosen.push(orthonormalised(moved, &chosen));
     }
+    let coordinates: Vec<T> =
+        (0..rank).flat_map(|i| chosen.iter().map(move |own| own[i])).collect();
     let mut factors = vec![T::ZERO; size * 2 * count];
-    for (j, coordinates) in chosen.iter().enumerate() {
-        for (row, &coordinate) in basis.chunks_exact(size).zip(coordinates) {
-            (0..size).for_each(|i| factors[i * 2 * count + j] += row[i].conjugate() * coordinate);
-        }
-    }
+    T::add_product([size, rank, 2 * count], 1.0, &basis, true, &coordinates, &mut factors);
     let share = |i: usize| {
         gram.overlaps[i * size + i].re() * block::norm_squared(&factors[i * 2 * count..][..count])
     };
     Some(Ritz {
         values: eigen.values[..count].iter().map(|value| value - preference).collect(),
         next_value: eigen.values.get(count).copied().unwrap_or(f64::NEG_INFINITY),
-        radius: eigen.values[0].abs().max(eigen.values[rank - 1].abs()),
+        least: eigen.values[rank - 1],
         step: step.sqrt(),
         new_share: (count..size).map(share).sum::<f64>().sqrt(),
         factors,

@@ -6,6 +6,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::BlockMatrix;
 use crate::block::{self, at, at_mut};
+use crate::cache::Lookahead;
 use crate::field::with_field;
 use crate::{Buffer, Field, parallel, vector, vectorised};
 
@@ -32,7 +33,7 @@ macro_rules! with_shape {
 }
 
 /// How many ranges to cut edges into, when each needs its own copy of the nodes' sums.
-pub(super) fn copies([nodes, edges]: [usize; 2], work: usize) -> usize {
+pub(crate) fn copies([nodes, edges]: [usize; 2], work: usize) -> usize {
     1 << (edges / (8 * nodes)).clamp(2, 16).min(edges * work / THREAD_WORK).max(1).ilog2()
 }
 
@@ -114,8 +115,10 @@ fn add_products<T: Field, const D: usize, const K: usize>(
         return;
     }
     // Edges mostly come sorted, so the first end's sum can wait in registers.
-    let (mut waiting, mut sum) = (0, [[T::ZERO; K]; D]);
-    for (i, j, weight, b) in edges.iter::<T>(d) {
+    let (mut waiting, mut sum, ahead) = (0, [[T::ZERO; K]; D], Lookahead::new(edges.ends, x));
+    for (edge, (i, j, weight, b)) in edges.iter::<T>(d).enumerate() {
+        ahead.fetch(edge, x, d * k);
+        ahead.fetch(edge, y, d * k);
         if i != waiting {
             block::add_scaled(1.0, sum.as_flattened(), at_mut(y, d * k, waiting));
             (waiting, sum) = (i, [[T::ZERO; K]; D]);
@@ -165,8 +168,9 @@ fn misfits<T: Field, const D: usize, const K: usize>(
 ) -> f64 {
     let (d, k) = (block::size::<D>(edges.dim), block::size::<K>(columns));
     let (mut fixed, mut sized) = ([[T::ZERO; K]; D], vec![T::ZERO; if D == 0 { d * k } else { 0 }]);
-    let (mut sum, mut each) = (0.0, each.iter_mut());
-    for (i, j, weight, b) in edges.iter::<T>(d) {
+    let (mut sum, ahead) = (0.0, Lookahead::new(edges.ends, y));
+    for (edge, (i, j, weight, b)) in edges.iter::<T>(d).enumerate() {
+        ahead.fetch(edge, y, d * k);
         let (from, to) = (at(y, d * k, i), at(y, d * k, j));
         let square = if D == 0 {
             sized.copy_from_slice(from);
@@ -177,7 +181,7 @@ fn misfits<T: Field, const D: usize, const K: usize>(
             block::distance_squared(fixed.as_flattened(), from)
         };
         sum += weight * square;
-        if let Some(slot) = each.next() {
+        if let Some(slot) = each.get_mut(edge) {
             *slot = square;
         }
     }

@@ -1,12 +1,14 @@
 //! The Hermitian block matrix of a connected graph, and its products.
 
 mod exact;
+mod grid;
 mod rough;
 mod tiles;
 mod triangle;
 
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use self::exact::copies;
 pub use self::exact::{residuals, sum_over_edges};
 use self::rough::Rough;
 pub use self::rough::Scratch;
@@ -129,17 +131,16 @@ impl<T: Field> BlockMatrix<T> {
 
     /// The root mean square of the blocks' singular values; one if all are zero.
     pub fn block_scale(&self) -> f64 {
-        if let Some(&scale) = self.block_scale.get() {
-            return scale;
-        }
-        let rows = (self.graph.ends().len() * self.dim) as f64;
-        let scale = (vector::dot::<T>(&self.blocks, &self.blocks) / rows).sqrt();
-        *self.block_scale.get_or_init(|| if scale > 0.0 { scale } else { self.entry_scale() })
+        *parallel::once(&self.block_scale, || {
+            let rows = (self.graph.ends().len() * self.dim) as f64;
+            let scale = (vector::dot::<T>(&self.blocks, &self.blocks) / rows).sqrt();
+            if scale > 0.0 { scale } else { self.entry_scale() }
+        })
     }
 
     /// Each node's sum of weights.
     pub fn degrees(&self) -> &[f64] {
-        self.degrees.get_or_init(|| match self.weights() {
+        parallel::once::<Vec<f64>>(&self.degrees, || match self.weights() {
             None => self.graph.degrees().iter().map(|&degree| f64::from(degree)).collect(),
             Some(weights) => self.graph.sum_at_nodes(weights),
         })
@@ -239,10 +240,6 @@ impl<T: Field> BlockMatrix<T> {
         };
         // Lighter edges would underflow in single precision.
         let build = || (self.least_weight > 1e-20).then(|| Rough::new(&entries)).flatten();
-        // Not `get_or_init`: a thread that waits inside it could steal a job that also needs it.
-        if self.rough.get().is_none() {
-            let _ = self.rough.set(build());
-        }
-        self.rough.get()?.as_ref()
+        parallel::once(&self.rough, build).as_ref()
     }
 }

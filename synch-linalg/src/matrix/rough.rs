@@ -2,8 +2,8 @@
 
 use super::tiles::Tiles;
 use super::triangle::Triangle;
-use crate::Buffer;
 use crate::graph::Graph;
+use crate::{Buffer, vectorised};
 
 /// The typical relative error of one product.
 pub(super) const ERROR: f64 = 1e-7;
@@ -42,6 +42,11 @@ impl Scratch {
     }
 }
 
+/// `total += other`.
+pub(super) fn add_into(other: &[f32], total: &mut [f32]) {
+    vectorised!(total.iter_mut().zip(other).for_each(|(total, other)| *total += other));
+}
+
 pub(super) enum Rough {
     Dense(Triangle),
     Sparse(Tiles),
@@ -52,9 +57,15 @@ impl Rough {
     pub(super) fn new(entries: &Entries<'_>) -> Option<Self> {
         let [nodes, edges] = entries.graph.sizes().map(|size| size as f64);
         let density = 2.0 * edges / (nodes * nodes);
-        // A triangle that stays in the cache is multiplied at the full width of the registers.
-        let in_cache = (nodes * entries.dim as f64).powi(2) * entries.parts as f64 <= 4e6;
-        if density >= if in_cache { 0.1 } else { 0.3 } {
+        // A triangle that stays in the cache is multiplied at the full width of the registers,
+        // which single entries of a sparse matrix use least.
+        let bytes = 2.0 * (nodes * entries.dim as f64).powi(2) * entries.parts as f64;
+        let least_density = match entries.dim {
+            1 if bytes <= 5e5 => 0.04,
+            _ if bytes <= 8e6 => 0.1,
+            _ => 0.3,
+        };
+        if density >= least_density {
             Triangle::new(entries).map(Self::Dense)
         } else {
             Tiles::new(entries).map(Self::Sparse)

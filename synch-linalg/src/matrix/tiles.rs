@@ -5,19 +5,18 @@ use std::ops::Range;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::exact::copies;
-use super::rough::{Entries, Scratch};
+use super::grid::Grid;
+use super::rough::{Entries, Scratch, add_into};
+use crate::cache::{AHEAD, prefetch};
 use crate::{Buffer, block, parallel, vectorised, with_size};
 
-/// Nodes on a side of a tile are numbered with this many bits at most.
-const LOCAL_BITS: u32 = u16::BITS;
-/// Bytes of input and output that the second ends of a tile may span.
-const CACHED_BYTES: usize = 1 << 19;
 /// Rows of a block summed together where its size is not a constant.
 const ROW_GROUP: usize = 5;
 
 pub(super) struct Tiles {
     dim: usize,
     parts: usize,
+    grid: Grid,
     /// Consecutive edges, each share multiplied on one thread.
     shares: Vec<Share>,
 }
@@ -25,7 +24,7 @@ pub(super) struct Tiles {
 struct Share {
     /// The first node on each side of a tile, and its edges.
     tiles: Vec<([usize; 2], Range<usize>)>,
-    /// Both ends of each edge, within its tile.
+    /// Both ends of each edge, within its tile, and padding to look ahead into.
     ends: Buffer<[u16; 2]>,
     blocks: Buffer<f32>,
 }
@@ -43,13 +42,14 @@ impl Tiles {
     pub(super) fn new(entries: &Entries<'_>) -> Option<Self> {
         let (dim, parts, [nodes, edges]) = (entries.dim, entries.parts, entries.graph.sizes());
         let count = copies([nodes, edges], (dim * parts).pow(2) + 8);
+        let grid = Grid::new([nodes, edges], 8 * dim * lanes(dim, parts, dim * parts));
         let shares = parallel::map(parallel::ranges(edges, edges.div_ceil(count)), |edges| {
             with_size!(dim, D => match parts {
-                1 => Share::new::<D, 1>(entries, edges),
-                _ => Share::new::<D, 2>(entries, edges),
+                1 => Share::new::<D, 1>(entries, grid, edges),
+                _ => Share::new::<D, 2>(entries, grid, edges),
             })
         });
-        Some(Self { dim, parts, shares: shares.into_iter().collect::<Option<_>>()? })
+        Some(Self { dim, parts, grid, shares: shares.into_iter().collect::<Option<_>>()? })
     }
 
     pub(super) fn multiply(
@@ -66,7 +66,7 @@ impl Tiles {
         let (input, sums) = scratch.get((1 + self.shares.len()) * length).split_at_mut(length);
         for group in parallel::ranges(width, lanes) {
             let shape = Shape { width, lanes, taken: group.len() };
-            parallel::map_items(input, lanes, |first, input| {
+            parallel::sweep_items(input, lanes, |first, input| {
                 shape.narrow(&x[first * width + group.start..], before, input)
             });
             let x = &*input;
@@ -74,17 +74,14 @@ impl Tiles {
                 y.fill(0.0);
                 Arch::new().dispatch(Product { tiles: self, share, lanes, x, y });
             });
-            let sums = &*sums;
-            parallel::map_items(y, width, |first, y| {
-                let rows = first * lanes..(first + y.len() / width) * lanes;
-                let mut total = sums[rows.clone()].to_vec();
-                for other in sums.chunks_exact(length).skip(1) {
-                    total
-                        .iter_mut()
-                        .zip(&other[rows.clone()])
-                        .for_each(|(total, other)| *total += other);
+            let (total, others) = sums.split_at_mut(length);
+            let rows = parallel::LIGHT_PIECE.div_ceil(width);
+            let pieces = y.chunks_mut(rows * width).zip(total.chunks_mut(rows * lanes));
+            parallel::map(pieces.enumerate(), |(piece, (y, total))| {
+                for other in others.chunks_exact(length) {
+                    add_into(&other[piece * rows * lanes..], total);
                 }
-                shape.widen(&total, after, &mut y[group.start..]);
+                shape.widen(total, after, &mut y[group.start..]);
             });
         }
     }
@@ -104,12 +101,16 @@ impl Shape {
     fn each_entry(self, rows: usize, mut visit: impl FnMut(usize, usize)) {
         match (self.width, self.lanes) {
             (width, lanes) if width == lanes => (0..rows * width).for_each(|k| visit(k, k)),
-            (3, 4) => {
-                (0..rows).for_each(|row| (0..3).for_each(|k| visit(3 * row + k, 4 * row + k)))
-            }
-            (width, lanes) => (0..rows).for_each(|row| {
-                (0..self.taken).for_each(|k| visit(width * row + k, lanes * row + k))
-            }),
+            (3, 4) => Self { width: 3, lanes: 4, taken: 3 }.each_in_rows(rows, visit),
+            (5, 8) => Self { width: 5, lanes: 8, taken: 5 }.each_in_rows(rows, visit),
+            _ => self.each_in_rows(rows, visit),
+        }
+    }
+
+    #[inline(always)]
+    fn each_in_rows(self, rows: usize, mut visit: impl FnMut(usize, usize)) {
+        for row in 0..rows {
+            (0..self.taken).for_each(|k| visit(self.width * row + k, self.lanes * row + k));
         }
     }
 
@@ -127,40 +128,28 @@ impl Shape {
 impl Share {
     fn new<const D: usize, const PARTS: usize>(
         entries: &Entries<'_>,
+        grid: Grid,
         edges: Range<usize>,
     ) -> Option<Self> {
-        let (d, nodes, ends) = (
-            block::size::<D>(entries.dim),
-            entries.graph.nodes(),
-            &entries.graph.ends()[edges.clone()],
-        );
+        let (d, ends) = (block::size::<D>(entries.dim), &entries.graph.ends()[edges.clone()]);
         let length = d * d * PARTS;
-        // Edges mostly come sorted by their first end, which is then read in order anyway.
-        let bits = (CACHED_BYTES / (8 * d * lanes(d, PARTS, d * PARTS)))
-            .clamp(256, 1 << LOCAL_BITS)
-            .ilog2();
-        let across = (nodes >> LOCAL_BITS) + 1;
-        let tile = |[i, j]: [u32; 2]| (j >> bits) as usize * across + (i >> LOCAL_BITS) as usize;
-        let mut next = vec![0; ((nodes >> bits) + 1) * across];
-        ends.iter().for_each(|&ends| next[tile(ends)] += 1);
+        let mut next = vec![0; grid.len()];
+        ends.iter().for_each(|&ends| next[grid.tile(ends)] += 1);
         let (mut tiles, mut total) = (Vec::new(), 0);
         for (index, slot) in next.iter_mut().enumerate().filter(|(_, size)| **size > 0) {
-            tiles.push((
-                [(index % across) << LOCAL_BITS, (index / across) << bits],
-                total..total + *slot,
-            ));
+            tiles.push((grid.first_nodes(index), total..total + *slot));
             total += std::mem::replace(slot, total);
         }
         let mut share = Self {
             tiles,
-            ends: Buffer::try_zeros(total)?,
+            ends: Buffer::try_zeros(total + AHEAD)?,
             blocks: Buffer::try_zeros(total * length)?,
         };
         let (local, blocks) = (&mut *share.ends, &mut *share.blocks);
         let sources = entries.blocks[edges.start * length..].chunks_exact(length);
-        for ((edge, &[i, j]), source) in edges.zip(ends).zip(sources) {
-            let (slot, factor) = (&mut next[tile([i, j])], entries.factor(edge));
-            local[*slot] = [i as u16, (j & ((1 << bits) - 1)) as u16];
+        for ((edge, &ends), source) in edges.zip(ends).zip(sources) {
+            let (slot, factor) = (&mut next[grid.tile(ends)], entries.factor(edge));
+            local[*slot] = grid.within(ends);
             let pairs = block::at_mut(blocks, length, *slot).iter_mut().zip(source);
             pairs.for_each(|(to, from)| *to = (from * factor) as f32);
             *slot += 1;
@@ -207,41 +196,57 @@ impl Product<'_> {
         let d = block::size::<D>(self.tiles.dim);
         let (length, ends, blocks) = (d * d * PARTS, &*self.share.ends, &*self.share.blocks);
         let (x, y) = (self.x.as_chunks::<LANES>().0, self.y.as_chunks_mut::<LANES>().0);
-        for (firsts, range) in &self.share.tiles {
-            let edges =
-                ends[range.clone()].iter().zip(blocks[range.start * length..].chunks_exact(length));
-            let edges = edges.map(|(ends, own)| {
-                (firsts[0] + ends[0] as usize, firsts[1] + ends[1] as usize, own)
-            });
-            if D == 0 {
-                for (i, j, own) in edges {
-                    add_block::<S, R, PARTS, LANES>(
-                        d,
-                        own,
-                        false,
-                        block::at(x, d, j),
-                        block::at_mut(y, d, i),
-                    );
-                    add_block::<S, R, PARTS, LANES>(
-                        d,
-                        own,
-                        true,
-                        block::at(x, d, i),
-                        block::at_mut(y, d, j),
-                    );
+        let misses = D > 0 && self.tiles.grid.misses;
+        for &(firsts, ref range) in &self.share.tiles {
+            let nodes =
+                |ends: &[u16; 2]| (firsts[0] + ends[0] as usize, firsts[1] + ends[1] as usize);
+            let edges = ends[range.clone()].iter().zip(&ends[range.start + AHEAD..]);
+            for ((ends, later), own) in
+                edges.zip(blocks[range.start * length..].chunks_exact(length))
+            {
+                let (i, j) = nodes(ends);
+                if misses {
+                    let (i, j) = nodes(later);
+                    for node in [i, j] {
+                        prefetch(x, d, node);
+                        prefetch(y, d, node);
+                    }
                 }
-                continue;
-            }
-            // As arrays, each node needs one bounds check.
-            let x = x.as_chunks::<R>().0;
-            let y = &mut y.as_chunks_mut::<R>().0[..x.len()];
-            for (i, j, own) in edges {
+                if D == 0 {
+                    let (at_i, at_j) = (block::at(x, d, i), block::at(x, d, j));
+                    add_block::<S, R, PARTS, LANES>(d, own, false, at_j, block::at_mut(y, d, i));
+                    add_block::<S, R, PARTS, LANES>(d, own, true, at_i, block::at_mut(y, d, j));
+                    continue;
+                }
+                if D > 1 {
+                    prefetch(own, 1, 2 * AHEAD * length);
+                }
+                // As arrays, each node needs one bounds check.
+                let x = x.as_chunks::<R>().0;
+                let y = &mut y.as_chunks_mut::<R>().0[..x.len()];
                 let (at_i, at_j) = (x[i], x[j]);
-                add_block::<S, R, PARTS, LANES>(d, own, false, &at_j, &mut y[i]);
-                add_block::<S, R, PARTS, LANES>(d, own, true, &at_i, &mut y[j]);
+                add_to_node::<S, R, PARTS, LANES>(own, false, &at_j, &mut y[i]);
+                add_to_node::<S, R, PARTS, LANES>(own, true, &at_i, &mut y[j]);
             }
         }
     }
+}
+
+/// As [`add_block`], for blocks of `R` rows.
+#[inline(always)]
+fn add_to_node<S: Simd, const R: usize, const PARTS: usize, const LANES: usize>(
+    entries: &[f32],
+    adjoint: bool,
+    x: &[[f32; LANES]; R],
+    y: &mut [[f32; LANES]; R],
+) {
+    if R > 1 {
+        return add_block::<S, R, PARTS, LANES>(R, entries, adjoint, x, y);
+    }
+    // So short a sum is best made apart from `y`, whose last store it would wait for.
+    let mut term = [[-0.0; LANES]];
+    add_block::<S, 1, PARTS, LANES>(1, entries, adjoint, x, &mut term);
+    (0..LANES).for_each(|lane| y[0][lane] += term[0][lane]);
 }
 
 /// `y += B·x`, or with the adjoint of `B`.

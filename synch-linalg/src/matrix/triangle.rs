@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::rough::{Entries, Scratch};
+use super::rough::{Entries, Scratch, add_into};
+use crate::cache::prefetch;
 use crate::{Buffer, block, parallel, with_size};
 
 /// Rows start and end on multiples of this, the widest register.
@@ -91,7 +92,7 @@ impl Triangle {
 
         let (total, others) = sums.split_at_mut(parts * length);
         for other in others.chunks_exact(parts * length) {
-            total.iter_mut().zip(other).for_each(|(total, other)| *total += other);
+            add_into(other, total);
         }
         for j in 0..width {
             let real = &total[j * padded..][..self.size];
@@ -207,7 +208,12 @@ fn add_panel<S: Simd, const K: usize>(simd: S, panel: Panel<'_>, x: &[f32], y: &
             own[k][r] = simd.splat_f32s(mirror * x[k * padded + row + r]);
         }
     }
+    let next = &panel[panel.len()..];
     for place in 0..length {
+        // The processor is slow to pick up the next panel's four short streams by itself.
+        for line in 0..(PANEL * S::F32_LANES).div_ceil(ALIGN) {
+            prefetch(next, 1, PANEL * place * S::F32_LANES + line * ALIGN);
+        }
         let entries = [rows[0][place], rows[1][place], rows[2][place], rows[3][place]];
         for k in 0..K {
             let (input, mut output) = (inputs[k][place], outputs[k][place]);

@@ -5,6 +5,7 @@ use pulp::Simd;
 
 use super::lanes::Lanes;
 use super::{closed_form, invariants, newton_schulz, scaled_svd};
+use crate::cache::Lookahead;
 use crate::{Field, block, c64};
 
 /// For each edge `[i, j]` with block `X` and weight `w`, adds `w(XXᴴ)^½` to block `i` of `sums`
@@ -78,7 +79,9 @@ impl<T: Field> Sums<'_, T> {
         let Some(&[mut node, _]) = self.edges.first() else { return };
         let mut run = 0.0;
         let sums: &mut [f64] = cast_slice_mut(self.sums);
+        let ahead = Lookahead::new(self.edges, sums);
         for (edge, (&[i, j], &entry)) in self.edges.iter().zip(self.blocks).enumerate() {
+            ahead.fetch(edge, sums, T::PARTS);
             if i != node {
                 sums[node as usize * T::PARTS] += run;
                 (node, run) = (i, 0.0);
@@ -107,7 +110,9 @@ impl<T: Field> Sums<'_, T> {
         roots: [&[Lanes<S, N>]; 2],
         trusted: &[f64],
     ) {
+        let ahead = Lookahead::new(self.edges, self.sums);
         for (lane, &trusted) in trusted.iter().enumerate().take(Lanes::<S, N>::COUNT) {
+            ahead.fetch(first + lane, self.sums, d * d);
             if trusted <= 0.0 {
                 self.add_by_svd(d, first + lane);
                 continue;

@@ -8,8 +8,8 @@ use super::method::{Method, Part, Progress, Solution};
 use super::problem::{EitherPart, Piece, Problem};
 use crate::{Certificate, Check, Error, Observer, Relaxation};
 
-/// From this many reals of measurements, a solve moves into the thread pool, where handing out
-/// work is quicker than from outside it.
+/// From this many reals of measurements, or once its vectors are cut into pieces, a solve moves
+/// into the thread pool, where handing out work is quicker than from outside it.
 const POOLED: usize = 1 << 18;
 
 /// One run on a problem, free of the group's type so that a method compiles only once.
@@ -23,7 +23,7 @@ impl Job<'_> {
     /// Solves every part. The result holds the reals of all blocks, and has a certificate or a
     /// relaxation if every part does.
     pub fn run(&self, method: &impl Method) -> Result<Solution<f64>, Error> {
-        let Problem { pieces, entries, .. } = self.problem;
+        let Problem { group, nodes, pieces, entries } = self.problem;
         let solve = |pieces: &[Piece]| -> Result<Vec<_>, Error> {
             let solve = |piece: &Piece| match &piece.part {
                 EitherPart::Real(part) => self.solve(method, piece, part),
@@ -32,7 +32,7 @@ impl Job<'_> {
             pieces.iter().map(solve).collect()
         };
         let batches = pieces.chunks(pieces.len().div_ceil(64).max(1));
-        let solutions = match *entries >= POOLED {
+        let solutions = match *entries >= POOLED || nodes * group.length() > parallel::PIECE {
             true => rayon::scope(|_| parallel::map(batches, solve)),
             false => vec![solve(pieces)],
         };

@@ -1,0 +1,44 @@
+//! Fetching ahead, for loops over edges whose nodes lie all over memory.
+
+/// Bytes that stay in the second-level cache beside a stream of edges.
+pub(crate) const CACHED_BYTES: usize = 1 << 19;
+/// Edges by which fetching runs ahead of use.
+pub(crate) const AHEAD: usize = 24;
+
+/// Asks for both ends of block `index`, among blocks of `length` entries. Any index will do.
+#[inline(always)]
+pub(crate) fn prefetch<T>(blocks: &[T], length: usize, index: usize) {
+    let first = blocks.as_ptr().wrapping_add(index * length);
+    fetch_line(first.cast());
+    if length * size_of::<T>() > 16 {
+        fetch_line(first.wrapping_add(length).cast::<i8>().wrapping_sub(1));
+    }
+}
+
+#[inline(always)]
+fn fetch_line(_address: *const i8) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
+    }
+}
+
+/// The edges to fetch ahead for, which are none where the nodes' `blocks` stay in the cache.
+#[derive(Clone, Copy)]
+pub(crate) struct Lookahead<'a>(&'a [[u32; 2]]);
+
+impl<'a> Lookahead<'a> {
+    #[inline(always)]
+    pub(crate) fn new<T>(ends: &'a [[u32; 2]], blocks: &[T]) -> Self {
+        Self(ends.get(AHEAD..).filter(|_| size_of_val(blocks) > 2 * CACHED_BYTES).unwrap_or(&[]))
+    }
+
+    /// To be called on reaching `edge`.
+    #[inline(always)]
+    pub(crate) fn fetch<T>(self, edge: usize, blocks: &[T], length: usize) {
+        if let Some(&[i, j]) = self.0.get(edge) {
+            prefetch(blocks, length, i as usize);
+            prefetch(blocks, length, j as usize);
+        }
+    }
+}

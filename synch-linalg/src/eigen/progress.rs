@@ -1,0 +1,158 @@
+//! What the steps so far say about the spectrum and the error, and so about the next step.
+
+use super::ROUNDING_FLOOR;
+use super::chebyshev::Interval;
+use super::ritz::Ritz;
+
+/// A gap of this share of the spectrum's width is wide enough to aim a polynomial at the tolerance.
+const CLEAR_GAP: f64 = 0.03;
+/// The most products between two Ritz steps.
+const MAX_DEGREE: usize = 31;
+/// A polynomial lifts the least wanted eigenvalue by at least the hyperbolic cosine of this.
+const LEAST_LIFT: f64 = 2.0;
+/// The most that rough products let one polynomial gain, and gain on one wanted vector over
+/// another.
+pub(super) const MAX_GAIN: f64 = 4e6;
+pub(super) const MAX_SPREAD: f64 = 1e4;
+
+pub(super) struct Progress {
+    norm: f64,
+    /// The wanted Ritz values.
+    pub values: Vec<f64>,
+    /// The highest unwanted Ritz value yet, which bounds the next eigenvalue from below.
+    first_unwanted: f64,
+    /// The least Ritz value yet.
+    least: f64,
+    /// A guess at where most eigenvalues lie.
+    pub bulk: Option<Interval>,
+    /// The angles of the latest step and of the one before.
+    steps: [f64; 2],
+    /// The norm of `AX − XΘ`.
+    residual: f64,
+    /// How far rough products have moved `A·X` from its true value.
+    drift: f64,
+    /// The error of a rough product with a unit vector.
+    roughness: f64,
+    /// The residual when it last halved, and the Ritz steps since.
+    plateau: (f64, usize),
+}
+
+impl Progress {
+    pub(super) fn new(norm: f64) -> Self {
+        Self {
+            norm,
+            values: Vec::new(),
+            first_unwanted: f64::NEG_INFINITY,
+            least: f64::INFINITY,
+            bulk: None,
+            steps: [1.0; 2],
+            residual: f64::INFINITY,
+            drift: 0.0,
+            roughness: 0.0,
+            plateau: (f64::INFINITY, 0),
+        }
+    }
+
+    pub(super) fn record<T>(&mut self, ritz: Ritz<T>, roughness: f64, residual: f64) {
+        self.norm = self.norm.max(ritz.values[0].abs()).max(ritz.least.abs());
+        self.first_unwanted = self.first_unwanted.max(ritz.next_value);
+        self.least = self.least.min(ritz.least);
+        self.steps = [ritz.step, self.steps[0]];
+        // A multiple of the identity is added exactly, so it is no part of the error.
+        let centre = self.bulk.map_or(0.0, |bulk| (bulk.low + bulk.high) / 2.0);
+        let radius = (ritz.values[0] - centre).max(centre - self.least);
+        self.roughness =
+            roughness * self.bulk.map_or(self.norm, |bulk| radius.max(bulk.width() / 2.0));
+        self.drift = self.drift.hypot(self.roughness * ritz.new_share);
+        (self.values, self.residual) = (ritz.values, residual);
+        self.plateau = match residual < 0.5 * self.plateau.0 {
+            true => (residual, 0),
+            false => (self.plateau.0, self.plateau.1 + 1),
+        };
+    }
+
+    /// Takes note of the residual after an exact product.
+    pub(super) fn refreshed(&mut self, residual: f64) {
+        (self.residual, self.drift) = (residual, 0.0);
+        self.plateau.0 = self.plateau.0.max(residual);
+    }
+
+    pub(super) fn last_wanted(&self) -> f64 {
+        self.values.last().copied().unwrap_or(f64::NEG_INFINITY)
+    }
+
+    /// The top of the bulk, if the wanted values stand clear of it.
+    fn cleared_bulk(&self) -> Option<f64> {
+        let bulk = self.bulk.filter(|bulk| bulk.is_wide())?;
+        (self.last_wanted() - bulk.high > CLEAR_GAP * bulk.width()).then_some(bulk.high)
+    }
+
+    fn next_value(&self) -> f64 {
+        self.cleared_bulk().map_or(self.first_unwanted, |top| top.max(self.first_unwanted))
+    }
+
+    fn gap(&self) -> f64 {
+        let gap = self.last_wanted() - self.next_value();
+        if gap.is_finite() { gap.max(0.0) } else { 0.0 }
+    }
+
+    /// Where eigenvalues tie, X must stay put rather than trade places with less accurate vectors.
+    pub(super) fn preference(&self) -> f64 {
+        let tied = self.gap() < 1e-12 * self.norm;
+        if tied && self.plateau.0 < 1e-6 * self.norm { 1e-6 * self.norm } else { 0.0 }
+    }
+
+    /// The residual that meets `tolerance`.
+    fn goal(&self, tolerance: f64) -> f64 {
+        (tolerance * self.gap()).max(ROUNDING_FLOOR * self.norm)
+    }
+
+    /// Whether an exact product is due: the drift matters, and either the residual has come near
+    /// it, or no later drift will.
+    pub(super) fn has_drifted(&self, tolerance: f64) -> bool {
+        let (drift, goal) = (self.drift, self.goal(tolerance));
+        let to_come = 3.0 * self.roughness * self.residual / self.gap();
+        drift > goal
+            && (self.residual < 20.0 * drift || to_come < goal || self.plateau.1 % 20 == 19)
+    }
+
+    /// The estimated error, and whether rounding forbids a smaller one.
+    pub(super) fn error(&self, preconditioned: bool) -> (f64, bool) {
+        let [step, before] = self.steps;
+        // Long rows and long runs raise the floor.
+        let allowance = if self.plateau.1 >= 20 { 1e3 } else { 1.0 };
+        let at_floor = self.residual <= allowance * ROUNDING_FLOOR * self.norm;
+        if preconditioned {
+            // On a thin graph the gap is so small that the residual says little.
+            let rate = (step / before).clamp(0.1, 0.99);
+            let error = if step == 0.0 { 0.0 } else { step * rate / (1.0 - rate) };
+            return (error, at_floor && rate > 0.5);
+        }
+        let error = (self.residual / self.gap()).min(1.0);
+        // With no gap, any invariant subspace is an answer.
+        (if at_floor { error.min(step).max(f64::EPSILON) } else { error }, at_floor)
+    }
+
+    /// The eigenvalues to damp and the degree of the next polynomial, after so many `products`.
+    pub(super) fn polynomial(&self, tolerance: f64, products: usize) -> Option<(Interval, usize)> {
+        let (bulk, last) = (self.bulk?, self.last_wanted());
+        let low = bulk.low.min(self.least) - 0.01 * bulk.width();
+        let clear = self.cleared_bulk().is_some() && self.gap() > CLEAR_GAP * (last - low);
+        // Eigenvalues that trail off above the bulk mostly do so below it too.
+        let low = if clear { low } else { low.min(bulk.low + bulk.high - self.values[0]) };
+        // A degree that stays put keeps the steps conjugate, and a long run can afford to overshoot.
+        let most = match products {
+            ..200 if !clear => 7,
+            ..1000 if !clear => 15,
+            _ => MAX_DEGREE,
+        };
+        let lifted = low + 2.0 * (last - low) / (1.0 + (LEAST_LIFT / most as f64).cosh());
+        let high = if self.gap() > 0.0 { self.next_value().min(lifted) } else { lifted };
+        let damped = Some(Interval { low, high }).filter(|own| own.is_wide())?;
+        let floor = self.goal(tolerance).max(self.drift);
+        let gain = (2.5 * self.residual / floor).min(MAX_GAIN);
+        let (slowest, fastest) = (damped.growth(last), damped.growth(self.values[0]));
+        let degree = (gain.ln() / slowest).ceil().min(MAX_SPREAD.ln() / (fastest - slowest));
+        Some((damped, most.min(degree as usize)))
+    }
+}
