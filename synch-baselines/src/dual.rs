@@ -15,7 +15,7 @@ use crate::tall::first_columns;
 /// Multiply-adds up to which a factorisation is worth it for the proof, on any graph.
 const CHEAP_PROOF: f64 = 5e6;
 /// Iterations for estimating the least eigenvalues, which need not be accurate.
-const ESTIMATE_ITERATIONS: usize = 60;
+pub(crate) const ESTIMATE_ITERATIONS: usize = 60;
 
 pub(crate) struct Dual<'a, T: Field> {
     part: &'a Part<T>,
@@ -105,18 +105,19 @@ impl<'a, T: Field> Dual<'a, T> {
         Ok(Lowest { directions, shift: shift + scaled.own })
     }
 
-    /// The first shift that holds, of a sequence that grows from `guess`.
+    /// A shift that holds: a little above `guess`, or else at most twice one that does not.
     pub(crate) fn proven_shift(&mut self, guess: f64) -> Result<f64, Error> {
         let (mut shift, useless) =
             (1.25 * guess.max(PROOF_SHIFT), self.point.cost / total_strength(self.part));
-        let mut growth: f64 = 2.0;
-        while shift < useless {
-            if self.holds(shift)? {
-                return Ok(shift);
-            }
-            (shift, growth) = (shift * growth, 2.0 * growth);
+        let (mut failed, mut growth) = (shift, 2.0);
+        while shift < useless && !self.holds(shift)? {
+            (failed, shift, growth) = (shift, useless.min(shift * growth), 2.0 * growth);
         }
-        Ok(f64::INFINITY)
+        while shift > 2.0 * failed {
+            let between = (shift * failed).sqrt();
+            *if self.holds(between)? { &mut shift } else { &mut failed } = between;
+        }
+        Ok(if shift < useless { shift } else { f64::INFINITY })
     }
 
     fn scaled(&mut self) -> &mut Scaled<'a, T> {

@@ -61,7 +61,10 @@ fn the_lowest_directions_are_the_dense_eigenvectors_of_negative_curvature() {
             assert_ratio(solver.dual().lowest(1, false).unwrap().shift, eigen.values[0], 0.05);
             let hasty = solver.take_steps().len();
             assert_ratio(solver.dual().lowest(1, true).unwrap().shift, eigen.values[0], 1e-6);
-            assert!(hasty < solver.take_steps().len().min(40), "{hasty}");
+            assert!(
+                hasty < solver.take_steps().len().min(crate::dual::ESTIMATE_ITERATIONS),
+                "{hasty}"
+            );
             let directions = solver.dual().lowest(2, true).unwrap().directions;
             assert_eq!(directions.len(), 2 * diagonal.len());
             for k in 0..2 {
@@ -96,8 +99,7 @@ fn a_proven_shift_holds_and_is_nearer_the_better_the_guess() {
     let case = Case::planted(&orthogonal(3), expander(20, 4), 0.3, 1).moved(1e-3, 3);
     let least = case.least_shift();
     case.inspect(&|solver| {
-        for (guess, most, tries) in [(0.9, 1.2, 1), (0.5, 1.3, 2), (0.02, 2.0, 4), (0.0, 300.0, 8)]
-        {
+        for (guess, most, tries) in [(0.9, 1.2, 1), (0.5, 1.3, 2), (0.02, 2.0, 6), (0.0, 2.0, 11)] {
             let shift = solver.dual().proven_shift(guess * least).unwrap();
             assert!((least..most * least).contains(&shift), "{guess} {}", shift / least);
             assert!(solver.take_steps().len() <= tries, "{guess}");

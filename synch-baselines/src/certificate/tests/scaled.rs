@@ -194,7 +194,8 @@ fn the_operator_has_the_dense_eigenvectors_to_the_error_that_it_states() {
             assert!(miss(&mut y) < 1e-13);
             let error = scaled.apply_roughly(1, &x, &mut y);
             assert!(miss(&mut y) < 1e-13 + error && error < 1e-6);
-            assert_eq!([error == 0.0, scaled.precondition(1, &mut y)], [kept.is_some(); 2]);
+            scaled.precondition(1, &mut y);
+            assert_eq!([error == 0.0, scaled.is_preconditioned(0.0)], [kept.is_some(); 2]);
         }
     });
 }
