@@ -1,6 +1,6 @@
 //! The generalised power method.
 
-use synch_linalg::{Buffer, Field, Scratch, block, parallel, vector, vectorised};
+use synch_linalg::{Buffer, Field, Precision, Scratch, block, parallel, vector, vectorised};
 use synch_spectral::Spectral;
 use synch_traits::engine::{Method, Part, Progress, Solution};
 use synch_traits::{CompactGroup, Error, Status};
@@ -131,7 +131,13 @@ impl<'a, T: Field> Power<'a, T> {
         let [previous, change, mut image, image_change] =
             [(); 4].map(|()| Buffer::zeros(start.len()));
         let mut scratch = Scratch::default();
-        let drift = part.matrix.multiply_roughly(part.group.dim(), start, &mut image, &mut scratch);
+        let drift = part.matrix.multiply_to(
+            Precision::Single,
+            part.group.dim(),
+            start,
+            &mut image,
+            &mut scratch,
+        );
         let (current, fit) = (Buffer::copy_of(start), vector::dot(start, &image));
         Self {
             part,
@@ -155,8 +161,15 @@ impl<'a, T: Field> Power<'a, T> {
         if step == 0.0 {
             return (0.0, 0.0);
         }
-        let error =
-            matrix.multiply_roughly(d, &self.change, &mut self.image_change, &mut self.scratch);
+        let harmless = Precision::Half.error() * step <= self.drift.max(0.1 * tolerance);
+        let precision = if harmless { Precision::Half } else { Precision::Single };
+        let error = matrix.multiply_to(
+            precision,
+            d,
+            &self.change,
+            &mut self.image_change,
+            &mut self.scratch,
+        );
         if step < 30.0 * self.drift && self.drift > 0.1 * tolerance {
             matrix.multiply(d, &self.current, &mut self.image);
             self.drift = 0.0;

@@ -3,7 +3,7 @@
 //! Absil, Baker and Gallivan, "Trust-region methods on Riemannian manifolds" (2007). The gradient
 //! and the Hessian here are half the cost's: the tangent parts of `S·Y` and `S·ξ`.
 
-use synch_linalg::{Buffer, Field, Scratch, vector};
+use synch_linalg::{Buffer, Field, Precision, Scratch, vector};
 use synch_traits::engine::{Part, Progress};
 use synch_traits::{Error, Status};
 
@@ -166,11 +166,9 @@ impl<T: Field> Model<'_, T> {
         } = self.work;
         let matrix = &self.part.matrix;
         self.geometry.lift(self.point, direction, tangent);
-        if self.geometry.is_factorised() {
-            matrix.multiply(self.point.rank, tangent, image);
-        } else {
-            matrix.multiply_roughly(self.point.rank, tangent, image, scratch);
-        }
+        let precision =
+            if self.geometry.is_factorised() { Precision::Double } else { Precision::Single };
+        matrix.multiply_to(precision, self.point.rank, tangent, image, scratch);
         self.multipliers.apply(matrix.dim(), tangent, image, product);
         self.geometry.flatten(self.point, product, spare);
         *products += 1;

@@ -1,7 +1,7 @@
 //! The dual matrix as an operator, for graphs on which a factor would fill in.
 
 use synch_linalg::eigen::Operator;
-use synch_linalg::{Buffer, Field, Scratch, dense, vector};
+use synch_linalg::{Buffer, Field, Precision, Scratch, dense, vector};
 use synch_traits::Error;
 use synch_traits::engine::{Part, Progress};
 
@@ -71,20 +71,20 @@ impl<'a, T: Field> Scaled<'a, T> {
         }
     }
 
+    fn is_exact(&self) -> bool {
+        self.exact || self.preconditioner.factor.is_some()
+    }
+
     /// `y = (Ŝ + UUᴴ)·x`; returns the product's relative error.
-    fn multiply(&mut self, exact: bool, columns: usize, x: &[T], y: &mut [T]) -> f64 {
+    fn multiply(&mut self, precision: Precision, columns: usize, x: &[T], y: &mut [T]) -> f64 {
+        let precision = if self.is_exact() { Precision::Double } else { precision };
         if self.spare.len() != 2 * x.len() {
             self.spare = Buffer::zeros(2 * x.len());
         }
         let (matrix, (unscaled, image)) = (&self.part.matrix, self.spare.split_at_mut(x.len()));
         unscaled.copy_from_slice(x);
         scale_nodes(&self.inverse_roots, unscaled);
-        let mut error = 0.0;
-        if exact || self.preconditioner.factor.is_some() {
-            matrix.multiply(columns, unscaled, image);
-        } else {
-            error = matrix.multiply_roughly(columns, unscaled, image, &mut self.scratch);
-        }
+        let error = matrix.multiply_to(precision, columns, unscaled, image, &mut self.scratch);
         self.multipliers.apply(matrix.dim(), unscaled, image, y);
         scale_nodes(&self.inverse_roots, y);
         let rank = self.basis.len() / self.size();
@@ -110,7 +110,7 @@ impl<'a, T: Field> Scaled<'a, T> {
         let mut solved = self.images.clone();
         self.precondition(solved.len() / self.size(), &mut solved);
         let margin = vector::dot(&self.images, &solved) / (shift - self.own);
-        let exact = self.exact || self.preconditioner.factor.is_some();
+        let exact = self.is_exact();
         let raised = if exact { shift } else { shift - ROUGH_MARGIN };
         // `weighed` is `M` times the direction.
         let [mut residual, mut direction, mut weighed, mut spare] =
@@ -126,7 +126,7 @@ impl<'a, T: Field> Scaled<'a, T> {
                 return Ok(Some(true));
             }
             vector::combine(1.0, &spare, next / size, &mut direction);
-            self.multiply(exact, 1, &direction, &mut spare);
+            self.multiply(Precision::Single, 1, &direction, &mut spare);
             vector::combine(1.0, &residual, next / size, &mut weighed);
             vector::combine(-margin, &weighed, 1.0, &mut spare);
             vector::combine(raised, &direction, 1.0, &mut spare);
@@ -153,13 +153,8 @@ impl<T: Field> Operator<T> for Scaled<'_, T> {
         self.roots.len() * self.part.matrix.dim()
     }
 
-    fn apply(&mut self, columns: usize, x: &[T], y: &mut [T]) {
-        self.multiply(true, columns, x, y);
-        vector::combine(0.0, x, -1.0, y);
-    }
-
-    fn apply_roughly(&mut self, columns: usize, x: &[T], y: &mut [T]) -> f64 {
-        let error = self.multiply(self.exact, columns, x, y);
+    fn apply(&mut self, precision: Precision, columns: usize, x: &[T], y: &mut [T]) -> f64 {
+        let error = self.multiply(precision, columns, x, y);
         vector::combine(0.0, x, -1.0, y);
         error
     }

@@ -25,7 +25,7 @@ pub use faer;
 pub use field::{Field, c64};
 pub use graph::{Graph, Levels, Route};
 pub use inverse_diagonal::InverseDiagonal;
-pub use matrix::{BlockMatrix, Scratch, residuals, sum_over_edges};
+pub use matrix::{BlockMatrix, Precision, Scratch, residuals, sum_over_edges};
 pub use polar::{
     add_absolute_values, nearest_rotation, nearest_rotations, polar_factor, polar_factors,
 };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Generator;
 use synch_linalg::eigen::{Eigensolver, Operator, Search, top_eigenspace};
-use synch_linalg::{BlockMatrix, Elimination, Field, Graph, Scratch, block, c64, dense};
+use synch_linalg::{BlockMatrix, Elimination, Field, Graph, Precision, Scratch, block, c64, dense};
 
 fn gaussian<T: Field>(count: usize, rng: &mut Generator) -> Vec<T> {
     (0..count).map(|_| T::standard_normal(rng)).collect()
@@ -51,15 +51,24 @@ fn relative_distance<T: Field>(a: &[T], b: &[T]) -> f64 {
 fn check_products<T: Field>() {
     let mut rng = Generator::seed_from_u64(1);
     for d in 1..=7 {
-        for (nodes, extra) in [(2, 3), (13, 60), (90, 40)] {
+        for (nodes, extra) in
+            [(2, 3), (13, 60), (90, 40)].into_iter().chain((d == 3).then_some((230, 9000)))
+        {
             let (matrix, whole) = random_matrix::<T>(nodes, extra, d, &mut rng);
             for columns in [1, 2, 3, 4, d, 9, 19] {
                 let x = gaussian::<T>(nodes * d * columns, &mut rng);
                 let (expected, mut y) = (product(&whole, columns, &x), x.clone());
                 matrix.multiply(columns, &x, &mut y);
                 assert!(relative_distance(&y, &expected) < 1e-14, "{d} {nodes} {columns}");
-                let error = matrix.multiply_roughly(columns, &x, &mut y, &mut Scratch::default());
-                assert!(relative_distance(&y, &expected) < 4.0 * error, "{d} {nodes} {columns}");
+                for precision in [Precision::Single, Precision::Half] {
+                    let error =
+                        matrix.multiply_to(precision, columns, &x, &mut y, &mut Scratch::default());
+                    assert!(error <= precision.error());
+                    assert!(
+                        relative_distance(&y, &expected) < 4.0 * error,
+                        "{d} {nodes} {columns}"
+                    );
+                }
             }
         }
     }
@@ -83,7 +92,7 @@ fn rough_products_match_exact_ones_where_the_vectors_outgrow_the_caches() {
         let x = gaussian::<T>(nodes as usize * d * d, rng);
         let (mut expected, mut y) = (x.clone(), x.clone());
         matrix.multiply(d, &x, &mut expected);
-        let error = matrix.multiply_roughly(d, &x, &mut y, &mut Scratch::default());
+        let error = matrix.multiply_to(Precision::Single, d, &x, &mut y, &mut Scratch::default());
         assert!(relative_distance(&y, &expected) < 4.0 * error, "{d} {nodes}");
     }
     check::<f64>(1, 2_200_000, 300_000);
@@ -143,8 +152,9 @@ impl<T: Field> Operator<T> for Dense<T> {
         self.0
     }
 
-    fn apply(&mut self, columns: usize, x: &[T], y: &mut [T]) {
+    fn apply(&mut self, _: Precision, columns: usize, x: &[T], y: &mut [T]) -> f64 {
         y.copy_from_slice(&product(&self.1, columns, x));
+        0.0
     }
 }
 
@@ -191,7 +201,7 @@ fn the_top_eigenspace_is_found_whatever_repeats_or_lies_below_zero() {
     }
 }
 
-/// A diagonal matrix whose rough products are rounded to single precision.
+/// A diagonal matrix whose products are no more precise than they must be.
 struct Diagonal(Vec<f64>);
 
 impl<T: Field> Operator<T> for Diagonal {
@@ -199,16 +209,11 @@ impl<T: Field> Operator<T> for Diagonal {
         self.0.len()
     }
 
-    fn apply(&mut self, columns: usize, x: &[T], y: &mut [T]) {
-        (0..x.len()).for_each(|k| y[k] = x[k] * self.0[k / columns]);
-    }
-
-    fn apply_roughly(&mut self, columns: usize, x: &[T], y: &mut [T]) -> f64 {
-        self.apply(columns, x, y);
-        let narrow = |part: f64| f64::from(part as f32);
-        y.iter_mut()
-            .for_each(|entry| *entry = T::from_parts(narrow(entry.re()), narrow(entry.im())));
-        1e-7
+    fn apply(&mut self, precision: Precision, columns: usize, x: &[T], y: &mut [T]) -> f64 {
+        let entry = |row: usize| self.0[row] * (1.0 + precision.error() * (row as f64).sin());
+        let spill = |k: usize| x[(k + 7 * columns) % x.len()] * (0.5 * precision.error());
+        (0..x.len()).for_each(|k| y[k] = x[k] * entry(k / columns) + spill(k));
+        precision.error()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The matrix whose top eigenvectors the spectral estimator rounds, with its preconditioner.
 
 use synch_linalg::eigen::Operator;
-use synch_linalg::{BlockMatrix, Buffer, Cholesky, Elimination, Field, Scratch, vector};
+use synch_linalg::{BlockMatrix, Buffer, Cholesky, Elimination, Field, Precision, Scratch, vector};
 use synch_traits::Error;
 
 use crate::Normaliser;
@@ -116,30 +116,6 @@ impl<'a, T: Field> Shifted<'a, T> {
     fn divisor(&self) -> f64 {
         if (1e-30..1e30).contains(&self.norm) { 1.0 } else { self.norm }
     }
-
-    fn multiply(&mut self, exact: bool, columns: usize, x: &[T], y: &mut [T]) -> f64 {
-        let divisor = self.divisor();
-        let Self { matrix, scratch, .. } = self;
-        let mut product = |x: &[T], y: &mut [T]| {
-            if exact {
-                matrix.multiply(columns, x, y);
-                return 0.0;
-            }
-            matrix.multiply_roughly(columns, x, y, scratch)
-        };
-        let Some(normaliser) = &self.normaliser else {
-            let roughness = product(x, y);
-            if divisor != 1.0 {
-                vector::combine(0.0, x, divisor.recip(), y);
-            }
-            return roughness;
-        };
-        let image = spare(&mut self.spare, x.len());
-        normaliser.expand(x, y);
-        let roughness = product(y, image);
-        normaliser.reduce(image, Some(x), y);
-        roughness
-    }
 }
 
 impl<T: Field> Operator<T> for Shifted<'_, T> {
@@ -147,12 +123,19 @@ impl<T: Field> Operator<T> for Shifted<'_, T> {
         self.matrix.nodes() * self.matrix.dim()
     }
 
-    fn apply(&mut self, columns: usize, x: &[T], y: &mut [T]) {
-        self.multiply(true, columns, x, y);
-    }
-
-    fn apply_roughly(&mut self, columns: usize, x: &[T], y: &mut [T]) -> f64 {
-        self.multiply(false, columns, x, y)
+    fn apply(&mut self, precision: Precision, columns: usize, x: &[T], y: &mut [T]) -> f64 {
+        let Some(normaliser) = &self.normaliser else {
+            let error = self.matrix.multiply_to(precision, columns, x, y, &mut self.scratch);
+            if self.divisor() != 1.0 {
+                vector::combine(0.0, x, self.divisor().recip(), y);
+            }
+            return error;
+        };
+        let image = spare(&mut self.spare, x.len());
+        normaliser.expand(x, y);
+        let error = self.matrix.multiply_to(precision, columns, y, image, &mut self.scratch);
+        normaliser.reduce(image, Some(x), y);
+        error
     }
 
     fn is_preconditioned(&self, value: f64) -> bool {

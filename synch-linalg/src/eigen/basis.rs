@@ -8,7 +8,7 @@ use super::Operator;
 use super::kernels::{self, Column, TILE};
 use super::ritz::{Gram, Ritz, orthonormal_rows};
 use crate::parallel::{self, PIECE};
-use crate::{Buffer, Field, block, vectorised};
+use crate::{Buffer, Field, Precision, block, vectorised};
 
 /// The squared sine between residuals below which they are orthonormalised before use.
 const INDEPENDENT: f64 = 1e-2;
@@ -78,12 +78,12 @@ impl<T: Field> Basis<T> {
     }
 
     /// Takes the input as W, and returns the Gram matrices and the product's roughness.
-    pub(super) fn extend(&mut self, operator: &mut dyn Operator<T>, exact: bool) -> (Gram<T>, f64) {
-        let mut roughness = 0.0;
-        match exact {
-            true => operator.apply(self.count, &self.input, &mut self.output),
-            false => roughness = operator.apply_roughly(self.count, &self.input, &mut self.output),
-        }
+    pub(super) fn extend(
+        &mut self,
+        operator: &mut dyn Operator<T>,
+        precision: Precision,
+    ) -> (Gram<T>, f64) {
+        let roughness = operator.apply(precision, self.count, &self.input, &mut self.output);
         let (width, size) = (self.width(), 3 * self.count);
         let entries = 9 * width * width;
         let sums = self.pass(2 * entries, &|tile, sums| {
@@ -125,7 +125,7 @@ impl<T: Field> Basis<T> {
         let width = self.width();
         self.skewed = false;
         self.copy_iterate();
-        operator.apply(self.count, &self.input, &mut self.output);
+        operator.apply(Precision::Double, self.count, &self.input, &mut self.output);
         let quotients = self.pass(width * width, &|tile, sums| {
             let (own, images) = tile.stored.split_at_mut(2 * width);
             kernels::load(tile.output, &mut images[..width]);

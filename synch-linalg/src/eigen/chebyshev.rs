@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::Operator;
-use crate::{Buffer, Field, parallel, vector, vectorised};
+use crate::{Buffer, Field, Precision, parallel, vector, vectorised};
 
 /// A start's polynomial ends once nothing can be growing at this logarithmic rate.
 const LEAST_GROWTH: f64 = 0.4;
@@ -22,23 +22,33 @@ pub(super) struct Interval {
     pub high: f64,
 }
 
-impl Interval {
-    /// Where a random matrix's eigenvalues would lie, by the semicircle law, given a random `x`.
-    fn of_bulk<T: Field>(x: &[T], image: &[T]) -> Self {
+/// What one product with a random vector says about the operator.
+#[derive(Clone, Copy)]
+pub(super) struct Bulk {
+    /// Where a random matrix's eigenvalues would lie, by the semicircle law.
+    pub interval: Interval,
+    /// The most that the products' error lets one polynomial gain.
+    pub max_gain: f64,
+}
+
+impl Bulk {
+    fn new<T: Field>(x: &[T], image: &[T], error: f64) -> Self {
         let length = vector::dot(x, x);
         let mean = vector::dot(x, image) / length;
         let radius = 2.0 * (vector::dot(image, image) / length - mean * mean).max(0.0).sqrt();
-        Self { low: mean - radius, high: mean + radius }
+        let interval = Interval { low: mean - radius, high: mean + radius };
+        Self { interval, max_gain: (3.0 / error).min(4e6) }
     }
 
-    /// The bulk of the operator's spectrum, at the cost of one product.
     pub(super) fn probe<T: Field>(operator: &mut dyn Operator<T>) -> Self {
         let [mut x, mut image] = [(); 2].map(|()| Buffer::zeros(operator.size()));
         vector::fill_random(1, &mut x);
-        operator.apply_roughly(1, &x, &mut image);
-        Self::of_bulk(&x, &image)
+        let error = operator.apply(Precision::Half, 1, &x, &mut image);
+        Self::new(&x, &image, error)
     }
+}
 
+impl Interval {
     pub(super) fn width(self) -> f64 {
         self.high - self.low
     }
@@ -71,11 +81,12 @@ pub(super) struct Recurrence<'a, T> {
 impl<T: Field> Recurrence<'_, T> {
     /// Damps the bulk in the random `x` until what lies outside it has grown by `gain`, in at most
     /// `most` products. Returns the bulk.
-    pub(super) fn filter_start(self, x: &mut Buffer<T>, gain: f64, most: usize) -> Interval {
+    pub(super) fn filter_start(self, x: &mut Buffer<T>, gain: f64, most: usize) -> Bulk {
         let Self { operator, columns, image, spares, tick } = self;
         let other = spares[0].get_or_insert_with(|| Buffer::zeros(x.len()));
-        operator.apply_roughly(columns, x, image);
-        let (bulk, first) = (Interval::of_bulk(x, image), vector::dot(x, x));
+        let error = operator.apply(Precision::Half, columns, x, image);
+        let (found, first) = (Bulk::new(x, image, error), vector::dot(x, x));
+        let (bulk, gain) = (found.interval, gain.min(found.max_gain));
         // An eigenvector has about one part in `size` of a random vector, and takes time to show.
         let hidden = 0.5 * (operator.size() as f64).ln();
         for degree in 1.. {
@@ -90,9 +101,9 @@ impl<T: Field> Recurrence<'_, T> {
             if degree >= most || grown >= gain || slow {
                 break;
             }
-            operator.apply_roughly(columns, x, image);
+            operator.apply(Precision::Half, columns, x, image);
         }
-        bulk
+        found
     }
 
     /// Turns the residuals of Ritz vectors X with `values` Θ into a multiple of `T(A)X − X·T(Θ)`,
@@ -115,7 +126,7 @@ impl<T: Field> Recurrence<'_, T> {
         let growths =
             values.iter().flat_map(|&value| [damped.growth(value); 2].into_iter().take(T::PARTS));
         for step in 1..degree {
-            operator.apply_roughly(columns, current, image);
+            operator.apply(Precision::Half, columns, current, image);
             let pulls: Vec<f64> =
                 growths.clone().map(|growth| 2.0 * (step as f64 * growth).cosh()).collect();
             let keep = if step == 1 { 0.0 } else { -1.0 };

@@ -15,7 +15,7 @@ mod whole;
 use std::ops::ControlFlow;
 
 pub use self::solver::Eigensolver;
-use crate::Field;
+use crate::{Field, Precision};
 
 /// The residual, relative to the operator's norm, that rounding alone can leave.
 const ROUNDING_FLOOR: f64 = 16.0 * f64::EPSILON;
@@ -25,14 +25,9 @@ pub trait Operator<T: Field> {
     /// The number of rows.
     fn size(&self) -> usize;
 
-    /// `y = A·x`.
-    fn apply(&mut self, columns: usize, x: &[T], y: &mut [T]);
-
-    /// `y ≈ A·x`, if that is quicker. Returns the error relative to the norms of `A` and `x`.
-    fn apply_roughly(&mut self, columns: usize, x: &[T], y: &mut [T]) -> f64 {
-        self.apply(columns, x, y);
-        0.0
-    }
+    /// `y ≈ A·x`, to at least the given precision. Returns the error relative to the norms of `A`
+    /// and `x`, or zero for double precision.
+    fn apply(&mut self, precision: Precision, columns: usize, x: &[T], y: &mut [T]) -> f64;
 
     /// Whether [`precondition`](Self::precondition) helps with eigenvalues of about `value`, which is
     /// infinite while they are unknown.

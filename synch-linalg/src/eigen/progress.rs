@@ -1,7 +1,7 @@
 //! What the steps so far say about the spectrum and the error, and so about the next step.
 
 use super::ROUNDING_FLOOR;
-use super::chebyshev::Interval;
+use super::chebyshev::{Bulk, Interval};
 use super::ritz::Ritz;
 
 /// A gap of this share of the spectrum's width is wide enough to aim a polynomial at the tolerance.
@@ -10,9 +10,7 @@ const CLEAR_GAP: f64 = 0.03;
 const MAX_DEGREE: usize = 31;
 /// A polynomial lifts the least wanted eigenvalue by at least the hyperbolic cosine of this.
 const LEAST_LIFT: f64 = 2.0;
-/// The most that rough products let one polynomial gain, and gain on one wanted vector over
-/// another.
-pub(super) const MAX_GAIN: f64 = 4e6;
+/// The most that one polynomial may gain on one wanted vector over another.
 pub(super) const MAX_SPREAD: f64 = 1e4;
 
 pub(super) struct Progress {
@@ -23,8 +21,7 @@ pub(super) struct Progress {
     first_unwanted: f64,
     /// The least Ritz value yet.
     least: f64,
-    /// A guess at where most eigenvalues lie.
-    pub bulk: Option<Interval>,
+    pub bulk: Option<Bulk>,
     /// The angles of the latest step and of the one before.
     steps: [f64; 2],
     /// The norm of `AX − XΘ`.
@@ -59,10 +56,10 @@ impl Progress {
         self.least = self.least.min(ritz.least);
         self.steps = [ritz.step, self.steps[0]];
         // A multiple of the identity is added exactly, so it is no part of the error.
-        let centre = self.bulk.map_or(0.0, |bulk| (bulk.low + bulk.high) / 2.0);
+        let centre = self.interval().map_or(0.0, |bulk| (bulk.low + bulk.high) / 2.0);
         let radius = (ritz.values[0] - centre).max(centre - self.least);
         self.roughness =
-            roughness * self.bulk.map_or(self.norm, |bulk| radius.max(bulk.width() / 2.0));
+            roughness * self.interval().map_or(self.norm, |bulk| radius.max(bulk.width() / 2.0));
         self.drift = self.drift.hypot(self.roughness * ritz.new_share);
         (self.values, self.residual) = (ritz.values, residual);
         self.plateau = match residual < 0.5 * self.plateau.0 {
@@ -81,9 +78,13 @@ impl Progress {
         self.values.last().copied().unwrap_or(f64::NEG_INFINITY)
     }
 
+    fn interval(&self) -> Option<Interval> {
+        self.bulk.map(|bulk| bulk.interval)
+    }
+
     /// The top of the bulk, if the wanted values stand clear of it.
     fn cleared_bulk(&self) -> Option<f64> {
-        let bulk = self.bulk.filter(|bulk| bulk.is_wide())?;
+        let bulk = self.interval().filter(|bulk| bulk.is_wide())?;
         (self.last_wanted() - bulk.high > CLEAR_GAP * bulk.width()).then_some(bulk.high)
     }
 
@@ -135,7 +136,7 @@ impl Progress {
 
     /// The eigenvalues to damp and the degree of the next polynomial, after so many `products`.
     pub(super) fn polynomial(&self, tolerance: f64, products: usize) -> Option<(Interval, usize)> {
-        let (bulk, last) = (self.bulk?, self.last_wanted());
+        let (Bulk { interval: bulk, max_gain }, last) = (self.bulk?, self.last_wanted());
         let low = bulk.low.min(self.least) - 0.01 * bulk.width();
         let clear = self.cleared_bulk().is_some() && self.gap() > CLEAR_GAP * (last - low);
         // Eigenvalues that trail off above the bulk mostly do so below it too.
@@ -150,7 +151,7 @@ impl Progress {
         let high = if self.gap() > 0.0 { self.next_value().min(lifted) } else { lifted };
         let damped = Some(Interval { low, high }).filter(|own| own.is_wide())?;
         let floor = self.goal(tolerance).max(self.drift);
-        let gain = (2.5 * self.residual / floor).min(MAX_GAIN);
+        let gain = (2.5 * self.residual / floor).min(max_gain);
         let (slowest, fastest) = (damped.growth(last), damped.growth(self.values[0]));
         let degree = (gain.ln() / slowest).ceil().min(MAX_SPREAD.ln() / (fastest - slowest));
         Some((damped, most.min(degree as usize)))

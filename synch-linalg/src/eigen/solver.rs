@@ -3,10 +3,10 @@
 use std::ops::ControlFlow;
 
 use super::basis::Basis;
-use super::chebyshev::{Interval, Recurrence};
-use super::progress::{MAX_GAIN, MAX_SPREAD, Progress};
+use super::chebyshev::{Bulk, Recurrence};
+use super::progress::{MAX_SPREAD, Progress};
 use super::{Eigenspace, Operator, ritz, whole};
-use crate::{Buffer, Field, vector};
+use crate::{Buffer, Field, Precision, vector};
 
 /// Operators up to this size are decomposed whole.
 const DENSE_SIZE: usize = 24;
@@ -132,7 +132,8 @@ impl<T: Field> Iteration<T> {
                 (_, false) => self.filter_residuals(operator, run, self.steps == first_step),
             }
             // The small gap that calls for a preconditioner is lost in rough products.
-            let (gram, roughness) = self.basis.extend(operator, preconditioned);
+            let precision = if preconditioned { Precision::Double } else { Precision::Single };
+            let (gram, roughness) = self.basis.extend(operator, precision);
             let preference = if preconditioned { 0.0 } else { self.progress.preference() };
             let ritz = ritz::rayleigh_ritz(&gram, self.count, preference)?;
             let residual = self.basis.rotate(&ritz);
@@ -162,7 +163,8 @@ impl<T: Field> Iteration<T> {
         if most == 0 {
             return;
         }
-        let gain = (1.5 / run.tolerance).min(if self.count == 1 { MAX_GAIN } else { MAX_SPREAD });
+        let gain =
+            (1.5 / run.tolerance).min(if self.count == 1 { f64::INFINITY } else { MAX_SPREAD });
         let ((x, image), tick) = (self.basis.input(), &mut || run.count_product());
         let (columns, spares) = (self.count, &mut self.spares);
         let recurrence = Recurrence { operator, columns, image, spares, tick };
@@ -175,7 +177,7 @@ impl<T: Field> Iteration<T> {
     /// Unless it is a run's `first`, the polynomial is odd: an even one would keep an unsuspected
     /// eigenvalue as far below the bulk as the wanted ones are above it.
     fn filter_residuals(&mut self, operator: &mut dyn Operator<T>, run: &mut Run<'_>, first: bool) {
-        self.progress.bulk.get_or_insert_with(|| Interval::probe(operator));
+        self.progress.bulk.get_or_insert_with(|| Bulk::probe(operator));
         let plan = self.progress.polynomial(run.tolerance, self.products + run.products);
         let mut skewed = self.basis.is_skewed();
         if let Some((damped, degree @ 2..)) = plan {

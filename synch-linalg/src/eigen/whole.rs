@@ -1,7 +1,7 @@
 //! The top eigenspace of an operator so small that it is best decomposed whole.
 
 use super::{Eigenspace, Operator, ROUNDING_FLOOR};
-use crate::{Field, block, dense, polar_factors, vector};
+use crate::{Field, Precision, block, dense, polar_factors, vector};
 
 pub(super) fn decompose<T: Field>(
     operator: &mut dyn Operator<T>,
@@ -11,7 +11,7 @@ pub(super) fn decompose<T: Field>(
     let (mut values, mut vectors) = (Vec::new(), Vec::new());
     if count > 0 {
         let mut matrix = vec![T::ZERO; size * size];
-        operator.apply(size, &block::identities(size, 1), &mut matrix);
+        operator.apply(Precision::Double, size, &block::identities(size, 1), &mut matrix);
         let mut eigen = dense::eigen(size, &matrix)?;
         mix_ties(&mut eigen, count);
         values.extend(&eigen.values[..count]);

@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use self::exact::copies;
 pub use self::exact::{residuals, sum_over_edges};
 use self::rough::Rough;
-pub use self::rough::Scratch;
+pub use self::rough::{Precision, Scratch};
 use crate::graph::{Graph, Route};
 use crate::{
     Buffer, Cholesky, Elimination, Field, Shared, add_absolute_values, block, parallel, vector,
@@ -169,29 +169,24 @@ impl<T: Field> BlockMatrix<T> {
         exact::multiply(self, columns, x, y);
     }
 
-    /// `y ≈ X·x` in single precision, or exactly where no copy fits. Returns the typical relative
-    /// error.
-    pub fn multiply_roughly(
+    /// `y ≈ X·x` to at least the given precision. Returns the typical relative error, or zero for
+    /// double precision.
+    pub fn multiply_to(
         &self,
+        precision: Precision,
         columns: usize,
         x: &[T],
         y: &mut [T],
         scratch: &mut Scratch,
     ) -> f64 {
-        let Some(rough) = self.rough() else {
+        let Some(rough) = (precision != Precision::Double).then(|| self.rough()).flatten() else {
             self.multiply(columns, x, y);
             return 0.0;
         };
         let scale = vector::largest(x).max(f64::MIN_POSITIVE);
         let scales = [scale.recip(), scale * self.entry_scale()];
-        rough.multiply(
-            columns,
-            bytemuck::cast_slice(x),
-            bytemuck::cast_slice_mut(y),
-            scales,
-            scratch,
-        );
-        rough::ERROR
+        let reals = (bytemuck::cast_slice(x), bytemuck::cast_slice_mut(y));
+        rough.multiply(precision, columns, reals, scales, scratch)
     }
 
     /// `Σ w‖Y_i − B·Y_j‖²_F`, where `Y_i` is `dim × columns`: for unitary `Y_j`, the cost.

@@ -5,8 +5,27 @@ use super::triangle::Triangle;
 use crate::graph::Graph;
 use crate::{Buffer, vectorised};
 
-/// The typical relative error of one product.
-pub(super) const ERROR: f64 = 1e-7;
+/// How exact a product must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    /// Enough to choose a direction.
+    Half,
+    /// Enough for a correction.
+    Single,
+    /// Exact but for rounding.
+    Double,
+}
+
+impl Precision {
+    /// The typical relative error of one product.
+    pub const fn error(self) -> f64 {
+        match self {
+            Self::Half => 1e-3,
+            Self::Single => 1e-7,
+            Self::Double => 0.0,
+        }
+    }
+}
 
 /// The edge arrays, with complex entries as pairs of reals.
 pub(super) struct Entries<'a> {
@@ -72,18 +91,22 @@ impl Rough {
         }
     }
 
-    /// `y = after·X·(before·x)`, where `scales` is `[before, after]`.
+    /// `y = after·X·(before·x)`, where `scales` is `[before, after]`. Returns the typical relative
+    /// error.
     pub(super) fn multiply(
         &self,
+        precision: Precision,
         columns: usize,
-        x: &[f64],
-        y: &mut [f64],
+        (x, y): (&[f64], &mut [f64]),
         scales: [f64; 2],
         scratch: &mut Scratch,
-    ) {
+    ) -> f64 {
+        let halved = matches!(self, Self::Dense(triangle) if triangle.has_halves());
+        let coarse = halved && precision == Precision::Half;
         match self {
-            Self::Dense(triangle) => triangle.multiply(columns, x, y, scales, scratch),
+            Self::Dense(triangle) => triangle.multiply(coarse, columns, x, y, scales, scratch),
             Self::Sparse(tiles) => tiles.multiply(columns, x, y, scales, scratch),
         }
+        if coarse { Precision::Half } else { Precision::Single }.error()
     }
 }

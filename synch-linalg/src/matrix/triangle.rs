@@ -6,7 +6,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 use super::rough::{Entries, Scratch, add_into};
 use crate::cache::prefetch;
-use crate::{Buffer, block, parallel, with_size};
+use crate::{Buffer, block, parallel, vectorised, with_size};
 
 /// Rows start and end on multiples of this, the widest register.
 const ALIGN: usize = 16;
@@ -14,6 +14,8 @@ const ALIGN: usize = 16;
 const PANEL: usize = 4;
 /// Entries of a row multiplied together where there are many columns.
 const STRETCH: usize = 1024;
+/// Bytes from which a product is bound by memory, so that a copy of half the size pays.
+const WORTH_HALVING: usize = 3 << 18;
 
 pub(super) struct Triangle {
     size: usize,
@@ -21,6 +23,8 @@ pub(super) struct Triangle {
     offsets: Vec<usize>,
     /// The symmetric real part, and for a complex matrix the antisymmetric imaginary part.
     planes: Vec<Buffer<f32>>,
+    /// The planes to 16 bits, each word holding an entry of two rows; none for a small matrix.
+    halves: Vec<Buffer<f32>>,
 }
 
 fn first_column(row: usize) -> usize {
@@ -49,11 +53,19 @@ impl Triangle {
                 _ => fill::<D, 2>(entries, &offsets, nodes.clone(), [real, imaginary]),
             });
         });
-        Some(Self { size: nodes * d, offsets, planes })
+        let large = 4 * offsets[padded] * planes.len() >= WORTH_HALVING;
+        let halves = planes.iter().filter(|_| large).map(|plane| halved(&offsets, plane));
+        let halves = halves.collect::<Option<_>>().unwrap_or_default();
+        Some(Self { size: nodes * d, offsets, planes, halves })
+    }
+
+    pub(super) fn has_halves(&self) -> bool {
+        !self.halves.is_empty()
     }
 
     pub(super) fn multiply(
         &self,
+        coarse: bool,
         columns: usize,
         x: &[f64],
         y: &mut [f64],
@@ -82,6 +94,7 @@ impl Triangle {
             for (part, y) in sums.chunks_exact_mut(length).enumerate() {
                 Arch::new().dispatch(Product {
                     triangle: self,
+                    coarse,
                     part,
                     bands: bands.clone(),
                     x: input,
@@ -137,9 +150,31 @@ fn fill<const D: usize, const PARTS: usize>(
     }
 }
 
+/// Each two rows as one, of their entries' leading 16 bits.
+fn halved(offsets: &[usize], plane: &[f32]) -> Option<Buffer<f32>> {
+    let mut halves = Buffer::try_zeros(plane.len() / 2)?;
+    let pairs: Vec<usize> = offsets.iter().step_by(2).map(|offset| offset / 2).collect();
+    let ranges = parallel::balance(&pairs, plane.len() / (4 * parallel::LIGHT_PIECE) + 1);
+    let pieces =
+        parallel::split(&mut halves, ranges.iter().map(|own| pairs[own.end] - pairs[own.start]));
+    parallel::map(ranges.iter().zip(pieces), |(range, piece)| {
+        let rounded = |entry: &f32| entry.to_bits() + 0x8000;
+        vectorised!(for pair in range.clone() {
+            let (start, end) = (pairs[pair], pairs[pair + 1]);
+            let (upper, lower) = plane[2 * start..2 * end].split_at(end - start);
+            let words = piece[start - pairs[range.start]..].iter_mut();
+            for (word, (upper, lower)) in words.zip(upper.iter().zip(lower)) {
+                *word = f32::from_bits(rounded(upper) & 0xffff_0000 | rounded(lower) >> 16);
+            }
+        });
+    });
+    Some(halves)
+}
+
 /// Adds some bands of rows of one plane, and their mirror image, times the columns `x` into `y`.
 struct Product<'a> {
     triangle: &'a Triangle,
+    coarse: bool,
     part: usize,
     bands: Range<usize>,
     x: &'a [f32],
@@ -151,8 +186,21 @@ impl WithSimd for Product<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Triangle { offsets, planes, .. } = self.triangle;
+        let Triangle { planes, halves, .. } = self.triangle;
+        match self.coarse {
+            true => self.run::<S, 2>(simd, halves),
+            false => self.run::<S, PANEL>(simd, planes),
+        }
+    }
+}
+
+impl Product<'_> {
+    /// A panel is stored as `ROWS` rows of the `planes`.
+    #[inline(always)]
+    fn run<S: Simd, const ROWS: usize>(self, simd: S, planes: &[Buffer<f32>]) {
+        let offsets = &self.triangle.offsets;
         let (padded, plane) = (offsets.len() - 1, &*planes[self.part]);
+        let start_of = |row: usize| offsets[row] / (PANEL / ROWS);
         let mirror = if self.part == 0 { 1.0 } else { -1.0 };
         // Many columns outgrow the first-level cache, so they are taken a stretch at a time.
         let stretch = if self.x.len() > 4 * padded { STRETCH } else { padded };
@@ -162,17 +210,17 @@ impl WithSimd for Product<'_> {
                 for (x, y) in self.x.chunks(3 * padded).zip(self.y.chunks_mut(3 * padded)) {
                     for row in (top..top + ALIGN).step_by(PANEL) {
                         let panel = Panel {
-                            entries: &plane[offsets[row]..offsets[row + PANEL]],
+                            entries: &plane[start_of(row)..start_of(row + PANEL)],
                             row,
                             mirror,
                             span: span.clone(),
                         };
                         if x.len() == padded {
-                            add_panel::<S, 1>(simd, panel, x, y);
+                            add_panel::<S, ROWS, 1>(simd, panel, x, y);
                         } else if x.len() == 2 * padded {
-                            add_panel::<S, 2>(simd, panel, x, y);
+                            add_panel::<S, ROWS, 2>(simd, panel, x, y);
                         } else {
-                            add_panel::<S, 3>(simd, panel, x, y);
+                            add_panel::<S, ROWS, 3>(simd, panel, x, y);
                         }
                     }
                 }
@@ -190,13 +238,18 @@ struct Panel<'a> {
 }
 
 #[inline(always)]
-fn add_panel<S: Simd, const K: usize>(simd: S, panel: Panel<'_>, x: &[f32], y: &mut [f32]) {
+fn add_panel<S: Simd, const ROWS: usize, const K: usize>(
+    simd: S,
+    panel: Panel<'_>,
+    x: &[f32],
+    y: &mut [f32],
+) {
     let Panel { entries: panel, row, mirror, span } = panel;
     let (padded, first, skipped) = (x.len() / K, span.start, span.start - first_column(row));
     let (length, zero) = (span.len() / S::F32_LANES, simd.splat_f32s(0.0));
-    let mut rows: [&[S::f32s]; PANEL] = [&[]; PANEL];
+    let mut rows: [&[S::f32s]; ROWS] = [&[]; ROWS];
     for (r, entries) in rows.iter_mut().enumerate() {
-        *entries = &S::as_simd_f32s(&panel[r * (panel.len() / PANEL) + skipped..]).0[..length];
+        *entries = &S::as_simd_f32s(&panel[r * (panel.len() / ROWS) + skipped..]).0[..length];
     }
     let (mut own, mut sums) = ([[zero; PANEL]; K], [[zero; PANEL]; K]);
     let mut inputs: [&[S::f32s]; K] = [&[]; K];
@@ -210,11 +263,15 @@ fn add_panel<S: Simd, const K: usize>(simd: S, panel: Panel<'_>, x: &[f32], y: &
     }
     let next = &panel[panel.len()..];
     for place in 0..length {
-        // The processor is slow to pick up the next panel's four short streams by itself.
-        for line in 0..(PANEL * S::F32_LANES).div_ceil(ALIGN) {
-            prefetch(next, 1, PANEL * place * S::F32_LANES + line * ALIGN);
+        // The processor is slow to pick up the next panel's short streams by itself.
+        for line in 0..(ROWS * S::F32_LANES).div_ceil(ALIGN) {
+            prefetch(next, 1, ROWS * place * S::F32_LANES + line * ALIGN);
         }
-        let entries = [rows[0][place], rows[1][place], rows[2][place], rows[3][place]];
+        let mut entries = [zero; PANEL];
+        for r in 0..PANEL {
+            let stored = rows[r * ROWS / PANEL][place];
+            entries[r] = if ROWS == PANEL { stored } else { half(simd, stored, r % 2 == 0) };
+        }
         for k in 0..K {
             let (input, mut output) = (inputs[k][place], outputs[k][place]);
             for r in 0..PANEL {
@@ -229,4 +286,14 @@ fn add_panel<S: Simd, const K: usize>(simd: S, panel: Panel<'_>, x: &[f32], y: &
             y[k * padded + row + r] += simd.reduce_sum_f32s(sums[k][r]);
         }
     }
+}
+
+/// The upper or the lower of the two entries in each word.
+#[inline(always)]
+fn half<S: Simd>(simd: S, words: S::f32s, upper: bool) -> S::f32s {
+    let words = simd.transmute_u32s_f32s(words);
+    simd.transmute_f32s_u32s(match upper {
+        true => simd.and_u32s(words, simd.splat_u32s(0xffff_0000)),
+        false => simd.wrapping_dyn_shl_u32s(words, simd.splat_u32s(16)),
+    })
 }

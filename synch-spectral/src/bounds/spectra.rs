@@ -4,7 +4,7 @@
 use std::ops::ControlFlow;
 
 use synch_linalg::eigen::{Eigenspace, Operator, Search, top_eigenspace};
-use synch_linalg::{Field, block, dense};
+use synch_linalg::{Field, Precision, block, dense};
 use synch_traits::Error;
 
 use super::formulas::ROUNDING;
@@ -33,13 +33,18 @@ impl<T: Field> Operator<T> for Scaled<'_, T> {
         self.matrix.size()
     }
 
-    fn apply(&mut self, columns: usize, x: &[T], y: &mut [T]) {
-        self.matrix.multiply(columns, x, y);
-        y.iter_mut().for_each(|entry| *entry *= self.factor);
+    fn apply(&mut self, _: Precision, columns: usize, x: &[T], y: &mut [T]) -> f64 {
+        self.multiply(columns, x, y);
+        0.0
     }
 }
 
 impl<'a, T: Field> Scaled<'a, T> {
+    fn multiply(self, columns: usize, x: &[T], y: &mut [T]) {
+        self.matrix.multiply(columns, x, y);
+        y.iter_mut().for_each(|entry| *entry *= self.factor);
+    }
+
     pub(super) fn pair(
         y: &'a Hermitian<T>,
         y_star: &'a Hermitian<T>,
@@ -51,9 +56,9 @@ impl<'a, T: Field> Scaled<'a, T> {
         Ok([y, y_star].map(|matrix| Self { matrix, factor }))
     }
 
-    pub(super) fn times(mut self, vectors: &[T]) -> Vec<T> {
+    pub(super) fn times(self, vectors: &[T]) -> Vec<T> {
         let mut product = vec![T::ZERO; vectors.len()];
-        self.apply(vectors.len() / self.size(), vectors, &mut product);
+        self.multiply(vectors.len() / self.size(), vectors, &mut product);
         product
     }
 
@@ -78,7 +83,7 @@ impl<'a, T: Field> Scaled<'a, T> {
     }
 
     /// The ends of the spectrum of `self − other`.
-    pub(super) fn difference(mut self, mut other: Self) -> Result<Extremes, BoundError> {
+    pub(super) fn difference(self, other: Self) -> Result<Extremes, BoundError> {
         let size = self.size();
         if size <= DENSE_SIZE {
             let mut difference = self.to_dense();
@@ -87,8 +92,8 @@ impl<'a, T: Field> Scaled<'a, T> {
         }
         let mut subtracted = vec![T::ZERO; size];
         let multiply = &mut |x: &[T], y: &mut [T]| {
-            self.apply(1, x, y);
-            other.apply(1, x, &mut subtracted);
+            self.multiply(1, x, y);
+            other.multiply(1, x, &mut subtracted);
             block::add_scaled(-1.0, &subtracted, y);
         };
         Ok(lanczos::extremes(size, multiply, &|_| ()))
@@ -122,13 +127,13 @@ pub(super) struct Reference<T> {
 }
 
 impl<T: Field> Reference<T> {
-    pub(super) fn new(mut y_star: Scaled<'_, T>, dim: usize) -> Result<Self, BoundError> {
+    pub(super) fn new(y_star: Scaled<'_, T>, dim: usize) -> Result<Self, BoundError> {
         let Top { values, vectors, converged } = y_star.top(dim)?;
         let rest = if values.len() > dim {
             ends(&values[dim..])
         } else {
             let deflate = |x: &mut [T]| drop(subspace::split(dim, &vectors, x));
-            lanczos::extremes(y_star.size(), &mut |x, y| y_star.apply(1, x, y), &deflate)
+            lanczos::extremes(y_star.size(), &mut |x, y| y_star.multiply(1, x, y), &deflate)
         };
         let (first, last_wanted) = (values[0], values[dim - 1]);
         let next = rest.largest.min(last_wanted);

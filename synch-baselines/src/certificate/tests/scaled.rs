@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use synch_linalg::eigen::Operator;
-use synch_linalg::{Elimination, Field, Route, block, c64, vector};
+use synch_linalg::{Elimination, Field, Precision, Route, block, c64, vector};
 use synch_traits::{AnyGroup, CompactGroup};
 
 use super::case::*;
@@ -172,7 +172,10 @@ fn a_clear_verdict_takes_one_short_run_of_products() {
             assert_eq!(scaled.is_positive(PROOF_SHIFT, solver.progress).unwrap(), Some(expected));
             assert!(solver.take_steps().len() <= 20);
             let [x, mut y] = [(); 2].map(|()| vec![c64::ONE; scaled.size()]);
-            assert!(scaled.apply_roughly(1, &x, &mut y) > 0.0, "it went over to exact products");
+            assert!(
+                scaled.apply(Precision::Single, 1, &x, &mut y) > 0.0,
+                "it went over to exact products"
+            );
         });
     }
 }
@@ -190,9 +193,9 @@ fn the_operator_has_the_dense_eigenvectors_to_the_error_that_it_states() {
                 block::add_scaled(-eigen.values[0], &x, y);
                 block::norm_squared(y).sqrt()
             };
-            scaled.apply(1, &x, &mut y);
+            scaled.apply(Precision::Double, 1, &x, &mut y);
             assert!(miss(&mut y) < 1e-13);
-            let error = scaled.apply_roughly(1, &x, &mut y);
+            let error = scaled.apply(Precision::Single, 1, &x, &mut y);
             assert!(miss(&mut y) < 1e-13 + error && error < 1e-6);
             scaled.precondition(1, &mut y);
             assert_eq!([error == 0.0, scaled.is_preconditioned(0.0)], [kept.is_some(); 2]);
