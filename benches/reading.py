@@ -16,8 +16,8 @@ import numpy as np
 
 PROGRAM = Path(__file__).resolve().parents[1] / "target/release/groupsynch"
 NODES, FILE_BYTES, REPEATS = 2000, 20_000_000, 5
-# Rows are drawn once and repeated, since NumPy writes them slowly.
-EDGES = 50_000
+# Enough to fill a file with the shortest rows.
+EDGES = 2_000_000
 
 
 def samples():
@@ -25,7 +25,7 @@ def samples():
     rng = np.random.default_rng()
     first = rng.integers(2, NODES + 1, EDGES)
     second = rng.integers(1, first)
-    signs, degrees = (-1) ** (first - second), 137.5 * (first - second) % 360 - 180
+    signs, degrees = (-1) ** (first - second), (137.5 * (first - second) + 180) % 360 - 180
     unit = [0, 0, 0, 1] + 0.01 * rng.normal(size=(EDGES, 4))
     matrix = np.eye(3).ravel() + 0.01 * rng.normal(size=(EDGES, 9))
     pose = np.column_stack([matrix[:, :3], unit])
@@ -57,10 +57,9 @@ def solve(*arguments):
 def time_readers(path):
     print(f"{'file':<16}{'MB':>6}{'MB/s':>8}{'one thread':>12}")
     for name, header, pattern, rows, options in samples():
-        np.savetxt(path, rows, fmt=pattern)
-        text = path.read_text()
-        copies = round(FILE_BYTES / len(text))
-        path.write_text(f"{header.format(rows=copies * EDGES)}\n{copies * text}")
+        count = round(FILE_BYTES / np.mean([len(pattern % tuple(row)) + 1 for row in rows[:1000]]))
+        lines = (pattern % tuple(row) + "\n" for row in rows[:count].tolist())
+        path.write_text(header.format(rows=count) + "\n" + "".join(lines))
         size, rates = path.stat().st_size / 1e6, []
         for threads in ([], ["--threads", "1"]):
             arguments = [path, "--method", "spectral", *options, *threads]
