@@ -82,6 +82,9 @@ fn a_table_of_trials_survives_a_spreadsheet_and_has_a_header_when_empty() {
     std::fs::write(&file, format!("Noise study, May\n\n{}", table.replacen('\n', "\n  \n", 2)))
         .unwrap();
     assert_eq!(read_records(&file).unwrap(), whole());
+    let seed = whole()[0].seed;
+    std::fs::write(&file, table.replace(&format!("{seed},"), &format!("{seed}.0,"))).unwrap();
+    assert_eq!(read_records(&file).unwrap(), whole());
     let with_commas = table.replace(',', "\t").replace('.', ",");
     let units = format!("\u{feff}{with_commas}{with_commas}").encode_utf16().collect::<Vec<_>>();
     std::fs::write(&file, units.into_iter().flat_map(u16::to_le_bytes).collect::<Vec<_>>())

@@ -36,7 +36,9 @@ impl<'a> Fields<'a> {
     /// An integer that is not negative.
     pub fn count<T: std::str::FromStr>(&mut self, column: &str) -> Result<T, Problem> {
         let expected = "a whole number, with all its digits";
-        self.parse(column, expected, |cell, _| str::from_utf8(cell).ok()?.parse().ok())
+        // pandas writes a column of integers with points once one of its cells was empty.
+        let digits = |cell: &'a [u8]| str::from_utf8(cell.strip_suffix(b".0").unwrap_or(cell));
+        self.parse(column, expected, |cell, _| digits(cell).ok()?.parse().ok())
     }
 
     /// `true` or `false`, in any letter case.
