@@ -15,7 +15,7 @@ use crate::tall::first_columns;
 /// Multiply-adds up to which a factorisation is worth it for the proof, on any graph.
 const CHEAP_PROOF: f64 = 5e6;
 /// Iterations for estimating the least eigenvalues, which need not be accurate.
-pub(crate) const ESTIMATE_ITERATIONS: usize = 60;
+pub(crate) const ESTIMATE_ITERATIONS: usize = 100;
 
 pub(crate) struct Dual<'a, T: Field> {
     part: &'a Part<T>,
@@ -103,6 +103,19 @@ impl<'a, T: Field> Dual<'a, T> {
         let coupling = vector::dot(&scaled.images, &scaled.images).sqrt();
         let shift = (least.hypot(2.0 * coupling) - least) / 2.0;
         Ok(Lowest { directions, shift: shift + scaled.own })
+    }
+
+    /// Where a complete factor is affordable, preconditions by one at a shift that only just holds.
+    /// A negative direction that sits on a few nodes hides from any other.
+    pub(crate) fn sharpen(&mut self, guess: f64) -> Result<(), Error> {
+        let Some(elimination) = self.elimination else { return Ok(()) };
+        let shift = self.proven_shift(guess)?;
+        let factor =
+            shift.is_finite().then(|| self.multipliers.factorise(self.part, elimination, shift));
+        if let Some(factor) = factor.flatten() {
+            self.scaled().preconditioner.factor = Some(factor);
+        }
+        Ok(())
     }
 
     /// A shift that holds: a little above `guess`, or else at most twice one that does not.

@@ -23,8 +23,8 @@ pub(crate) trait Geometry<T: Field> {
     fn is_factorised(&self) -> bool;
     /// The iterations after which the preconditioner counts as too weak.
     fn patience(&self) -> usize;
-    /// Moves on to a stronger preconditioner.
-    fn escalate(&mut self);
+    /// Moves on to a stronger preconditioner, or else gives this one all the time it needs.
+    fn escalate(&mut self, stronger: bool);
 }
 
 macro_rules! preconditioned {
@@ -35,8 +35,11 @@ macro_rules! preconditioned {
         fn patience(&self) -> usize {
             self.preconditioner.route.patience
         }
-        fn escalate(&mut self) {
-            self.preconditioner.escalate();
+        fn escalate(&mut self, stronger: bool) {
+            match stronger {
+                true => self.preconditioner.escalate(),
+                false => self.preconditioner.route.patience = usize::MAX,
+            }
         }
     };
 }

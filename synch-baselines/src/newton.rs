@@ -12,6 +12,8 @@ use crate::point::{Multipliers, Point, total_strength};
 
 /// The most conjugate gradient iterations in one step.
 const MAX_INNER: usize = 1000;
+/// Below this share of `tr D`, `tr(YᴴXY)` shows heavy noise.
+const POOR_FIT: f64 = 0.8;
 
 /// When to stop.
 #[derive(Clone, Copy)]
@@ -97,9 +99,21 @@ pub(crate) fn descend<T: Field>(
             point = candidate;
         }
         if step.ran_out {
-            geometry.escalate();
+            geometry.escalate(could_use_factor(part, &point, &multipliers));
         }
     }
+}
+
+/// A factor undoes the graph's own ill conditioning, and none of what heavy noise adds.
+fn could_use_factor<T: Field>(
+    part: &Part<T>,
+    point: &Point<T>,
+    multipliers: &Multipliers<T>,
+) -> bool {
+    let fit = vector::dot(&point.blocks, &multipliers.image);
+    fit > POOR_FIT * total_strength(part)
+        || part.matrix.least_weight() < 1e-2
+        || !part.matrix.graph().is_shallow()
 }
 
 struct Workspace<T> {

@@ -130,6 +130,7 @@ pub(crate) fn climb<T: Field>(
             let count = (descent.point.rank / 2).max(1);
             let mut lowest = dual.lowest(count, false)?;
             if careful && !spent && lowest.directions.is_empty() {
+                dual.sharpen(lowest.shift.max(wanted))?;
                 lowest = dual.lowest(1, true)?;
             }
             let clear = careful || lowest.shift > 10.0 * descent.residual;

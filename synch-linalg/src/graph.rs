@@ -126,6 +126,11 @@ impl Graph {
         self.levels().widths.len()
     }
 
+    /// Whether all nodes are as few steps apart as in a random graph.
+    pub fn is_shallow(&self) -> bool {
+        self.depth() < self.nodes.ilog2() as usize
+    }
+
     /// The breadth-first levels and their spanning tree.
     pub fn levels(&self) -> &Levels {
         parallel::once(&self.levels, || {
@@ -178,8 +183,7 @@ impl Graph {
 
     fn seems_well_connected(&self) -> bool {
         let per_node = self.ends.len() / self.nodes;
-        per_node >= WELL_CONNECTED
-            || (per_node >= FAIRLY_CONNECTED && self.depth() < self.nodes.ilog2() as usize)
+        per_node >= WELL_CONNECTED || (per_node >= FAIRLY_CONNECTED && self.is_shallow())
     }
 
     fn cost_of_products(&self, size: usize, struggling: bool) -> f64 {

@@ -1,6 +1,6 @@
 use std::f64::consts::PI;
 
-use groupsynch::models::Model;
+use groupsynch::models::{Graph, Model, Noise};
 use groupsynch::prelude::*;
 
 use crate::support::*;
@@ -48,4 +48,14 @@ fn a_tight_relaxation_has_rank_d_and_the_optimum_as_its_value() {
                 && (relaxed.cost / optimum - 1.0).abs() < 1e-10
         );
     }
+}
+
+#[test]
+fn a_negative_direction_on_a_few_nodes_of_a_grid_does_not_stall_the_relaxation() {
+    let model = Model::new(real("z2"), Graph::grid(400), Noise::gaussian(0.6));
+    let data = model.sample(2).unwrap().measurements;
+    let (relaxed, best) =
+        (Sdp::new().estimate(&data).unwrap(), Mle::new().estimate(&data).unwrap());
+    assert!(relaxed.converged() && relaxed.residual < 1e-7, "{relaxed:?}");
+    assert!(relaxed.relaxation.unwrap().value <= best.cost, "{relaxed:?} {best:?}");
 }
