@@ -72,25 +72,7 @@ impl Algebra {
             };
         }
         // Every skew-Hermitian matrix, without spelling out d⁴ numbers.
-        let (mut terms, mut next) = (Vec::new(), 0..);
-        let half = std::f64::consts::FRAC_1_SQRT_2;
-        for (i, j, part) in
-            (0..d * d * T::PARTS).map(|k| (k / T::PARTS / d, k / T::PARTS % d, k % T::PARTS))
-        {
-            let [below, above] = [i * d + j, j * d + i].map(|entry| entry * T::PARTS + part);
-            if (j < i || (j == i && part == 1))
-                && let Some(coordinate) = next.next()
-            {
-                match j < i {
-                    true => terms.extend([
-                        (coordinate, below, half),
-                        (coordinate, above, [-half, half][part]),
-                    ]),
-                    false => terms.push((coordinate, below, 1.0)),
-                }
-            }
-        }
-        Self { freedom, terms }
+        Self { freedom, terms: block::skew_hermitian_terms::<T>(d) }
     }
 }
 

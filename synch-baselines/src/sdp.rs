@@ -143,17 +143,12 @@ pub(crate) fn climb<T: Field>(
                 continue;
             }
             let shift = dual.proven_shift(lowest.shift)?;
-            let near = shift * strength <= 10.0 * limits.tolerance * cost;
-            (
-                shift,
-                if near {
-                    Status::Converged
-                } else if spent {
-                    Status::IterationLimit
-                } else {
-                    Status::Stalled
-                },
-            )
+            let status = match shift * strength <= 10.0 * limits.tolerance * cost {
+                true => Status::Converged,
+                false if spent => Status::IterationLimit,
+                false => Status::Stalled,
+            };
+            (shift, status)
         };
         let (lower_bound, check) = ((cost - shift * strength).max(0.0), dual.check());
         drop(dual);

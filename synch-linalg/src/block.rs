@@ -90,6 +90,22 @@ pub fn set_identity<T: Field>(d: usize, block: &mut [T]) {
     block.iter_mut().step_by(d + 1).for_each(|entry| *entry = T::ONE);
 }
 
+/// An orthonormal basis of the skew-Hermitian d×d matrices by its nonzero reals, as `(matrix, place
+/// among the block's reals, value)`.
+pub fn skew_hermitian_terms<T: Field>(d: usize) -> Vec<(usize, usize, f64)> {
+    let (mut terms, half) = (Vec::new(), std::f64::consts::FRAC_1_SQRT_2);
+    let reals = (0..d * d * T::PARTS).map(|k| (k / T::PARTS / d, k / T::PARTS % d, k % T::PARTS));
+    let free = reals.filter(|&(i, j, part)| j < i || (j == i && part == 1));
+    for (matrix, (i, j, part)) in free.enumerate() {
+        let [below, above] = [i * d + j, j * d + i].map(|entry| entry * T::PARTS + part);
+        match j < i {
+            true => terms.extend([(matrix, below, half), (matrix, above, [-half, half][part])]),
+            false => terms.push((matrix, below, 1.0)),
+        }
+    }
+    terms
+}
+
 /// `out = aᴴ`, for a square block.
 #[inline(always)]
 pub fn adjoint<T: Field>(d: usize, a: &[T], out: &mut [T]) {

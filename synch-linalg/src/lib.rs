@@ -25,8 +25,6 @@ pub use faer;
 pub use field::{Field, c64};
 pub use graph::{Graph, Levels, Route};
 pub use inverse_diagonal::InverseDiagonal;
-pub use matrix::{BlockMatrix, Precision, Scratch, residuals, sum_over_edges};
-pub use polar::{
-    add_absolute_values, nearest_rotation, nearest_rotations, polar_factor, polar_factors,
-};
+pub use matrix::{BlockMatrix, Precision, Scratch, residuals};
+pub use polar::{nearest_rotation, nearest_rotations, polar_factor, polar_factors};
 pub use shared::Shared;

@@ -50,7 +50,11 @@ pub fn map_items<T: Send, R: Send>(
 
 /// As [`map_items`], for work so light that it costs about as much as moving the entries to another
 /// core would.
-pub fn sweep_items<T: Send>(array: &mut [T], length: usize, work: impl Fn(usize, &mut [T]) + Sync) {
+pub(crate) fn sweep_items<T: Send>(
+    array: &mut [T],
+    length: usize,
+    work: impl Fn(usize, &mut [T]) + Sync,
+) {
     map_pieces(array, length, LIGHT_PIECE, work);
 }
 

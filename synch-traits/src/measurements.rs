@@ -34,7 +34,7 @@ pub struct Measurements<G: CompactGroup> {
 #[derive(Default)]
 struct Built {
     components: OnceLock<Arc<Components>>,
-    problem: OnceLock<Problem>,
+    problem: OnceLock<Option<Problem>>,
 }
 
 impl<G: CompactGroup> Measurements<G> {
@@ -212,26 +212,22 @@ impl<G: CompactGroup> Measurements<G> {
     }
 
     fn problem(&self) -> Result<&Problem, Error> {
-        if let Some(problem) = self.built.problem.get() {
-            return Ok(problem);
-        }
-        let group = EitherGroup::new(AnyGroup::new(self.group.clone()));
-        let weights = self.weights.as_deref();
-        // Built outside `get_or_init`: a thread that waits inside could steal a job that needs it.
-        let problem = Problem::new(&Source {
-            group: group.ok_or_else(|| {
-                Error::parameter("the scalar", self.group.name(), "real or complex")
-            })?,
-            components: self.components(),
-            edges: &self.edges,
-            blocks: self.blocks.clone().cast(),
-            weights,
-            largest_entry: self.largest_entry,
-            all_active: self.self_loops == 0
-                && weights.is_none_or(|weights| !weights.contains(&0.0)),
-            whole_graph: &self.whole_graph,
-        });
-        Ok(self.built.problem.get_or_init(|| problem))
+        let build = || {
+            let weights = self.weights.as_deref();
+            Some(Problem::new(&Source {
+                group: EitherGroup::new(AnyGroup::new(self.group.clone()))?,
+                components: self.components(),
+                edges: &self.edges,
+                blocks: self.blocks.clone().cast(),
+                weights,
+                largest_entry: self.largest_entry,
+                all_active: self.self_loops == 0
+                    && weights.is_none_or(|weights| !weights.contains(&0.0)),
+                whole_graph: &self.whole_graph,
+            }))
+        };
+        let problem = parallel::once(&self.built.problem, build).as_ref();
+        problem.ok_or_else(|| Error::parameter("the scalar", self.group.name(), "real or complex"))
     }
 
     /// An error unless `assignment` has one block of the right size per node.

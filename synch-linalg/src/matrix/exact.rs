@@ -40,7 +40,7 @@ pub(crate) fn copies([nodes, edges]: [usize; 2], work: usize) -> usize {
 /// Overwrites `sums` with what `add` accumulates over all edges, at a cost of `work` each.
 ///
 /// Each range of edges adds into its own copy, and the ranges depend on the sizes alone.
-pub fn sum_over_edges<T: Field>(
+pub(crate) fn sum_over_edges<T: Field>(
     [nodes, edges]: [usize; 2],
     work: usize,
     sums: &mut [T],

@@ -1,21 +1,19 @@
 //! The Hermitian block matrix of a connected graph, and its products.
 
 mod exact;
-mod grid;
 mod rough;
 mod tiles;
 mod triangle;
 
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use self::exact::copies;
-pub use self::exact::{residuals, sum_over_edges};
+pub use self::exact::residuals;
+pub(crate) use self::exact::{copies, sum_over_edges};
 use self::rough::Rough;
 pub use self::rough::{Precision, Scratch};
 use crate::graph::{Graph, Route};
-use crate::{
-    Buffer, Cholesky, Elimination, Field, Shared, add_absolute_values, block, parallel, vector,
-};
+use crate::polar::add_absolute_values;
+use crate::{Buffer, Cholesky, Elimination, Field, Shared, block, parallel, vector};
 
 /// `X`: the block `w·B` at `(i, j)` and its adjoint at `(j, i)` for each edge, summed.
 ///

@@ -10,10 +10,7 @@ use crate::{Field, block, c64};
 
 /// For each edge `[i, j]` with block `X` and weight `w`, adds `w(XXᴴ)^½` to block `i` of `sums`
 /// and `w(XᴴX)^½` to block `j`. Each term is accurate to about 1e-13 of `‖X‖`.
-///
-/// # Panics
-/// If `blocks` or `weights` has no item for some edge, or `sums` no block for some node.
-pub fn add_absolute_values<T: Field>(
+pub(crate) fn add_absolute_values<T: Field>(
     d: usize,
     edges: &[[u32; 2]],
     blocks: &[T],

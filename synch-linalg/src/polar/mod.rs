@@ -16,7 +16,7 @@ use std::ops::RangeInclusive;
 use bytemuck::cast_slice_mut;
 use faer::{Mat, MatRef};
 
-pub use absolute::add_absolute_values;
+pub(crate) use absolute::add_absolute_values;
 
 use crate::{Field, block, c64, dense};
 

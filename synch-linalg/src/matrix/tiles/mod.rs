@@ -1,17 +1,18 @@
 //! Sparse single precision storage: each edge once, in tiles whose vectors stay in the cache.
 
+mod grid;
+mod kernel;
+
 use std::ops::Range;
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::Arch;
 
+use self::grid::Grid;
+use self::kernel::Product;
 use super::exact::copies;
-use super::grid::Grid;
 use super::rough::{Entries, Scratch, add_into};
-use crate::cache::{AHEAD, prefetch};
+use crate::cache::AHEAD;
 use crate::{Buffer, block, parallel, vectorised, with_size};
-
-/// Rows of a block summed together where its size is not a constant.
-const ROW_GROUP: usize = 5;
 
 pub(super) struct Tiles {
     dim: usize,
@@ -21,7 +22,7 @@ pub(super) struct Tiles {
     shares: Vec<Share>,
 }
 
-struct Share {
+pub(super) struct Share {
     /// The first node on each side of a tile, and its edges.
     tiles: Vec<([usize; 2], Range<usize>)>,
     /// Both ends of each edge, within its tile, and padding to look ahead into.
@@ -155,139 +156,5 @@ impl Share {
             *slot += 1;
         }
         Some(share)
-    }
-}
-
-/// Adds one share of the matrix times `x` into `y`.
-struct Product<'a> {
-    tiles: &'a Tiles,
-    share: &'a Share,
-    lanes: usize,
-    x: &'a [f32],
-    y: &'a mut [f32],
-}
-
-impl WithSimd for Product<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
-        macro_rules! shapes {
-            ($(($d:literal, $parts:literal, $lanes:literal))*; $(($any_parts:literal, $any_lanes:literal))*) => {
-                match (self.tiles.dim, self.tiles.parts, self.lanes) {
-                    $(($d, $parts, $lanes) => self.run::<S, $d, $d, $parts, $lanes>(),)*
-                    $((_, $any_parts, $any_lanes) => self.run::<S, 0, ROW_GROUP, $any_parts, $any_lanes>(),)*
-                    _ => self.run::<S, 0, ROW_GROUP, 2, 16>(),
-                }
-            };
-        }
-        shapes! {
-            (1, 1, 1) (1, 1, 2) (1, 1, 4) (1, 1, 8) (1, 1, 16) (1, 2, 2) (1, 2, 4) (1, 2, 8)
-            (1, 2, 16) (2, 1, 1) (2, 1, 4) (2, 2, 4) (2, 2, 16) (3, 1, 1) (3, 1, 4) (3, 1, 8)
-            (3, 1, 16) (4, 1, 4) (5, 1, 8);
-            (1, 4) (1, 8) (1, 16) (2, 8)
-        }
-    }
-}
-
-impl Product<'_> {
-    /// Blocks have size `D` (0 for any), and `R` of their rows are summed together.
-    #[inline(always)]
-    fn run<S: Simd, const D: usize, const R: usize, const PARTS: usize, const LANES: usize>(self) {
-        let d = block::size::<D>(self.tiles.dim);
-        let (length, ends, blocks) = (d * d * PARTS, &*self.share.ends, &*self.share.blocks);
-        let (x, y) = (self.x.as_chunks::<LANES>().0, self.y.as_chunks_mut::<LANES>().0);
-        let misses = D > 0 && self.tiles.grid.misses;
-        for &(firsts, ref range) in &self.share.tiles {
-            let nodes =
-                |ends: &[u16; 2]| (firsts[0] + ends[0] as usize, firsts[1] + ends[1] as usize);
-            let edges = ends[range.clone()].iter().zip(&ends[range.start + AHEAD..]);
-            for ((ends, later), own) in
-                edges.zip(blocks[range.start * length..].chunks_exact(length))
-            {
-                let (i, j) = nodes(ends);
-                if misses {
-                    let (i, j) = nodes(later);
-                    for node in [i, j] {
-                        prefetch(x, d, node);
-                        prefetch(y, d, node);
-                    }
-                }
-                if D == 0 {
-                    let (at_i, at_j) = (block::at(x, d, i), block::at(x, d, j));
-                    add_block::<S, R, PARTS, LANES>(d, own, false, at_j, block::at_mut(y, d, i));
-                    add_block::<S, R, PARTS, LANES>(d, own, true, at_i, block::at_mut(y, d, j));
-                    continue;
-                }
-                if D > 1 {
-                    prefetch(own, 1, 2 * AHEAD * length);
-                }
-                // As arrays, each node needs one bounds check.
-                let x = x.as_chunks::<R>().0;
-                let y = &mut y.as_chunks_mut::<R>().0[..x.len()];
-                let (at_i, at_j) = (x[i], x[j]);
-                add_to_node::<S, R, PARTS, LANES>(own, false, &at_j, &mut y[i]);
-                add_to_node::<S, R, PARTS, LANES>(own, true, &at_i, &mut y[j]);
-            }
-        }
-    }
-}
-
-/// As [`add_block`], for blocks of `R` rows.
-#[inline(always)]
-fn add_to_node<S: Simd, const R: usize, const PARTS: usize, const LANES: usize>(
-    entries: &[f32],
-    adjoint: bool,
-    x: &[[f32; LANES]; R],
-    y: &mut [[f32; LANES]; R],
-) {
-    if R > 1 {
-        return add_block::<S, R, PARTS, LANES>(R, entries, adjoint, x, y);
-    }
-    // So short a sum is best made apart from `y`, whose last store it would wait for.
-    let mut term = [[-0.0; LANES]];
-    add_block::<S, 1, PARTS, LANES>(1, entries, adjoint, x, &mut term);
-    (0..LANES).for_each(|lane| y[0][lane] += term[0][lane]);
-}
-
-/// `y += B·x`, or with the adjoint of `B`.
-#[inline(always)]
-fn add_block<S: Simd, const R: usize, const PARTS: usize, const LANES: usize>(
-    d: usize,
-    entries: &[f32],
-    adjoint: bool,
-    x: &[[f32; LANES]],
-    y: &mut [[f32; LANES]],
-) {
-    let (entries, x, y) = (&entries[..d * d * PARTS], &x[..d], &mut y[..d]);
-    let signs = if adjoint { [1.0, -1.0] } else { [-1.0, 1.0] };
-    for group in 0..d.div_ceil(R) {
-        // The last group may repeat its last row.
-        let row = |r: usize| (group * R + r).min(d - 1);
-        let mut sums = [[0.0; LANES]; R];
-        for (r, sum) in sums.iter_mut().enumerate() {
-            *sum = y[row(r)];
-        }
-        for (c, x) in x.iter().enumerate() {
-            for (r, sum) in sums.iter_mut().enumerate() {
-                let entry = block::at(
-                    entries,
-                    PARTS,
-                    if adjoint { c * d + row(r) } else { row(r) * d + c },
-                );
-                for (part, &factor) in entry.iter().enumerate() {
-                    for lane in 0..LANES {
-                        let value = if part == 0 { x[lane] } else { x[lane ^ 1] * signs[lane % 2] };
-                        sum[lane] = match S::F32_LANES {
-                            1 => factor * value + sum[lane],
-                            _ => factor.mul_add(value, sum[lane]),
-                        };
-                    }
-                }
-            }
-        }
-        for (r, sum) in sums.iter().enumerate() {
-            y[row(r)] = *sum;
-        }
     }
 }
