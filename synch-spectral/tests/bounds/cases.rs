@@ -184,3 +184,11 @@ fn a_zero_matrix_has_no_first_order_approximation() {
     let report = check(&[0.0; 4], &WORKED[0].0, 1);
     assert_eq!((report.distance, report.residual), (None, Bound::Unmet(Unmet::Singular)));
 }
+
+#[test]
+fn a_limit_that_is_not_positive_is_missed_by_a_difference_and_not_a_ratio() {
+    for (limit, expected) in [(0.0, "3.0000e0 past"), (-2.0, "5.0000e0 past")] {
+        let reason = Unmet::TooLarge { epsilon: 3.0, limit }.to_string();
+        assert!(reason.contains(expected), "{reason}");
+    }
+}
