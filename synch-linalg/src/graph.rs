@@ -7,8 +7,10 @@ use crate::{Elimination, Shared, parallel};
 
 /// From this many edges per node, products are tried before the graph is even looked at.
 const WELL_CONNECTED: usize = 8;
-/// From this many, they are tried if the graph turns out as shallow as a random one.
+/// From this many, they are tried if it turns out as shallow as a random one.
 const FAIRLY_CONNECTED: usize = 3;
+/// Edges that are enough to tell how nodes are numbered.
+const SAMPLED_EDGES: usize = 64;
 /// Iterations after which an incomplete factor, or none, counts as too slow.
 const SECOND_TRY: usize = 400;
 /// Products that an iteration without a factor needs for each level of the graph, weighed by how
@@ -183,7 +185,15 @@ impl Graph {
 
     fn seems_well_connected(&self) -> bool {
         let per_node = self.ends.len() / self.nodes;
-        per_node >= WELL_CONNECTED || (per_node >= FAIRLY_CONNECTED && self.is_shallow())
+        (per_node >= WELL_CONNECTED && !self.seems_sequential())
+            || (per_node >= FAIRLY_CONNECTED && self.is_shallow())
+    }
+
+    /// Whether most edges join nodes of nearby numbers, as the frames of a video do.
+    fn seems_sequential(&self) -> bool {
+        let sample = self.ends.iter().step_by(self.ends.len().div_ceil(SAMPLED_EDGES));
+        let near = sample.filter(|[i, j]| (i.abs_diff(*j) as usize) < self.nodes / 16).count();
+        2 * near > SAMPLED_EDGES
     }
 
     fn cost_of_products(&self, size: usize, struggling: bool) -> f64 {
