@@ -5,11 +5,11 @@ use synch_spectral::{Spectral, round_eigenvectors};
 use synch_traits::engine::{Method, Part, Progress, Solution};
 use synch_traits::{Check, Error, Relaxation, Status};
 
-use crate::certificate::{PROOF_SHIFT, best_bound};
+use crate::certificate::{PROOF_SHIFT, best_bound, prove};
 use crate::dual::Dual;
 use crate::geometry::{Geometry, Relaxed};
 use crate::newton::{Limits, descend};
-use crate::point::{Point, total_strength};
+use crate::point::{Multipliers, Point, total_strength};
 use crate::start::iterative_estimator;
 use crate::tall::{first_columns, principal_axes, times};
 
@@ -78,14 +78,20 @@ impl Method for Sdp {
         let limits =
             Limits { tolerance: self.tolerance, steps: self.max_iterations, products: usize::MAX };
         let top = climb(part, Point::new(part, start), limits, progress)?;
-        let (Point { blocks, cost, .. }, rank) = round(part, &top.point);
+        let (point, rank) = round(part, &top.point);
+        let mut certificate = best_bound(part, point.cost, top.lower_bound, top.check);
+        // A difference of costs is lost to rounding where the measurements are very large or small.
+        if !certificate.certified && rank == part.matrix.dim() {
+            let multipliers = Multipliers::new(part, &point);
+            certificate = prove(part, &point, &multipliers, progress)?.unwrap_or(certificate);
+        }
         Ok(Solution {
             status: top.status,
             iterations: top.steps,
             residual: (top.point.cost - top.lower_bound) / top.point.cost.max(f64::MIN_POSITIVE),
-            certificate: Some(best_bound(part, cost, top.lower_bound, top.check)),
+            certificate: Some(certificate),
             relaxation: Some(Relaxation { value: top.lower_bound, rank }),
-            ..Solution::new(blocks, cost)
+            ..Solution::new(point.blocks, point.cost)
         })
     }
 }

@@ -103,6 +103,22 @@ fn rough_products_match_exact_ones_where_the_vectors_outgrow_the_caches() {
 }
 
 #[test]
+fn a_rough_product_owns_up_to_the_error_of_a_hub() {
+    let leaves = 200_000;
+    let graph = Graph::new(
+        leaves + 1,
+        (1..=leaves as u32).map(|leaf| [0, leaf]).collect::<Vec<_>>().into(),
+    );
+    let rng = &mut Generator::seed_from_u64(5);
+    let blocks: Vec<f64> = (0..leaves).map(|_| rng.random_range(0.5..1.0)).collect();
+    let expected: f64 = blocks.iter().sum();
+    let matrix = BlockMatrix::new(Arc::new(graph), 1, blocks.into(), None, 1.0);
+    let (x, mut y) = (vec![1.0; leaves + 1], vec![0.0; leaves + 1]);
+    let error = matrix.multiply_to(Precision::Single, 1, &x, &mut y, &mut Scratch::default());
+    assert!((y[0] / expected - 1.0).abs() < 4.0 * error, "{} {expected} {error}", y[0]);
+}
+
+#[test]
 fn a_dense_decomposition_ignores_imaginary_parts_on_the_diagonal() {
     let matrix = [(2.0, 0.5), (9.0, 9.0), (9.0, 9.0), (0.0, 1.0), (2.0, -0.3), (9.0, 9.0)];
     let matrix = matrix.into_iter().chain([(0.0, 0.0), (1.0, 0.0), (2.0, 0.7)]);

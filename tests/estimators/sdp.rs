@@ -59,3 +59,16 @@ fn a_negative_direction_on_a_few_nodes_of_a_grid_does_not_stall_the_relaxation()
     assert!(relaxed.converged() && relaxed.residual < 1e-7, "{relaxed:?}");
     assert!(relaxed.relaxation.unwrap().value <= best.cost, "{relaxed:?} {best:?}");
 }
+
+#[test]
+fn a_tight_relaxation_is_certified_at_any_scale_of_the_measurements() {
+    let data = Model::paper(real("o3"), 30, 0.5, 0.3).sample(1).unwrap().measurements;
+    for scale in [1e-60, 1e-6, 1e6, 1e60] {
+        let blocks: Vec<f64> = data.blocks().iter().map(|entry| entry * scale).collect();
+        let scaled = Measurements::new(real("o3"), 30, data.edges().clone(), blocks).unwrap();
+        let estimate = Sdp::new().estimate(&scaled).unwrap();
+        let optimum = Mle::new().estimate(&data).unwrap().assignment;
+        let optimal = estimate.assignment.loss(&optimum).unwrap() < 1e-12;
+        assert_eq!((optimal, estimate.certified()), (true, Some(true)), "{scale}");
+    }
+}

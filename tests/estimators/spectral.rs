@@ -1,5 +1,5 @@
 use groupsynch::linalg::{block, dense};
-use groupsynch::models::{Model, Noise};
+use groupsynch::models::{Graph, Model, Noise};
 use groupsynch::prelude::*;
 use groupsynch::{AnyGroup, Field, Status};
 
@@ -191,4 +191,15 @@ fn the_reported_cost_is_the_sum_of_residuals_for_every_form_of_group() {
         assert!(estimate.cost <= data.cost(&instance.truth).unwrap() * 1.001, "{group:?}");
     }
     for_groups!("so2 su2 z8 s4 so3xz2 u1xo2 so2xsu2xs3", check);
+}
+
+#[test]
+fn rounding_in_single_precision_does_not_stall_a_repeated_eigenvalue() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        let graph = Graph::new("power-law".parse().unwrap(), 5476, 0.00146);
+        let instance = Model::new(group, graph, Noise::gaussian(1.6)).sample(24).unwrap();
+        let estimate = Spectral::plain().estimate(&instance.measurements).unwrap();
+        assert!(estimate.converged() && estimate.iterations < 200, "{estimate:?}");
+    }
+    for_groups!("su2", check);
 }

@@ -108,13 +108,14 @@ impl Progress {
         (tolerance * self.gap()).max(ROUNDING_FLOOR * self.norm)
     }
 
-    /// Whether an exact product is due: the drift matters, and either the residual has come near
-    /// it, or no later drift will.
+    /// Whether an exact product is due: the drift is past the goal, and either the residual has come
+    /// near it or no later drift will matter; or else the drift may be what holds the residual up.
     pub(super) fn has_drifted(&self, tolerance: f64) -> bool {
-        let (drift, goal) = (self.drift, self.goal(tolerance));
+        let (goal, near) = (self.goal(tolerance), self.residual < 20.0 * self.drift);
         let to_come = 3.0 * self.roughness * self.residual / self.gap();
-        drift > goal
-            && (self.residual < 20.0 * drift || to_come < goal || self.plateau.1 % 20 == 19)
+        let stalled = (self.plateau.1 + 1).is_multiple_of(if near { 3 } else { 20 });
+        (self.drift > goal && (near || to_come < goal))
+            || (stalled && self.residual > goal && self.drift > 0.01 * goal)
     }
 
     /// The estimated error, and whether rounding forbids a smaller one.

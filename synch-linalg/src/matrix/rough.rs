@@ -101,12 +101,16 @@ impl Rough {
         scales: [f64; 2],
         scratch: &mut Scratch,
     ) -> f64 {
-        let halved = matches!(self, Self::Dense(triangle) if triangle.has_halves());
-        let coarse = halved && precision == Precision::Half;
         match self {
-            Self::Dense(triangle) => triangle.multiply(coarse, columns, x, y, scales, scratch),
-            Self::Sparse(tiles) => tiles.multiply(columns, x, y, scales, scratch),
+            Self::Dense(triangle) => {
+                let coarse = precision == Precision::Half && triangle.has_halves();
+                triangle.multiply(coarse, columns, x, y, scales, scratch);
+                if coarse { Precision::Half } else { Precision::Single }.error()
+            }
+            Self::Sparse(tiles) => {
+                tiles.multiply(columns, x, y, scales, scratch);
+                tiles.error
+            }
         }
-        if coarse { Precision::Half } else { Precision::Single }.error()
     }
 }

@@ -10,7 +10,7 @@ use pulp::Arch;
 use self::grid::Grid;
 use self::kernel::Product;
 use super::exact::copies;
-use super::rough::{Entries, Scratch, add_into};
+use super::rough::{Entries, Precision, Scratch, add_into};
 use crate::cache::AHEAD;
 use crate::{Buffer, block, parallel, vectorised, with_size};
 
@@ -18,6 +18,8 @@ pub(super) struct Tiles {
     dim: usize,
     parts: usize,
     grid: Grid,
+    /// The typical relative error of a product, which grows with a hub's long sum.
+    pub error: f64,
     /// Consecutive edges, each share multiplied on one thread.
     shares: Vec<Share>,
 }
@@ -50,7 +52,9 @@ impl Tiles {
                 _ => Share::new::<D, 2>(entries, grid, edges),
             })
         });
-        Some(Self { dim, parts, grid, shares: shares.into_iter().collect::<Option<_>>()? })
+        let longest = entries.graph.degrees().iter().max().map_or(0.0, |&degree| f64::from(degree));
+        let error = Precision::Single.error() * (longest / 100.0).sqrt().max(1.0);
+        Some(Self { dim, parts, grid, error, shares: shares.into_iter().collect::<Option<_>>()? })
     }
 
     pub(super) fn multiply(
