@@ -26,7 +26,9 @@ fn a_factorisation_succeeds_from_the_least_eigenvalue_on() {
 
 #[test]
 fn products_that_run_out_of_patience_hand_over_to_a_factorisation() {
-    Case::planted(&unitary(1), ring(1000, 8), 0.3, 1).inspect(&|solver| {
+    // Numbered out of order, so that nothing shows the ring to be long.
+    let edges = ring(1000, 8).iter().map(|ends| ends.map(|node| node * 387 % 1000)).collect();
+    Case::planted(&unitary(1), edges, 0.3, 1).inspect(&|solver| {
         let mut dual = solver.dual();
         assert_eq!(dual.check(), Check::Iterative);
         assert!(dual.holds(PROOF_SHIFT).unwrap());
