@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulp::{Simd, WithSimd};
 
 use super::{ALIGN, Triangle, first_column};
-use crate::Buffer;
+use crate::block;
 use crate::cache::prefetch;
 
 /// Rows multiplied together.
@@ -28,7 +28,7 @@ impl WithSimd for Product<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Triangle { planes, halves, .. } = self.triangle;
+        let (planes, halves) = self.triangle.planes();
         match self.coarse {
             true => self.run::<S, 2>(simd, halves),
             false => self.run::<S, PANEL>(simd, planes),
@@ -39,9 +39,10 @@ impl WithSimd for Product<'_> {
 impl Product<'_> {
     /// A panel is stored as `ROWS` rows of the `planes`.
     #[inline(always)]
-    fn run<S: Simd, const ROWS: usize>(self, simd: S, planes: &[Buffer<f32>]) {
+    fn run<S: Simd, const ROWS: usize>(self, simd: S, planes: &[f32]) {
         let offsets = &self.triangle.offsets;
-        let (padded, plane) = (offsets.len() - 1, &*planes[self.part]);
+        let (padded, plane) =
+            (offsets.len() - 1, block::at(planes, planes.len() / self.triangle.parts, self.part));
         let start_of = |row: usize| offsets[row] / (PANEL / ROWS);
         let mirror = if self.part == 0 { 1.0 } else { -1.0 };
         // Many columns outgrow the first-level cache, so they are taken a stretch at a time.

@@ -19,10 +19,11 @@ pub(super) struct Triangle {
     size: usize,
     /// Where each row starts, padding rows included.
     offsets: Vec<usize>,
-    /// The symmetric real part, and for a complex matrix the antisymmetric imaginary part.
-    planes: Vec<Buffer<f32>>,
-    /// The planes to 16 bits, each word holding an entry of two rows; none for a small matrix.
-    halves: Vec<Buffer<f32>>,
+    parts: usize,
+    /// A plane for the symmetric real part, and one for any antisymmetric imaginary part. Then,
+    /// unless they are small, the same to 16 bits, each word holding an entry of two rows. They
+    /// share one allocation, which the allocator is likelier to keep for the next problem.
+    entries: Buffer<f32>,
 }
 
 fn first_column(row: usize) -> usize {
@@ -35,14 +36,16 @@ impl Triangle {
         let padded = (nodes * d).next_multiple_of(ALIGN);
         let mut offsets = vec![0];
         (0..padded).for_each(|row| offsets.push(offsets[row] + padded - first_column(row)));
-        let planes = (0..entries.parts).map(|_| Buffer::try_zeros(offsets[padded]));
-        let mut planes = planes.collect::<Option<Vec<_>>>()?;
+        let (plane, length) = (offsets[padded], offsets[padded] * entries.parts);
+        let mut memory =
+            Buffer::try_zeros(length + length / 2 * usize::from(4 * length >= WORTH_HALVING))?;
+        let (planes, halves) = memory.split_at_mut(length);
 
         let node_offsets: Vec<usize> = (0..=nodes).map(|node| offsets[node * d]).collect();
         let ranges = parallel::balance(&node_offsets, entries.builders());
         let lengths =
             || ranges.iter().map(|nodes| node_offsets[nodes.end] - node_offsets[nodes.start]);
-        let mut cut = planes.iter_mut().map(|plane| parallel::split(plane, lengths()));
+        let mut cut = planes.chunks_exact_mut(plane).map(|plane| parallel::split(plane, lengths()));
         let (real, imaginary) = (cut.next()?, cut.next().unwrap_or_default());
         let imaginary = imaginary.into_iter().chain(std::iter::repeat_with(Default::default));
         parallel::map(ranges.iter().zip(real).zip(imaginary), |((nodes, real), imaginary)| {
@@ -51,14 +54,19 @@ impl Triangle {
                 _ => fill::<D, 2>(entries, &offsets, nodes.clone(), [real, imaginary]),
             });
         });
-        let large = 4 * offsets[padded] * planes.len() >= WORTH_HALVING;
-        let halves = planes.iter().filter(|_| large).map(|plane| halved(&offsets, plane));
-        let halves = halves.collect::<Option<_>>().unwrap_or_default();
-        Some(Self { size: nodes * d, offsets, planes, halves })
+        for (whole, halves) in planes.chunks_exact(plane).zip(halves.chunks_exact_mut(plane / 2)) {
+            halve(&offsets, whole, halves);
+        }
+        Some(Self { size: nodes * d, offsets, parts: entries.parts, entries: memory })
+    }
+
+    /// The planes in full, and halved.
+    fn planes(&self) -> (&[f32], &[f32]) {
+        self.entries.split_at(self.offsets[self.offsets.len() - 1] * self.parts)
     }
 
     pub(super) fn has_halves(&self) -> bool {
-        !self.halves.is_empty()
+        !self.planes().1.is_empty()
     }
 
     pub(super) fn multiply(
@@ -70,7 +78,7 @@ impl Triangle {
         [before, after]: [f64; 2],
         scratch: &mut Scratch,
     ) {
-        let (padded, parts) = (self.offsets.len() - 1, self.planes.len());
+        let (padded, parts) = (self.offsets.len() - 1, self.parts);
         let width = columns * parts;
         let work = self.offsets[padded] * parts * (width + 2);
         let pieces = 1 << (work >> 21).clamp(1, 16).min(self.size / 128 + 1).ilog2();
@@ -148,13 +156,12 @@ fn fill<const D: usize, const PARTS: usize>(
     }
 }
 
-/// Each two rows as one, of their entries' leading 16 bits.
-fn halved(offsets: &[usize], plane: &[f32]) -> Option<Buffer<f32>> {
-    let mut halves = Buffer::try_zeros(plane.len() / 2)?;
+/// Makes each two rows one, of their entries' leading 16 bits.
+fn halve(offsets: &[usize], plane: &[f32], halves: &mut [f32]) {
     let pairs: Vec<usize> = offsets.iter().step_by(2).map(|offset| offset / 2).collect();
     let ranges = parallel::balance(&pairs, plane.len() / (4 * parallel::LIGHT_PIECE) + 1);
     let pieces =
-        parallel::split(&mut halves, ranges.iter().map(|own| pairs[own.end] - pairs[own.start]));
+        parallel::split(halves, ranges.iter().map(|own| pairs[own.end] - pairs[own.start]));
     parallel::map(ranges.iter().zip(pieces), |(range, piece)| {
         let rounded = |entry: &f32| entry.to_bits() + 0x8000;
         vectorised!(for pair in range.clone() {
@@ -166,5 +173,4 @@ fn halved(offsets: &[usize], plane: &[f32]) -> Option<Buffer<f32>> {
             }
         });
     });
-    Some(halves)
 }
