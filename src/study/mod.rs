@@ -20,9 +20,6 @@ use crate::Method;
 /// The methods that are compared unless others are named.
 pub const DEFAULT_METHODS: [Method; 3] = [Method::SpectralPlain, Method::Spectral, Method::Gpm];
 
-/// What checking the bounds holds for each node: its truth, and the eigensolver's vectors.
-const BLOCKS_PER_NODE: usize = 17;
-
 /// Why some text gives no graph.
 #[derive(Debug, thiserror::Error)]
 pub enum GraphError {
@@ -53,7 +50,7 @@ pub fn check_model<G: CompactGroup>(model: &Model<G>, seed: u64) -> Result<Repor
     // Asking for the memory now spares drawing an instance only to refuse it.
     let block_bytes = model.group.dim().pow(2) * size_of::<G::Scalar>();
     let (nodes, edges) = (model.graph.nodes(), model.graph.expected_edges() as usize);
-    let blocks = 2 * edges + BLOCKS_PER_NODE * nodes;
+    let blocks = 2 * edges + (1 + bounds::VECTOR_COPIES) * nodes;
     Error::check_memory(blocks * block_bytes + edges * size_of::<[u32; 2]>())?;
     let instance = model.sample(seed)?;
     bounds::check_measurements(&instance.measurements, &instance.noiseless()?)

@@ -33,6 +33,7 @@ pub use self::error::BoundError;
 pub use self::formulas::Spectrum;
 pub use self::hermitian::Hermitian;
 pub use self::report::Report;
+pub use self::spectra::VECTOR_COPIES;
 use self::spectra::{Reference, Scaled};
 
 /// Evaluates every bound for the top `dim` eigenvectors, beside the quantity that it bounds.

@@ -17,8 +17,8 @@ const DENSE_SIZE: usize = 200;
 /// Up to this many rows, it is still affordable where products do not converge.
 const RESCUE_SIZE: usize = 2000;
 
-/// Copies of the eigenvectors that the solvers hold at once.
-const WORKSPACE: usize = 16;
+/// Copies of the eigenvectors that a check holds at once.
+pub const VECTOR_COPIES: usize = 16;
 
 /// A matrix times the power of two that brings the largest entry of its pair near one, so that
 /// squares neither overflow nor vanish.
@@ -50,7 +50,7 @@ impl<'a, T: Field> Scaled<'a, T> {
         y_star: &'a Hermitian<T>,
         dim: usize,
     ) -> Result<[Self; 2], Error> {
-        Error::check_memory(WORKSPACE * y.size() * dim * size_of::<T>())?;
+        Error::check_memory(VECTOR_COPIES * y.size() * dim * size_of::<T>())?;
         let largest = y.largest_entry().max(y_star.largest_entry());
         let factor = (-largest.log2().floor()).min(1000.0).exp2();
         Ok([y, y_star].map(|matrix| Self { matrix, factor }))
