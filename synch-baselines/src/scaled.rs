@@ -159,8 +159,9 @@ impl<T: Field> Operator<T> for Scaled<'_, T> {
         error
     }
 
-    fn is_preconditioned(&self, _: f64) -> bool {
-        self.preconditioner.factor.is_some()
+    /// The eigenvectors are only guesses to be proved, so the steps alone may judge them.
+    fn pole(&self, _: f64) -> Option<f64> {
+        self.preconditioner.factor.as_ref().map(|_| f64::NEG_INFINITY)
     }
 
     fn precondition(&mut self, columns: usize, residuals: &mut [T]) {

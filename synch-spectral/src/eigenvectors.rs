@@ -11,8 +11,9 @@ use crate::operator::Shifted;
 pub(crate) struct Eigenvectors<'a, T> {
     operator: Shifted<'a, T>,
     routes: Box<dyn Iterator<Item = Route<'a>> + 'a>,
-    /// The search on the route in use, and the iterations at which to leave that.
-    solver: Option<(Eigensolver<T>, usize)>,
+    solver: Option<Eigensolver<T>>,
+    /// The iterations at which to leave the route in use.
+    route_end: usize,
     pub(crate) iterations: usize,
     space: Option<Eigenspace<T>>,
 }
@@ -25,6 +26,7 @@ impl<'a, T: Field> Eigenvectors<'a, T> {
             operator: Shifted::new(matrix, plain),
             routes,
             solver: None,
+            route_end: 0,
             iterations: 0,
             space: None,
         }
@@ -39,44 +41,48 @@ impl<'a, T: Field> Eigenvectors<'a, T> {
         progress: Progress<'_>,
     ) -> Result<&Eigenspace<T>, Error> {
         loop {
-            let (mut solver, end) = self.solver.take().unwrap_or_else(|| self.take_route());
+            if self.iterations >= self.route_end {
+                self.change_route();
+            }
             let pause = self.operator.factor_cost(self.last_value());
-            let most = end.min(limit).saturating_sub(self.iterations).min(pause);
-            self.space = None;
-            let found = progress.watch("spectral", |observe| {
-                solver.run(&mut self.operator, tolerance, most, observe)
-            })?;
-            let space = found.ok_or_else(|| self.operator.out_of_range())?;
+            let most = self.route_end.min(limit).saturating_sub(self.iterations).min(pause);
+            let (operator, start) = (&mut self.operator, self.space.take().map(|own| own.vectors));
+            let solver = self.solver.get_or_insert_with(|| {
+                Eigensolver::new(operator, operator.matrix.dim(), start.as_deref())
+            });
+            drop(start);
+            let found = progress
+                .watch("spectral", |observe| solver.run(operator, tolerance, most, observe))?;
+            let space = found.ok_or_else(|| operator.out_of_range())?;
             self.iterations += space.iterations;
             if space.converged || self.iterations >= limit {
-                self.solver = Some((solver, end));
                 return Ok(self.space.insert(space));
             }
-            if self.iterations < end {
-                self.operator.move_pole(&space.values);
-                self.solver = Some((solver, end));
-            } else if !self.operator.is_near_pole(space.values[space.values.len() - 1]) {
-                // No other route would do better, unless the values come near after all.
-                self.solver = Some((solver, 2 * self.iterations));
-            }
+            operator.move_pole(&space.values);
             self.space = Some(space);
         }
     }
 
-    /// The least wanted Ritz value; infinite before the first step on a route.
+    /// The least wanted Ritz value; infinite while it is unknown.
     fn last_value(&self) -> f64 {
         self.space.as_ref().and_then(|space| space.values.last().copied()).unwrap_or(f64::INFINITY)
     }
 
-    /// Sets up the next route, from the vectors found so far.
-    fn take_route(&mut self) -> (Eigensolver<T>, usize) {
-        let route = self.routes.next();
-        if let Some(elimination) = route.and_then(|route| route.elimination) {
-            self.operator.factorise(elimination, self.last_value());
+    fn change_route(&mut self) {
+        let value = self.last_value();
+        if !self.operator.is_near_pole(value) {
+            // No other route would do better, unless the values come near after all.
+            self.route_end = 2 * self.iterations;
+            return;
         }
-        let start = self.space.take().map(|space| space.vectors);
-        let solver = Eigensolver::new(&self.operator, self.operator.matrix.dim(), start.as_deref());
-        (solver, route.map_or(usize::MAX, |route| route.patience.saturating_add(self.iterations)))
+        let route = self.routes.next();
+        self.route_end =
+            route.map_or(usize::MAX, |own| own.patience.saturating_add(self.iterations));
+        let elimination = route.and_then(|route| route.elimination);
+        if elimination.is_some_and(|own| self.operator.factorise(own, value)) {
+            self.solver = None;
+            self.space.iter_mut().for_each(|space| space.values.clear());
+        }
     }
 
     /// The blocks to round: those of `D^-½·V`.

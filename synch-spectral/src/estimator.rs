@@ -13,7 +13,7 @@ const EXACT: f64 = 1e-10;
 /// Edges from which the noise is gauged before the cost is known.
 const GAUGED: usize = 64;
 /// A start that needs more iterations than this is too poor to be worth them.
-const START_ITERATIONS: usize = 500;
+const START_ITERATIONS: usize = 1500;
 /// Passes of the eigensolver: more are taken where the noise is low or some blocks are small.
 const PASSES: usize = 5;
 /// The solver's error in the elements is harmless below about this angle, whatever the noise.
@@ -53,7 +53,7 @@ pub struct Spectral {
 impl Spectral {
     /// The normalised estimator.
     pub fn new() -> Self {
-        Self { plain: false, rough: false, tolerance: None, max_iterations: 5000 }
+        Self { plain: false, rough: false, tolerance: None, max_iterations: 20_000 }
     }
 
     /// The paper's estimator, on `X` itself.
@@ -68,7 +68,7 @@ impl Spectral {
         Self { tolerance: Some(tolerance), ..self }
     }
 
-    /// The most iterations of the eigensolver; 5000 by default.
+    /// The most products with `X`; 20,000 by default.
     pub fn max_iterations(self, max_iterations: usize) -> Self {
         Self { max_iterations, ..self }
     }
@@ -91,7 +91,8 @@ impl Spectral {
         // puts between them. The eigensolver sees that gap only once its residual is smaller.
         let total = part.matrix.degrees().iter().sum::<f64>();
         let weakest_link = 0.1 * part.matrix.least_weight() / total;
-        let hidden_gap = weakest_link.max(0.1 * noise * noise / total.sqrt());
+        let by_noise = 0.01 * noise * noise / total.sqrt() * part.matrix.least_weight().max(1e-3);
+        let hidden_gap = weakest_link.max(by_noise);
         self.tolerance.unwrap_or((self.shares_of_noise(part).0 * noise).max(EXACT).min(hidden_gap))
     }
 

@@ -16,6 +16,7 @@ pub struct Normaliser<T> {
     blocks: Vec<T>,
     /// The blocks of `L⁻¹`, which serves as `D^-½` does and is far cheaper.
     inverse_roots: Vec<T>,
+    unevenness: f64,
 }
 
 impl<T: Field> Normaliser<T> {
@@ -52,8 +53,8 @@ impl<T: Field> Normaliser<T> {
 
     fn of_blocks(dim: usize, blocks: Vec<T>) -> Self {
         let mut inverse_roots = vec![T::ZERO; blocks.len()];
-        parallel::map_items(&mut inverse_roots, dim * dim, |first, roots| {
-            let mut spoiled = vec![T::ZERO; dim * dim];
+        let pieces = parallel::map_items(&mut inverse_roots, dim * dim, |first, roots| {
+            let (mut spoiled, mut worst) = (vec![T::ZERO; dim * dim], 0.0);
             with_size!(dim => {
                 for (own, root) in blocks[first * dim * dim..].chunks_exact(dim * dim).zip(roots.chunks_exact_mut(dim * dim)) {
                     // Rounding can leave a nearly singular block indefinite.
@@ -64,10 +65,18 @@ impl<T: Field> Normaliser<T> {
                             break;
                         }
                     }
+                    worst = f64::max(worst, block::trace(dim, own) * block::norm_squared(root));
                 }
             });
+            worst / (dim * dim) as f64
         });
-        Self { dim, blocks, inverse_roots }
+        Self { dim, blocks, inverse_roots, unevenness: pieces.into_iter().fold(1.0, f64::max) }
+    }
+
+    /// The largest product of a block's mean eigenvalue and its inverse's: one for multiples of the
+    /// identity.
+    pub(crate) fn unevenness(&self) -> f64 {
+        self.unevenness
     }
 
     /// `y = L⁻ᴴ·x`.
@@ -92,7 +101,8 @@ impl<T: Field> Normaliser<T> {
         elimination: &'a Elimination,
         extra: f64,
     ) -> Option<Cholesky<'a, T>> {
-        SHIFTS.iter().find_map(|shift| {
+        // Rounding is not why a factor below `D − X` fails.
+        SHIFTS[..if extra < 0.0 { 1 } else { 2 }].iter().find_map(|shift| {
             let diagonal: Vec<T> =
                 self.blocks.iter().map(|&entry| entry * (1.0 + extra + shift)).collect();
             matrix.factorise(elimination, &diagonal)

@@ -45,9 +45,10 @@ impl<'a, T: Field> Shifted<'a, T> {
     }
 
     /// Preconditions by `D − X` from now on. The plain form gets a `D` that keeps its vectors, unless
-    /// that would lie far above its Ritz `value`.
-    pub(crate) fn factorise(&mut self, elimination: &'a Elimination, value: f64) {
-        if self.normaliser.is_none() {
+    /// that would lie far above its Ritz `value`. Says whether that changed the eigenvalues.
+    pub(crate) fn factorise(&mut self, elimination: &'a Elimination, value: f64) -> bool {
+        let plain = self.normaliser.is_none();
+        if plain {
             let bound = Normaliser::new(self.matrix).largest_eigenvalue();
             self.normaliser =
                 self.is_near_bound(value, bound).then(|| Normaliser::uniform(self.matrix, bound));
@@ -55,6 +56,7 @@ impl<'a, T: Field> Shifted<'a, T> {
         (self.factor, self.pole) = (None, 0.0);
         self.factor =
             self.normaliser.as_ref().and_then(|own| own.factorise(self.matrix, elimination, 0.0));
+        plain && self.normaliser.is_some()
     }
 
     /// The iterations that cost about as much as another complete factor; unlimited unless one is
@@ -71,6 +73,7 @@ impl<'a, T: Field> Shifted<'a, T> {
         let (first, last) = (values[0], values[values.len() - 1]);
         let distance = self.pole - first;
         if let (Some(factor), Some(normaliser)) = (&self.factor, &self.normaliser)
+            && factor.elimination().is_complete()
             && self.is_near_pole(last)
             && distance > (first - last).max(LEAST_DISTANCE)
         {
@@ -131,15 +134,21 @@ impl<T: Field> Operator<T> for Shifted<'_, T> {
             }
             return error;
         };
+        // The weak directions of a block of D magnify the error of the strong ones.
+        let precision = match (normaliser.unevenness(), precision) {
+            (1e3.., _) => Precision::Double,
+            (2.0.., Precision::Half) => Precision::Single,
+            _ => precision,
+        };
         let image = spare(&mut self.spare, x.len());
         normaliser.expand(x, y);
         let error = self.matrix.multiply_to(precision, columns, y, image, &mut self.scratch);
         normaliser.reduce(image, Some(x), y);
-        error
+        error * normaliser.unevenness()
     }
 
-    fn is_preconditioned(&self, value: f64) -> bool {
-        self.factor.is_some() && self.is_near_pole(value)
+    fn pole(&self, value: f64) -> Option<f64> {
+        (self.factor.is_some() && self.is_near_pole(value)).then_some(self.pole)
     }
 
     /// `Lᴴ·((1 + pole)·D − X)⁻¹·L`, with `L = D·L⁻ᴴ`.

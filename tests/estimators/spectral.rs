@@ -203,3 +203,61 @@ fn rounding_in_single_precision_does_not_stall_a_repeated_eigenvalue() {
     }
     for_groups!("su2", check);
 }
+
+#[test]
+fn nearly_singular_measurements_do_not_magnify_the_error_of_rough_products() {
+    let instance = Model::paper(real("so3"), 230, 0.6, 0.0).sample(1).unwrap();
+    let (truth, edges) = (&instance.truth, instance.measurements.edges());
+    for weak in [1e-3, 1e-6] {
+        let mut blocks = vec![0.0; 9 * edges.len()];
+        for (out, &[i, j]) in blocks.chunks_exact_mut(9).zip(edges.iter()) {
+            let flat: Vec<f64> =
+                (0..9).map(|k| truth.block(i as usize)[k] * [1.0, 1.0, weak][k % 3]).collect();
+            block::mul_adjoint([3; 3], &flat, truth.block(j as usize), out);
+        }
+        let data = Measurements::new(real("so3"), 230, edges.clone(), blocks).unwrap();
+        let estimate = Spectral::new().estimate(&data).unwrap();
+        let loss = estimate.assignment.loss(truth).unwrap();
+        // These residuals are large, so the default angle is a millionth.
+        assert!(estimate.converged() && loss < 1e-12, "{weak} {loss} {estimate:?}");
+    }
+}
+
+#[test]
+fn hubs_do_not_stall_either_form() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        let spokes = |hubs: u32| (0..hubs).flat_map(|hub| (4..10_000).map(move |leaf| [hub, leaf]));
+        for edges in [spokes(4).collect(), (1..1000).map(|leaf| [0, leaf]).collect::<Edges>()] {
+            let instance = on_edges(&group, &edges, Noise::gaussian(0.0), 1);
+            for estimator in [Spectral::new(), Spectral::plain()] {
+                let estimate = estimator.estimate(&instance.measurements).unwrap();
+                let loss = estimate.assignment.loss(&instance.truth).unwrap();
+                assert!(estimate.converged() && estimate.iterations < 200, "{estimate:?}");
+                assert!(loss < 1e-14, "{loss} {estimate:?}");
+            }
+        }
+    }
+    for_groups!("u1 so3", check);
+}
+
+#[test]
+fn noisy_cliques_that_one_light_edge_joins_are_aligned_as_a_dense_decomposition_does() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        let edges = [clique(0..120), clique(120..240), vec![[0, 120]]].concat();
+        let mut weights = vec![1.0; edges.len()];
+        weights[edges.len() - 1] = 1e-3;
+        for (seed, level) in (0..6).zip([0.01, 0.3].into_iter().cycle()) {
+            let data = on_edges(&group, &edges, Noise::gaussian(level), seed).measurements;
+            let data = data.with_weights(weights.clone()).unwrap();
+            let (mut matrix, scaling) = (dense_matrix(&data), dense_normaliser(&data));
+            for (k, entry) in matrix.iter_mut().enumerate() {
+                *entry *= scaling[k / 240 * 241] * scaling[k % 240 * 241];
+            }
+            let top = dense::eigen(240, &matrix).unwrap().vectors.into_iter().step_by(240);
+            let expected = Assignment::rounded(group.clone(), top.collect()).unwrap();
+            let loss = Spectral::new().estimate(&data).unwrap().assignment.loss(&expected).unwrap();
+            assert!(loss < 1e-7, "{seed} {level} {loss}");
+        }
+    }
+    for_groups!("u1", check);
+}

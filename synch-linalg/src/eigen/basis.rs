@@ -120,6 +120,14 @@ impl<T: Field> Basis<T> {
         })
     }
 
+    /// Zeroes P and its image.
+    pub(super) fn forget_last_step(&mut self) {
+        let width = self.width();
+        self.pass(0, &|tile, _| {
+            tile.stored.chunks_mut(width).skip(1).step_by(2).for_each(|own| own.fill([0.0; TILE]));
+        });
+    }
+
     /// Recomputes AX exactly, leaves the residuals as the input, and returns their norm.
     pub(super) fn refresh(&mut self, operator: &mut dyn Operator<T>) -> f64 {
         let width = self.width();

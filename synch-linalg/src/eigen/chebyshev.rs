@@ -1,6 +1,7 @@
 //! Chebyshev polynomials of the operator, which put many products between two Ritz steps.
 //!
-//! They only choose directions, so a wrong guess at the spectrum costs time and never accuracy.
+//! They only choose directions, which a Ritz step then judges, so a wrong guess at the spectrum
+//! costs only time.
 
 use std::ops::ControlFlow;
 
@@ -72,6 +73,7 @@ impl Interval {
 /// The operator and its working memory for one polynomial. Blocks have `columns` columns.
 pub(super) struct Recurrence<'a, T> {
     pub operator: &'a mut dyn Operator<T>,
+    pub precision: Precision,
     pub columns: usize,
     pub image: &'a mut [T],
     pub spares: &'a mut [Option<Buffer<T>>; 2],
@@ -82,9 +84,9 @@ impl<T: Field> Recurrence<'_, T> {
     /// Damps the bulk in the random `x` until what lies outside it has grown by `gain`, in at most
     /// `most` products. Returns the bulk.
     pub(super) fn filter_start(self, x: &mut Buffer<T>, gain: f64, most: usize) -> Bulk {
-        let Self { operator, columns, image, spares, tick } = self;
+        let Self { operator, precision, columns, image, spares, tick } = self;
         let other = spares[0].get_or_insert_with(|| Buffer::zeros(x.len()));
-        let error = operator.apply(Precision::Half, columns, x, image);
+        let error = operator.apply(precision, columns, x, image);
         let (found, first) = (Bulk::new(x, image, error), vector::dot(x, x));
         let (bulk, gain) = (found.interval, gain.min(found.max_gain));
         // An eigenvector has about one part in `size` of a random vector, and takes time to show.
@@ -101,7 +103,7 @@ impl<T: Field> Recurrence<'_, T> {
             if degree >= most || grown >= gain || slow {
                 break;
             }
-            operator.apply(Precision::Half, columns, x, image);
+            operator.apply(precision, columns, x, image);
         }
         found
     }
@@ -118,7 +120,7 @@ impl<T: Field> Recurrence<'_, T> {
         damped: Interval,
         degree: usize,
     ) {
-        let Self { operator, columns, image, spares, tick } = self;
+        let Self { operator, precision, columns, image, spares, tick } = self;
         let [current, previous] = spares
             .each_mut()
             .map(|spare| spare.get_or_insert_with(|| Buffer::zeros(residuals.len())));
@@ -126,7 +128,7 @@ impl<T: Field> Recurrence<'_, T> {
         let growths =
             values.iter().flat_map(|&value| [damped.growth(value); 2].into_iter().take(T::PARTS));
         for step in 1..degree {
-            operator.apply(Precision::Half, columns, current, image);
+            operator.apply(precision, columns, current, image);
             let pulls: Vec<f64> =
                 growths.clone().map(|growth| 2.0 * (step as f64 * growth).cosh()).collect();
             let keep = if step == 1 { 0.0 } else { -1.0 };

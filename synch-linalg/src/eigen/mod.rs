@@ -29,13 +29,14 @@ pub trait Operator<T: Field> {
     /// and `x`, or zero for double precision.
     fn apply(&mut self, precision: Precision, columns: usize, x: &[T], y: &mut [T]) -> f64;
 
-    /// Whether [`precondition`](Self::precondition) helps with eigenvalues of about `value`, which is
-    /// infinite while they are unknown.
-    fn is_preconditioned(&self, _value: f64) -> bool {
-        false
+    /// The `σ` of a [preconditioner](Self::precondition) that helps with eigenvalues of about
+    /// `value`, which is infinite while they are unknown. The further `σ` lies above them, the less
+    /// a small step is trusted.
+    fn pole(&self, _value: f64) -> Option<f64> {
+        None
     }
 
-    /// Multiplies by a positive definite approximation of `(λ₁ − A)⁻¹`.
+    /// Multiplies by a positive definite approximation of `(σ − A)⁻¹`.
     fn precondition(&mut self, _columns: usize, _residuals: &mut [T]) {}
 
     /// The size of the terms that a product adds up, where Ritz values would understate it.

@@ -6,6 +6,10 @@ use super::ritz::Ritz;
 
 /// A gap of this share of the spectrum's width is wide enough to aim a polynomial at the tolerance.
 const CLEAR_GAP: f64 = 0.03;
+/// A continuum of eigenvalues above the bulk leaves a larger relative residual than this.
+const ALL_BUT_INVARIANT: f64 = 3e-3;
+/// Rough products cannot resolve a gap of less than this many times their error.
+const LEAST_ROUGH_GAP: f64 = 100.0;
 /// The most products between two Ritz steps.
 const MAX_DEGREE: usize = 31;
 /// A polynomial lifts the least wanted eigenvalue by at least the hyperbolic cosine of this.
@@ -30,6 +34,10 @@ pub(super) struct Progress {
     drift: f64,
     /// The error of a rough product with a unit vector.
     roughness: f64,
+    /// Whether an exact product has shown rough ones to be worse than they claim.
+    misled: bool,
+    /// Whether X has been all but invariant above the bulk, as it is where few values lie there.
+    few_outliers: bool,
     /// The residual when it last halved, and the Ritz steps since.
     plateau: (f64, usize),
 }
@@ -46,6 +54,8 @@ impl Progress {
             residual: f64::INFINITY,
             drift: 0.0,
             roughness: 0.0,
+            misled: false,
+            few_outliers: false,
             plateau: (f64::INFINITY, 0),
         }
     }
@@ -62,6 +72,9 @@ impl Progress {
             roughness * self.interval().map_or(self.norm, |bulk| radius.max(bulk.width() / 2.0));
         self.drift = self.drift.hypot(self.roughness * ritz.new_share);
         (self.values, self.residual) = (ritz.values, residual);
+        self.few_outliers |= self.cleared_bulk().is_some_and(|top| {
+            self.first_unwanted < top && residual < ALL_BUT_INVARIANT * (self.last_wanted() - top)
+        });
         self.plateau = match residual < 0.5 * self.plateau.0 {
             true => (residual, 0),
             false => (self.plateau.0, self.plateau.1 + 1),
@@ -70,8 +83,25 @@ impl Progress {
 
     /// Takes note of the residual after an exact product.
     pub(super) fn refreshed(&mut self, residual: f64) {
+        self.misled |= residual > 4.0 * (self.residual + self.drift + ROUNDING_FLOOR * self.norm);
         (self.residual, self.drift) = (residual, 0.0);
         self.plateau.0 = self.plateau.0.max(residual);
+    }
+
+    /// Whether rough products have been taken, and cannot be trusted to go on.
+    pub(super) fn has_outgrown_roughness(&self) -> bool {
+        let narrow =
+            self.first_unwanted.is_finite() && self.gap() < LEAST_ROUGH_GAP * self.roughness;
+        self.is_rough() && (self.misled || narrow)
+    }
+
+    pub(super) fn is_rough(&self) -> bool {
+        self.roughness > 0.0
+    }
+
+    /// Allows for the error of the unwanted values so far, as products become exact.
+    pub(super) fn leave_roughness(&mut self) {
+        self.first_unwanted -= 3.0 * std::mem::take(&mut self.roughness);
     }
 
     pub(super) fn last_wanted(&self) -> f64 {
@@ -115,28 +145,39 @@ impl Progress {
         let to_come = 3.0 * self.roughness * self.residual / self.gap();
         let stalled = (self.plateau.1 + 1).is_multiple_of(if near { 3 } else { 20 });
         (self.drift > goal && (near || to_come < goal))
-            || (stalled && self.residual > goal && self.drift > 0.01 * goal)
+            || (stalled && self.residual > goal && self.drift > 0.0)
     }
 
-    /// The estimated error, and whether rounding forbids a smaller one.
-    pub(super) fn error(&self, preconditioned: bool) -> (f64, bool) {
+    /// The estimated error, and whether rounding forbids a smaller one. Where the latest steps were
+    /// preconditioned, `pole` is the value that they inverted around.
+    pub(super) fn error(&self, pole: Option<f64>) -> (f64, bool) {
         let [step, before] = self.steps;
         // Long rows and long runs raise the floor.
         let allowance = if self.plateau.1 >= 20 { 1e3 } else { 1.0 };
         let at_floor = self.residual <= allowance * ROUNDING_FLOOR * self.norm;
-        if preconditioned {
-            // On a thin graph the gap is so small that the residual says little.
-            let rate = (step / before).clamp(0.1, 0.99);
-            let error = if step == 0.0 { 0.0 } else { step * rate / (1.0 - rate) };
-            return (error, at_floor && rate > 0.5);
-        }
-        let error = (self.residual / self.gap()).min(1.0);
-        // With no gap, any invariant subspace is an answer.
-        (if at_floor { error.min(step).max(f64::EPSILON) } else { error }, at_floor)
+        let by_residual = (self.residual / self.gap()).min(1.0);
+        let Some(pole) = pole else {
+            // With no gap, any invariant subspace is an answer.
+            let error =
+                if at_floor { by_residual.min(step).max(f64::EPSILON) } else { by_residual };
+            return (error, at_floor);
+        };
+        // On a thin graph the gap is so small that the residual says little.
+        let rate = (step / before).clamp(0.1, 0.99);
+        let by_steps = if step == 0.0 { 0.0 } else { step * rate / (1.0 - rate) };
+        // But a step covers only a small part of an error whose gap the pole is too far to resolve.
+        let unresolved = by_residual.min(step * (pole - self.last_wanted()) / self.gap());
+        (if at_floor { by_steps } else { by_steps.max(unresolved) }, at_floor && rate > 0.5)
     }
 
-    /// The eigenvalues to damp and the degree of the next polynomial, after so many `products`.
-    pub(super) fn polynomial(&self, tolerance: f64, products: usize) -> Option<(Interval, usize)> {
+    /// The eigenvalues to damp and the degree of the next polynomial, after so many `products`. An
+    /// `odd` one cannot keep an unsuspected eigenvalue that mirrors the wanted ones.
+    pub(super) fn polynomial(
+        &self,
+        tolerance: f64,
+        products: usize,
+        odd: bool,
+    ) -> Option<(Interval, usize)> {
         let (Bulk { interval: bulk, max_gain }, last) = (self.bulk?, self.last_wanted());
         let low = bulk.low.min(self.least) - 0.01 * bulk.width();
         let clear = self.cleared_bulk().is_some() && self.gap() > CLEAR_GAP * (last - low);
@@ -144,9 +185,11 @@ impl Progress {
         let low = if clear { low } else { low.min(bulk.low + bulk.high - self.values[0]) };
         // A degree that stays put keeps the steps conjugate, and a long run can afford to overshoot.
         let most = match products {
-            ..200 if !clear => 7,
-            ..1000 if !clear => 15,
-            _ => MAX_DEGREE,
+            _ if clear => MAX_DEGREE,
+            ..200 if !self.few_outliers => 7,
+            ..1000 if !self.few_outliers => 15,
+            // Plain steps learn a few stray eigenvalues, which a polynomial never does.
+            _ => return None,
         };
         let lifted = low + 2.0 * (last - low) / (1.0 + (LEAST_LIFT / most as f64).cosh());
         let high = if self.gap() > 0.0 { self.next_value().min(lifted) } else { lifted };
@@ -154,7 +197,8 @@ impl Progress {
         let floor = self.goal(tolerance).max(self.drift);
         let gain = (2.5 * self.residual / floor).min(max_gain);
         let (slowest, fastest) = (damped.growth(last), damped.growth(self.values[0]));
-        let degree = (gain.ln() / slowest).ceil().min(MAX_SPREAD.ln() / (fastest - slowest));
-        Some((damped, most.min(degree as usize)))
+        let wanted = (gain.ln() / slowest).ceil() as usize | usize::from(odd);
+        let degree = wanted.min(most).min((MAX_SPREAD.ln() / (fastest - slowest)) as usize);
+        Some((damped, degree.saturating_sub(usize::from(odd && degree.is_multiple_of(2)))))
     }
 }

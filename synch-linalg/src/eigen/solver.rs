@@ -87,7 +87,11 @@ struct Iteration<T> {
     basis: Basis<T>,
     progress: Progress,
     random_start: bool,
+    /// Whether rough products have been given up.
+    exact: bool,
     steps: usize,
+    /// The latest steps in a row that were preconditioned.
+    streak: usize,
     /// As the last run left them.
     error: f64,
     products: usize,
@@ -107,7 +111,9 @@ impl<T: Field> Iteration<T> {
             basis,
             progress,
             random_start: start.is_none(),
+            exact: false,
             steps: 0,
+            streak: 0,
             error: 1.0,
             products: 0,
             spares: [None, None],
@@ -117,11 +123,21 @@ impl<T: Field> Iteration<T> {
     /// Says whether it converged.
     fn run(&mut self, operator: &mut dyn Operator<T>, run: &mut Run<'_>) -> Option<bool> {
         self.refresh_if_drifted(operator, run.tolerance);
-        let first_step = self.steps.max(1);
+        let (first_step, mut was_at_floor) = (self.steps.max(1), false);
         loop {
             let known =
                 if self.steps < SETTLED { f64::INFINITY } else { self.progress.last_wanted() };
-            let preconditioned = operator.is_preconditioned(known);
+            let pole = operator.pole(known);
+            let preconditioned = pole.is_some();
+            self.streak = if preconditioned && self.steps > 0 { self.streak + 1 } else { 0 };
+            self.exact |= self.progress.has_outgrown_roughness();
+            // The small gap that calls for a preconditioner is lost in rough products.
+            let exact = self.exact || preconditioned;
+            if exact && self.progress.is_rough() {
+                self.basis.forget_last_step();
+                self.progress.refreshed(self.basis.refresh(operator));
+                self.progress.leave_roughness();
+            }
             match (self.steps, preconditioned) {
                 (0, false) if self.random_start => self.filter_start(operator, run),
                 (0, _) => {}
@@ -131,8 +147,7 @@ impl<T: Field> Iteration<T> {
                 }
                 (_, false) => self.filter_residuals(operator, run, self.steps == first_step),
             }
-            // The small gap that calls for a preconditioner is lost in rough products.
-            let precision = if preconditioned { Precision::Double } else { Precision::Single };
+            let precision = if exact { Precision::Double } else { Precision::Single };
             let (gram, roughness) = self.basis.extend(operator, precision);
             let preference = if preconditioned { 0.0 } else { self.progress.preference() };
             let ritz = ritz::rayleigh_ritz(&gram, self.count, preference)?;
@@ -140,12 +155,15 @@ impl<T: Field> Iteration<T> {
             self.progress.record(ritz, roughness, residual);
             self.refresh_if_drifted(operator, run.tolerance);
             self.steps += 1;
-            let (error, at_floor) = self.progress.error(preconditioned);
+            let (error, at_floor) = self.progress.error(pole);
             run.error = error;
             let converged = match self.steps {
                 1 => !preconditioned && !at_floor && error <= run.tolerance.min(FIRST_STEP_ERROR),
-                _ => error <= run.tolerance || at_floor,
+                // It takes two steps to tell how fast they shrink.
+                _ => self.streak != 1 && (error <= run.tolerance || (at_floor && was_at_floor)),
             };
+            // Only a step taken at the floor shows how large an error that leaves.
+            was_at_floor |= at_floor;
             if run.count_product().is_break() || converged || run.products >= run.max_iterations {
                 return Some(converged);
             }
@@ -167,24 +185,25 @@ impl<T: Field> Iteration<T> {
             (1.5 / run.tolerance).min(if self.count == 1 { f64::INFINITY } else { MAX_SPREAD });
         let ((x, image), tick) = (self.basis.input(), &mut || run.count_product());
         let (columns, spares) = (self.count, &mut self.spares);
-        let recurrence = Recurrence { operator, columns, image, spares, tick };
+        let precision = if self.exact { Precision::Double } else { Precision::Half };
+        let recurrence = Recurrence { operator, precision, columns, image, spares, tick };
         self.progress.bulk = Some(recurrence.filter_start(x, gain, most));
         if self.count > 1 && !self.basis.orthonormalise_input() {
             vector::fill_random(0, self.basis.input().0);
         }
     }
 
-    /// Unless it is a run's `first`, the polynomial is odd: an even one would keep an unsuspected
-    /// eigenvalue as far below the bulk as the wanted ones are above it.
+    /// A run's `first` polynomial is often its last, so it may have any degree.
     fn filter_residuals(&mut self, operator: &mut dyn Operator<T>, run: &mut Run<'_>, first: bool) {
         self.progress.bulk.get_or_insert_with(|| Bulk::probe(operator));
-        let plan = self.progress.polynomial(run.tolerance, self.products + run.products);
+        let plan = self.progress.polynomial(run.tolerance, self.products + run.products, !first);
         let mut skewed = self.basis.is_skewed();
         if let Some((damped, degree @ 2..)) = plan {
-            let degree = (degree | usize::from(!first)).min(run.spare_products() + 1);
+            let degree = degree.min(run.spare_products() + 1);
             let ((residuals, image), tick) = (self.basis.input(), &mut || run.count_product());
             let (columns, spares) = (self.count, &mut self.spares);
-            let recurrence = Recurrence { operator, columns, image, spares, tick };
+            let precision = if self.exact { Precision::Double } else { Precision::Half };
+            let recurrence = Recurrence { operator, precision, columns, image, spares, tick };
             recurrence.filter_residuals(residuals, &self.progress.values, damped, degree);
             skewed = true;
         }

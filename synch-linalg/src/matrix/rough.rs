@@ -1,4 +1,4 @@
-//! The single precision copy of a matrix. Products are bound by memory, so it doubles their speed.
+//! The copy of a matrix at reduced precision. Products are bound by memory, so it speeds them up.
 
 use super::tiles::Tiles;
 use super::triangle::Triangle;

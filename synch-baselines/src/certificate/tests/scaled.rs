@@ -198,7 +198,7 @@ fn the_operator_has_the_dense_eigenvectors_to_the_error_that_it_states() {
             let error = scaled.apply(Precision::Single, 1, &x, &mut y);
             assert!(miss(&mut y) < 1e-13 + error && error < 1e-6);
             scaled.precondition(1, &mut y);
-            assert_eq!([error == 0.0, scaled.is_preconditioned(0.0)], [kept.is_some(); 2]);
+            assert_eq!([error == 0.0, scaled.pole(0.0).is_some()], [kept.is_some(); 2]);
         }
     });
 }

@@ -1,4 +1,4 @@
-//! Dense single precision storage: the upper triangle, each entry read once and used twice.
+//! Dense storage at reduced precision: the upper triangle, each entry read once and used twice.
 
 mod kernel;
 
