@@ -18,7 +18,11 @@ pub fn write_records(out: &mut dyn Write, records: &[Record]) -> io::Result<()> 
             match cell {
                 Value::Null => row.text(""),
                 Value::String(text) => row.text(text),
-                other => row.text(&other.to_string()),
+                // As text, a minus sign could get the guard against formulas.
+                other => match other.as_f64().filter(|&number| number < 0.0) {
+                    Some(negative) => row.number(negative),
+                    None => row.text(&other.to_string()),
+                },
             }
         }
     })

@@ -91,7 +91,7 @@ impl Spectral {
         // puts between them. The eigensolver sees that gap only once its residual is smaller.
         let total = part.matrix.degrees().iter().sum::<f64>();
         let weakest_link = 0.1 * part.matrix.least_weight() / total;
-        let by_noise = 0.01 * noise * noise / total.sqrt() * part.matrix.least_weight().max(1e-3);
+        let by_noise = 0.01 * noise * noise / total.sqrt() * part.matrix.least_weight();
         let hidden_gap = weakest_link.max(by_noise);
         self.tolerance.unwrap_or((self.shares_of_noise(part).0 * noise).max(EXACT).min(hidden_gap))
     }

@@ -98,6 +98,7 @@ fn any_text_and_any_finite_number_in_a_record_read_back() {
     for (record, text) in records.iter_mut().zip(["=1+1", "#a, \"b\"\nc", "'-x"]) {
         (record.group, record.method, record.error) = (text.into(), text.into(), Some(text.into()));
         (record.cost, record.loss, record.seed) = (Some(1e200), None, u64::MAX);
+        record.minimax_risk = Some(-1e308);
     }
     let mut file = tempfile::NamedTempFile::new().unwrap();
     write_records(&mut file, &records).unwrap();

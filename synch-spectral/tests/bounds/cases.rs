@@ -192,3 +192,14 @@ fn a_limit_that_is_not_positive_is_missed_by_a_difference_and_not_a_ratio() {
         assert!(reason.contains(expected), "{reason}");
     }
 }
+
+#[test]
+fn the_table_says_when_a_bound_holds_only_up_to_rounding() {
+    let (y_star, y, _) = WORKED[1];
+    let [y, y_star] = [y, y_star].map(|entries| Hermitian::from_dense(2, &entries).unwrap());
+    let mut report = bounds::check(&y, &y_star, 1).unwrap();
+    for (actual, rounded) in [(0.4, false), (0.5, false), (0.5 + 1e-15, true)] {
+        report.sharp = Bound::Applies { value: 0.5, actual, holds: true, vacuous: false };
+        assert_eq!(report.to_string().contains("up to rounding"), rounded, "{actual}");
+    }
+}
