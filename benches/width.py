@@ -61,7 +61,9 @@ def time_problem(group, graph, n, sigma, seed, arguments, table):
     for method in arguments.methods:
         name = f"{group} {graph} n={n} sigma={sigma:.2g} {method}"
         try:
-            [row] = peers.rust_bench(group, graph, n, p, sigma, method, seed, 0.05, timeout=patience)
+            [row] = peers.rust_bench(
+                group, graph, n, p, sigma, method, seed, 0.05, timeout=patience
+            )
         except subprocess.TimeoutExpired:
             print(f"{name} | over {patience:g} s", flush=True)
             continue
