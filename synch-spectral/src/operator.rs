@@ -62,9 +62,14 @@ impl<'a, T: Field> Shifted<'a, T> {
     /// The iterations that cost about as much as another complete factor; unlimited unless one is
     /// in use at this Ritz `value`.
     pub(crate) fn factor_cost(&self, value: f64) -> usize {
-        let used = self.factor.as_ref().filter(|_| self.is_near_pole(value));
-        let complete = used.map(Cholesky::elimination).filter(|own| own.is_complete());
+        let complete = self.complete_in_use(value);
         complete.map_or(usize::MAX, |own| 6 + (own.work() / own.fill() / 8.0) as usize)
+    }
+
+    /// The factor's elimination, if that is complete and preconditions at this Ritz `value`.
+    fn complete_in_use(&self, value: f64) -> Option<&'a Elimination> {
+        let elimination = self.factor.as_ref()?.elimination();
+        (elimination.is_complete() && self.is_near_pole(value)).then_some(elimination)
     }
 
     /// Factorises again nearer to the Ritz `values`, where noise has left them far from the pole.
@@ -72,13 +77,12 @@ impl<'a, T: Field> Shifted<'a, T> {
     pub(crate) fn move_pole(&mut self, values: &[f64]) {
         let (first, last) = (values[0], values[values.len() - 1]);
         let distance = self.pole - first;
-        if let (Some(factor), Some(normaliser)) = (&self.factor, &self.normaliser)
-            && factor.elimination().is_complete()
-            && self.is_near_pole(last)
+        if let (Some(elimination), Some(normaliser)) =
+            (self.complete_in_use(last), &self.normaliser)
             && distance > (first - last).max(LEAST_DISTANCE)
         {
             let pole = first + POLE_STEP * distance;
-            if let Some(nearer) = normaliser.factorise(self.matrix, factor.elimination(), pole) {
+            if let Some(nearer) = normaliser.factorise(self.matrix, elimination, pole) {
                 (self.factor, self.pole) = (Some(nearer), pole);
             }
         }
@@ -88,6 +92,8 @@ impl<'a, T: Field> Shifted<'a, T> {
     pub(crate) fn is_near_pole(&self, value: f64) -> bool {
         match self.normaliser {
             Some(_) => value > self.pole - NEAR,
+            // The guess takes a pass over every block, which an unknown value does not need.
+            None if value == f64::INFINITY => true,
             None => {
                 let guess = vector::largest(self.matrix.degrees()) * self.matrix.block_scale();
                 self.is_near_bound(value, guess)
