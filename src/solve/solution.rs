@@ -49,7 +49,8 @@ impl<T: Field> AnyFit for Fit<T> {
     }
 
     fn in_frame_of(&self, file: &G2oFile, inverted: bool) -> Vec<f64> {
-        let target = |node| Some(file.rotation(node)?.iter().map(|entry| entry.cast()).collect());
+        let target =
+            |node| Some(file.rotation(node)?.iter().map(|entry| entry.to_field()).collect());
         self.elements(inverted, &target).into_iter().map(Field::re).collect()
     }
 }

@@ -70,6 +70,6 @@ pub fn check_matrices(
 }
 
 fn in_field<T: Field>(matrix: &HermitianMatrix) -> Result<Hermitian<T>, BoundError> {
-    let entry = |&Entry { row, column, value }| (row as usize, column as usize, value.cast());
+    let entry = |&Entry { row, column, value }| (row as usize, column as usize, value.to_field());
     Hermitian::from_triangle(matrix.size(), matrix.entries().iter().map(entry))
 }

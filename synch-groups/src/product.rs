@@ -44,15 +44,16 @@ impl Corner {
     fn gather<T: Field, Part: Field>(self, blocks: &[T]) -> Vec<Part> {
         let blocks = blocks.chunks_exact(self.whole.pow(2).max(1));
         let mut parts = Vec::with_capacity(blocks.len() * self.size.pow(2));
-        blocks
-            .for_each(|entries| self.places().for_each(|place| parts.push(entries[place].cast())));
+        blocks.for_each(|entries| {
+            self.places().for_each(|place| parts.push(entries[place].to_field()))
+        });
         parts
     }
 
     fn scatter<T: Field, Part: Field>(self, parts: &[Part], blocks: &mut [T]) {
         let blocks = blocks.chunks_exact_mut(self.whole.pow(2).max(1));
         for (entries, part) in blocks.zip(parts.chunks_exact(self.size.pow(2).max(1))) {
-            self.places().zip(part).for_each(|(place, entry)| entries[place] = entry.cast());
+            self.places().zip(part).for_each(|(place, entry)| entries[place] = entry.to_field());
         }
     }
 

@@ -128,7 +128,7 @@ impl Blocks {
             (Self::Real(entries), false) => Ok(entries.clone().cast()),
             (Self::Complex(entries), true) => Ok(entries.clone().cast()),
             (Self::Real(entries), true) => {
-                Ok(entries.iter().map(|entry| entry.cast()).collect::<Vec<T>>().into())
+                Ok(entries.iter().map(|entry| entry.to_field()).collect::<Vec<T>>().into())
             }
             (Self::Complex(_), false) => {
                 Err(Error::parameter("the type of the entries", "complex", "real for this group"))

@@ -153,7 +153,11 @@ impl Layout {
     /// Writes the cells of one d×d block.
     pub fn encode<T: Field>(&self, block: &[T], row: &mut Row) {
         for Part { family, group, offset, .. } in &self.parts {
-            family.encode(group, |i, j| block[(offset + i) * self.dim + offset + j].cast(), row);
+            family.encode(
+                group,
+                |i, j| block[(offset + i) * self.dim + offset + j].to_field(),
+                row,
+            );
         }
     }
 

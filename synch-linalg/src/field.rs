@@ -58,7 +58,7 @@ pub trait Field:
 
     /// The same number in another field; a real target drops the imaginary part.
     #[inline(always)]
-    fn cast<O: Field>(self) -> O {
+    fn to_field<O: Field>(self) -> O {
         O::from_parts(self.re(), self.im())
     }
 

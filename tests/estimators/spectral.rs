@@ -210,7 +210,7 @@ fn nearly_singular_measurements_do_not_magnify_the_error_of_rough_products() {
     let (truth, edges) = (&instance.truth, instance.measurements.edges());
     for weak in [1e-3, 1e-6] {
         let mut blocks = vec![0.0; 9 * edges.len()];
-        for (out, &[i, j]) in blocks.chunks_exact_mut(9).zip(edges.iter()) {
+        for (out, &[i, j]) in blocks.as_chunks_mut::<9>().0.iter_mut().zip(edges.iter()) {
             let flat: Vec<f64> =
                 (0..9).map(|k| truth.block(i as usize)[k] * [1.0, 1.0, weak][k % 3]).collect();
             block::mul_adjoint([3; 3], &flat, truth.block(j as usize), out);

@@ -105,7 +105,7 @@ impl<T: Field> Dense<'_, T> {
         }
         for (row, means) in means.chunks_exact_mut(width).enumerate() {
             for (mean, &entry) in means.iter_mut().zip(&self.row(first + row)[first..]) {
-                valid &= is_mirrored(entry.cast(), mean.cast(), largest);
+                valid &= is_mirrored(entry.to_field(), mean.to_field(), largest);
                 *mean = (entry + mean.conjugate()) / 2.0;
             }
         }

@@ -70,14 +70,14 @@ impl HermitianMatrix {
         let at = |(row, column)| Entry {
             row: row as u32,
             column: column as u32,
-            value: entry(row, column).cast(),
+            value: entry(row, column).to_field(),
         };
         let largest = largest_part(size, places().map(at))?;
         let mut upper = Vec::new();
         for row in 0..size {
             reserve(&mut upper, size - row)?;
             for column in row..size {
-                upper.extend(averaged(at((row, column)), entry(column, row).cast(), largest)?);
+                upper.extend(averaged(at((row, column)), entry(column, row).to_field(), largest)?);
             }
         }
         Ok(Self { size, complex: T::IS_COMPLEX, upper })
@@ -147,8 +147,8 @@ impl HermitianMatrix {
         reserve(&mut dense, self.size * self.size)?;
         dense.resize(self.size * self.size, T::ZERO);
         for &Entry { row, column, value } in &self.upper {
-            dense[column as usize * self.size + row as usize] = value.conj().cast();
-            dense[row as usize * self.size + column as usize] = value.cast();
+            dense[column as usize * self.size + row as usize] = value.conj().to_field();
+            dense[row as usize * self.size + column as usize] = value.to_field();
         }
         Ok(dense)
     }
@@ -185,7 +185,7 @@ impl HermitianMatrix {
                 let block = block::at_mut(&mut blocks, d * d, edges.len());
                 for entry in entries {
                     block[(entry.row % step * step + entry.column % step) as usize] =
-                        entry.value.cast();
+                        entry.value.to_field();
                 }
                 edges.push([i, entries[0].column / step]);
             }

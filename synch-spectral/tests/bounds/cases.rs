@@ -44,8 +44,8 @@ fn worked_cases_match_at_any_scale_and_in_any_complex_phase() {
         for scale in [1.0, 0.3, 1e-200, 1e90] {
             let [y, y_star] = [y, y_star].map(|matrix| matrix.map(|entry| entry * scale));
             assert_figures(&check(&y, &y_star, 1), expected);
-            let turned = [y[0].cast(), phase * y[1], phase.conj() * y[2], y[3].cast()];
-            let report = check(&turned, &y_star.map(Field::cast), 1);
+            let turned = [y[0].to_field(), phase * y[1], phase.conj() * y[2], y[3].to_field()];
+            let report = check(&turned, &y_star.map(Field::to_field), 1);
             assert_figures(&report, expected);
             assert_near(Some(report.epsilon / scale), 1.0, 1e-13);
         }
