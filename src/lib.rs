@@ -33,14 +33,24 @@ pub mod testing;
 
 pub use names::Method;
 pub use rand;
-pub use synch_baselines as baselines;
 pub use synch_groups as groups;
 pub use synch_io as io;
 pub use synch_linalg as linalg;
 pub use synch_linalg::faer;
-pub use synch_models as models;
 pub use synch_spectral as spectral;
 pub use synch_traits::*;
+
+/// GPM, the certified MLE and the SDP, with outlier rejection and anchors around any estimator.
+pub mod baselines {
+    pub use synch_baselines::{Gpm, Mle, RandomStart, Sdp, Started, certify};
+    pub use synch_inference::{Anchored, RejectOutliers};
+}
+
+/// Random models, risk, standard errors and the comparison harness.
+pub mod models {
+    pub use synch_inference::{Reference, StandardErrors, standard_errors};
+    pub use synch_models::*;
+}
 
 /// What most programs need, for `use groupsynch::prelude::*`.
 pub mod prelude {

@@ -3,11 +3,10 @@
 use std::f64::consts::FRAC_1_SQRT_2;
 use std::sync::Arc;
 
-use synch_baselines::{Anchored, RejectOutliers};
 use synch_groups::GroupName;
+use synch_inference::{Anchored, Reference, RejectOutliers, standard_errors};
 use synch_io::{AngleUnit, Dataset};
 use synch_linalg::{block, with_size};
-use synch_models::{Reference, standard_errors};
 use synch_traits::{
     AnyGroup, CompactGroup, Components, Error, Estimate, Estimator, Field, Observer, Run,
 };

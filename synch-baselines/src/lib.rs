@@ -1,6 +1,5 @@
-//! GPM, the certified MLE, the SDP and outlier rejection for groupsynch.
+//! GPM, the certified MLE and the SDP for groupsynch.
 
-mod anchors;
 mod certificate;
 mod clusters;
 mod dual;
@@ -9,7 +8,6 @@ mod gpm;
 mod mle;
 mod moves;
 mod newton;
-mod outliers;
 mod point;
 mod preconditioner;
 mod scaled;
@@ -18,10 +16,8 @@ mod shift;
 mod start;
 mod tall;
 
-pub use anchors::Anchored;
 pub use certificate::certify;
 pub use gpm::Gpm;
 pub use mle::Mle;
-pub use outliers::RejectOutliers;
 pub use sdp::Sdp;
 pub use start::{RandomStart, Started};

@@ -1,5 +1,7 @@
 //! Connected components.
 
+use crate::{Field, block, with_size};
+
 /// The connected components of a graph, numbered in the order of their first nodes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Components {
@@ -46,6 +48,17 @@ impl Components {
             members[label as usize].push(node as u32);
         }
         members
+    }
+
+    /// Each node's d×d block times its component's among `shifts`.
+    pub fn shifted<T: Field>(&self, d: usize, blocks: &[T], shifts: &[T]) -> Vec<T> {
+        let mut moved = blocks.to_vec();
+        with_size!(d => for (node, &label) in self.labels.iter().enumerate() {
+            let shift = block::at(shifts, d * d, label as usize);
+            let out = block::at_mut(&mut moved, d * d, node);
+            block::mul([d; 3], block::at(blocks, d * d, node), shift, out);
+        });
+        moved
     }
 }
 

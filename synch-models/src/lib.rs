@@ -4,15 +4,11 @@ mod graph;
 mod model;
 mod noise;
 mod risk;
-mod standard_errors;
 mod stream;
 mod study;
-mod variances;
 
 pub use graph::{Graph, GraphKind};
 pub use model::{Instance, Model};
 pub use noise::{Noise, NoiseKind};
 pub use risk::{cramer_rao_loss, minimax_risk};
-pub use standard_errors::{StandardErrors, standard_errors};
 pub use study::{Design, Difference, Graphs, Monitor, Record, Row, Shard, Study, Summary, Trial};
-pub use variances::Reference;

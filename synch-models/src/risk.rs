@@ -1,16 +1,9 @@
 //! The least loss that any estimator can reach.
 
-use synch_traits::{CompactGroup, Error, Field, Measurements};
+use synch_inference::{Reference, Variances, risk_constant};
+use synch_traits::{CompactGroup, Error, Measurements};
 
 use crate::Noise;
-use crate::variances::{Reference, Variances};
-
-/// `c_G`: the mean squared size of the part of one edge's unit noise that lies along the group.
-/// `None` for a finite group, whose errors are rare jumps that no such formula describes.
-pub(crate) fn risk_constant<G: CompactGroup>(group: &G) -> Option<f64> {
-    let dimension = group.degrees_of_freedom();
-    (dimension > 0).then(|| dimension as f64 / G::Scalar::PARTS as f64)
-}
 
 /// The minimax risk `c_G·σ²/(np)` of the paper's model, a limit as `np/σ²` and `np/log n` grow.
 ///

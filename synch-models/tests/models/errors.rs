@@ -1,5 +1,6 @@
 use synch_groups::{Phase, Rotation, Sign, SpecialUnitary2, Unitary};
-use synch_models::{Graph, Instance, Model, Noise, Reference, standard_errors};
+use synch_inference::{Reference, standard_errors};
+use synch_models::{Graph, Instance, Model, Noise};
 use synch_traits::{Assignment, CompactGroup, Measurements, c64};
 
 /// With every node anchored at the truth, the residuals are the noise itself.

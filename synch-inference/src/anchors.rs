@@ -7,8 +7,6 @@ use synch_traits::{
     Assignment, CompactGroup, Components, Error, Estimate, Estimator, Field, Measurements, Run,
 };
 
-use crate::shift::shifted;
-
 /// Runs another estimator with some nodes held at given values.
 ///
 /// The anchors take part in the optimisation: they are merged into one node, with their edges
@@ -17,8 +15,9 @@ use crate::shift::shifted;
 /// the measurements.
 ///
 /// ```
-/// use synch_baselines::{Anchored, Mle};
+/// use synch_baselines::Mle;
 /// use synch_groups::Phase;
+/// use synch_inference::Anchored;
 /// use synch_traits::{Assignment, Estimator, Measurements, c64};
 ///
 /// // Both edges of a path say "equal", but its ends are held 0.2 apart.
@@ -73,7 +72,7 @@ impl<G: CompactGroup, E> Anchored<G, E> {
             block::add_scaled(1.0, &term, block::at_mut(&mut shifts, d * d, component));
         }
         data.group().round(&mut shifts);
-        let mut blocks = shifted(d, start.blocks(), components, &shifts);
+        let mut blocks = components.shifted(d, start.blocks(), &shifts);
         block::set_identity(d, block::at_mut(&mut blocks, d * d, self.nodes[0]));
         Assignment::rounded(data.group().clone(), blocks)
     }
@@ -84,7 +83,7 @@ impl<G: CompactGroup, E> Anchored<G, E> {
         let mut shifts = block::identities(d, components.count());
         let shift = block::at_mut(&mut shifts, d * d, components.labels()[hub] as usize);
         block::adjoint(d, merged.block(hub), shift);
-        let mut blocks = shifted(d, merged.blocks(), components, &shifts);
+        let mut blocks = components.shifted(d, merged.blocks(), &shifts);
         for (k, &node) in self.nodes.iter().enumerate() {
             block::at_mut(&mut blocks, d * d, node).copy_from_slice(self.values.block(k));
         }

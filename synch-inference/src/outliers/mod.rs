@@ -27,8 +27,9 @@ use search::Search;
 /// (2020).
 ///
 /// ```
-/// use synch_baselines::{Mle, RejectOutliers};
+/// use synch_baselines::Mle;
 /// use synch_groups::Phase;
+/// use synch_inference::RejectOutliers;
 /// use synch_traits::{Estimator, Measurements, c64};
 ///
 /// let pairs: Vec<_> = (0..8).flat_map(|j| (0..j).map(move |i| [i, j])).collect();

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use synch_traits::{Assignment, CompactGroup, Error, Estimate, Estimator, Measurements, Run, Step};
 
 use super::residuals::are_gross;
-use crate::Mle;
+use synch_baselines::Mle;
 
 pub(super) enum Screened<G: CompactGroup> {
     /// The estimator's own result.

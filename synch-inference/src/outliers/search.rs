@@ -8,7 +8,7 @@ use synch_traits::{
 
 use super::residuals::{LOW, Residual, Residuals, cut_in_medians, scale_in_low_quantiles};
 use super::votes::{Votes, support};
-use crate::Mle;
+use synch_baselines::Mle;
 
 /// The least factor by which the scale shrinks in a step.
 const SHRINK: f64 = 0.8;

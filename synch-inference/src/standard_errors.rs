@@ -3,8 +3,7 @@
 use synch_linalg::{block, parallel, with_size};
 use synch_traits::{Assignment, CompactGroup, Error, Field, Measurements};
 
-use crate::risk::risk_constant;
-use crate::variances::{Reference, Variances};
+use crate::variances::{Reference, Variances, risk_constant};
 
 /// The result of [`standard_errors`].
 #[derive(Clone, Debug, PartialEq)]

@@ -3,7 +3,14 @@
 use rayon::prelude::*;
 use synch_linalg::InverseDiagonal;
 use synch_traits::engine::ComponentGraph;
-use synch_traits::{CompactGroup, Error, Measurements};
+use synch_traits::{CompactGroup, Error, Field, Measurements};
+
+/// `c_G`: the mean squared size of the part of one edge's unit noise that lies along the group.
+/// `None` for a finite group, whose errors are rare jumps that no such formula describes.
+pub fn risk_constant<G: CompactGroup>(group: &G) -> Option<f64> {
+    let dimension = group.degrees_of_freedom();
+    (dimension > 0).then(|| dimension as f64 / G::Scalar::PARTS as f64)
+}
 
 /// What a node's error is measured against, since measurements fix only ratios.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +24,8 @@ pub enum Reference<'a> {
 }
 
 /// Each node's variance along one direction of the group, where an edge's is `1/weight`.
-pub(crate) struct Variances {
+pub struct Variances {
+    /// The variances.
     pub per_node: Vec<f64>,
     /// The nodes that were fitted: neither anchors, nor the first of a component with none.
     pub free_nodes: usize,
@@ -26,7 +34,8 @@ pub(crate) struct Variances {
 }
 
 impl Variances {
-    pub(crate) fn new<G: CompactGroup>(
+    /// Those of least squares on the graph and weights of `data`.
+    pub fn new<G: CompactGroup>(
         data: &Measurements<G>,
         reference: Reference<'_>,
     ) -> Result<Self, Error> {

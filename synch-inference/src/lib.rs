@@ -1,0 +1,11 @@
+//! What can be believed of a groupsynch estimate: outliers, anchors and standard errors.
+
+mod anchors;
+mod outliers;
+mod standard_errors;
+mod variances;
+
+pub use anchors::Anchored;
+pub use outliers::RejectOutliers;
+pub use standard_errors::{StandardErrors, standard_errors};
+pub use variances::{Reference, Variances, risk_constant};
