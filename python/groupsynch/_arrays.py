@@ -128,6 +128,18 @@ def flat_weights(weights: ArrayLike) -> Array:
     return flat(array, np.float64)
 
 
+def flat_certain(certain: ArrayLike) -> Array:
+    array = unmasked("certain", certain)
+    if array.ndim != 1:
+        raise ValueError(f"certain has shape {array.shape}; it must hold one boolean per edge")
+    if array.dtype.kind != "b":
+        for edge, value in enumerate(array.tolist()):
+            if not isinstance(value, (int, float, np.number, np.bool_)) or value not in (0, 1):
+                raise ValueError(f"certain is {value!r} at edge {edge}; it must be True or False")
+    # A view of other bytes as booleans can hold values that Rust's `bool` cannot.
+    return flat(array != 0, np.bool_)
+
+
 def flat_pairs(what: str, pairs: ArrayLike) -> Array:
     """The ends of edges that are given as node numbers."""
     array = np.asarray(pairs)

@@ -22,6 +22,7 @@ class Dataset:
         edges: Each edge's ends as places in `nodes`, of shape (m, 2).
         x: The measurements, of shape (m,) or (m, d, d).
         weights: Each edge's weight, or None if all are one.
+        certain: Whether each edge is never rejected as an outlier, or None if that is not said.
         convention: What an edge measures, or None for a table that does not say.
         origin: For a file: its `path`, `format` and `columns`, and the reader's `notes` and
             `warnings`, which `solve` repeats.
@@ -32,6 +33,7 @@ class Dataset:
     edges: Array
     x: Array
     weights: Array | None = None
+    certain: Array | None = None
     convention: str | None = "i_invj"
     origin: dict[str, Any] | None = None
 

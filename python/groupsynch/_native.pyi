@@ -27,7 +27,7 @@ __all__ = [
 ]
 
 _Labels: TypeAlias = Array | list[str]
-_Meaning: TypeAlias = tuple[str, str | None, Array | None]
+_Meaning: TypeAlias = tuple[str, str | None, Array | None, Array | None]
 _Table: TypeAlias = tuple[list[str], Array] | Array | Path
 _Setting: TypeAlias = tuple[int | None, float | None, float]
 _Trial: TypeAlias = tuple[int, float, float, int, int]

@@ -15,6 +15,7 @@ from ._arrays import (
     Path,
     Sparse,
     flat,
+    flat_certain,
     flat_pairs,
     flat_weights,
     group_named,
@@ -42,6 +43,7 @@ def solve(
     convention: str | None = None,
     weights: Weights = None,
     outliers: str | None = None,
+    certain: ArrayLike | None = None,
     anchors: Table | None = None,
     truth: Table | None = None,
     errors: bool = False,
@@ -66,6 +68,8 @@ def solve(
         convention: What an edge measures: i_invj (the default for arrays), j_invi, invi_j, invj_i.
         weights: One per edge, proportional to 1/variance; or "unit" to ignore a file's own.
         outliers: auto, keep or reject. With a named method, the default is keep.
+        certain: One boolean per edge, true for those that are never rejected as outliers. It
+            replaces a dataset's own.
         anchors: Elements to hold fixed: a dict by label, or the path of a table.
         truth: Elements to measure `loss` against: as for `anchors`, or one per node in order.
         errors: Whether to find `std_errors` and `noise_level`.
@@ -90,7 +94,7 @@ def solve(
     elif format is not None or columns is not None:
         raise TypeError("format and columns describe a file, so they need a path")
     labels = Labels()
-    data, chosen = _input(i, j, x, group, convention, weights, labels)
+    data, chosen = _input(i, j, x, group, convention, weights, certain, labels)
     fields = _native.solve(
         data,
         method,
@@ -128,7 +132,7 @@ def certify(
     if isinstance(first, PATH_TYPES) and j is None:
         choice = _for_file(weights)
         first = read(first, group=group, convention=convention, weights=choice, threads=threads)
-    data, chosen = _input(first, j, x, group, convention, weights, Labels())
+    data, chosen = _input(first, j, x, group, convention, weights, None, Labels())
     elements = _table("elements", arguments[-1], chosen)
     return Certificate(_native.certify(data, elements, thread_count(threads)))
 
@@ -176,6 +180,7 @@ def _input(
     group: str | None,
     convention: str | None,
     weights: Weights,
+    certain: ArrayLike | None,
     labels: Labels,
 ) -> tuple[_native.Input, Group]:
     if (j is None) != (x is None) or (j is not None and isinstance(i, Dataset)):
@@ -184,19 +189,24 @@ def _input(
         drop = weights is not None and drops_weights(weights)
         weights = i.weights if isinstance(i, Dataset) and not drop else None
     factors = None if weights is None else flat_weights(weights)
+    if certain is None and isinstance(i, Dataset):
+        certain = i.certain
+    flags = None if certain is None else flat_certain(certain)
 
     if isinstance(i, Dataset):
         chosen = group_named(group or i.group)
-        meaning = (chosen.name, convention, factors)
+        meaning = (chosen.name, convention, factors, flags)
         nodes, blocks = labels.to_native("nodes", i.nodes), chosen.flattened("x", i.x)
         edges = flat_pairs("edges", i.edges)
         return _native.Input.numbered(meaning, nodes, edges, blocks, i.convention, i.origin), chosen
     if x is None:
         if factors is not None:
             raise TypeError("a matrix holds its weights in the size of its blocks")
+        if flags is not None:
+            raise TypeError("certain has a value per edge, so it needs i, j and x, not a matrix")
         square, values = matrix("the matrix", i)
         chosen = group_of(group, "a real matrix", i, values)
-        return _native.Input.matrix((chosen.name, convention, None), square), chosen
+        return _native.Input.matrix((chosen.name, convention, None, None), square), chosen
     values = numbers("x", x)
     chosen = group_of(group, "x", x, values)
     blocks, i, j = chosen.flattened("x", values), labels.to_native("i", i), labels.to_native("j", j)
@@ -204,7 +214,7 @@ def _input(
         raise ValueError(
             f"i, j and x have {len(i)}, {len(j)} and {len(values)} rows; each needs one per edge"
         )
-    return _native.Input.edges((chosen.name, convention, factors), i, j, blocks), chosen
+    return _native.Input.edges((chosen.name, convention, factors, flags), i, j, blocks), chosen
 
 
 def _table(what: str, table: Any, group: Group) -> tuple[list[str], Array] | Array | Path:

@@ -23,7 +23,8 @@ Examples:
 
 A table has two columns of nodes, then the measurement in one of:
   re,im   angle_rad   angle_deg   qw,qx,qy,qz   m11,m12,…   sign   shift   perm
-and, if the edges differ in precision, a column weight or sigma.";
+and, if the edges differ in precision, a column weight or sigma. An edge with 1 in a column
+certain is never rejected as an outlier.";
 
 const CONVENTION_HELP: &str = "\
 What a table's edge from i to j measures: i_invj (Z_i Z_j⁻¹; for angles i-j), j_invi (Z_j Z_i⁻¹; \

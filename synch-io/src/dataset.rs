@@ -24,6 +24,8 @@ pub struct Dataset {
     pub blocks: Blocks,
     /// Each edge's weight, unless all are one.
     pub weights: Option<Shared<f64>>,
+    /// For each edge, whether it is never rejected as an outlier. `None` if the source does not say.
+    pub certain: Option<Vec<bool>>,
     /// What an edge measures. `None` for a table that does not say.
     pub convention: Option<Convention>,
     /// The kind of file that this came from.
@@ -52,6 +54,7 @@ impl Dataset {
             edges: edges.into(),
             blocks,
             weights: None,
+            certain: None,
             convention: Some(Convention::IInvJ),
             format: None,
             angles_past_one_turn: 0,
@@ -64,6 +67,17 @@ impl Dataset {
     /// The group.
     pub fn group(&self) -> &GroupName {
         self.layout.group()
+    }
+
+    /// For each edge, whether its two labels differ by exactly one, as those of consecutive poses
+    /// do. `None` unless every label is an integer.
+    pub fn odometry(&self) -> Option<Vec<bool>> {
+        let Labels::Indices(_) = self.labels else {
+            let ids = self.labels.integers()?;
+            let gap = |i: u32, j: u32| Some(ids.get(i as usize)?.abs_diff(*ids.get(j as usize)?));
+            return Some(self.edges.iter().map(|&[i, j]| gap(i, j) == Some(1)).collect());
+        };
+        Some(self.edges.iter().map(|&[i, j]| i.abs_diff(j) == 1).collect())
     }
 
     /// Sets the convention, with a warning if the file states another.
@@ -83,6 +97,9 @@ impl Dataset {
     /// # Errors
     /// If the convention is unknown and matters, or the arrays are not valid.
     pub fn to_measurements<G: CompactGroup>(&self, group: G) -> Result<Measurements<G>, Problem> {
+        if let Some(certain) = &self.certain {
+            Error::check_size("values of certain", certain.len(), self.edges.len())?;
+        }
         let edges = match self.convention {
             None if !is_own_inverse(self.group()) => return Err(Problem::NoConvention),
             Some(convention) if convention.swaps_ends() => {
@@ -181,6 +198,7 @@ pub(crate) struct RowPart {
     pub(crate) labels: LabelPart,
     pub(crate) numbers: Vec<f64>,
     pub(crate) weights: Vec<f64>,
+    pub(crate) certain: Vec<bool>,
 }
 
 /// The rows of a file so far.
@@ -189,6 +207,7 @@ pub(crate) struct Rows {
     pub(crate) labels: LabelList,
     pub(crate) numbers: Vec<f64>,
     pub(crate) weights: Vec<f64>,
+    pub(crate) certain: Vec<bool>,
 }
 
 impl Rows {
@@ -196,7 +215,8 @@ impl Rows {
         self.labels.append(&part.labels);
         Error::check_limit("edges", self.labels.len() as u128 / 2, MAX_EDGES)?;
         extend(&mut self.numbers, &part.numbers)?;
-        extend(&mut self.weights, &part.weights)
+        extend(&mut self.weights, &part.weights)?;
+        extend(&mut self.certain, &part.certain)
     }
 
     /// The rows as edges, among their own nodes and any `others`.
@@ -218,6 +238,7 @@ impl Rows {
         Ok(Dataset {
             layout,
             weights: (!self.weights.is_empty()).then(|| self.weights.into()),
+            certain: (!self.certain.is_empty()).then_some(self.certain),
             convention: format.convention(),
             format: Some(format),
             ..dataset

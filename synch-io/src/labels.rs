@@ -57,6 +57,15 @@ impl Labels {
         }
     }
 
+    /// The labels as integers, if all are. Ids past 63 bits, and padded ones, are held as text.
+    pub(crate) fn integers(&self) -> Option<Vec<i128>> {
+        match self {
+            Self::Indices(count) => Some((0..*count as i128).collect()),
+            Self::Integers(labels) => Some(labels.iter().map(|&label| label.into()).collect()),
+            Self::Text(labels) => labels.iter().map(|label| label.parse().ok()).collect(),
+        }
+    }
+
     /// Two labels that differ only in letter case or in how a number is written.
     pub(crate) fn look_alikes(&self) -> Option<[&str; 2]> {
         let Self::Text(labels) = self else { return None };

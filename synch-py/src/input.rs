@@ -10,6 +10,7 @@ use groupsynch::io::{
 };
 use groupsynch::linalg::Shared;
 use groupsynch::{CompactGroup, Measurements, c64};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -90,6 +91,7 @@ pub(crate) struct Input {
     pub(crate) path: Option<PathBuf>,
     source: Source,
     weights: Option<Shared<f64>>,
+    certain: Option<Shared<bool>>,
     convention: Option<Convention>,
 }
 
@@ -114,8 +116,8 @@ struct Origin {
     warnings: Vec<String>,
 }
 
-/// The group, the convention and the weights.
-type Meaning<'py> = (String, Option<String>, Option<Bound<'py, PyAny>>);
+/// The group, the convention, the weights and which edges are certain.
+type Meaning<'py> = (String, Option<String>, Option<Bound<'py, PyAny>>, Option<Bound<'py, PyAny>>);
 
 #[pymethods]
 impl Input {
@@ -161,12 +163,13 @@ impl Input {
 }
 
 impl Input {
-    fn new((group, convention, weights): Meaning<'_>, source: Source) -> PyResult<Self> {
+    fn new((group, convention, weights, certain): Meaning<'_>, source: Source) -> PyResult<Self> {
         Ok(Self {
             group: parse(&group)?,
             path: None,
             source,
             weights: weights.as_ref().map(borrow).transpose()?,
+            certain: certain.as_ref().map(borrow).transpose()?,
             convention: parse_optional(convention.as_deref())?,
         })
     }
@@ -193,6 +196,7 @@ impl Input {
             }
         };
         dataset.weights = self.weights;
+        dataset.certain = self.certain.map(|certain| certain.to_vec());
         self.convention.into_iter().for_each(|convention| dataset.read_as(convention));
         Ok(dataset)
     }
@@ -220,6 +224,8 @@ pub(crate) fn to_python<'py>(py: Python<'py>, dataset: &Dataset) -> PyResult<Bou
     fields.set_item("x", lend_blocks(py, &dataset.blocks)?)?;
     let weights = dataset.weights.as_ref().map(|weights| lend(py, weights));
     fields.set_item("weights", weights.transpose()?)?;
+    let certain = dataset.certain.as_ref().map(|certain| PyArray1::from_slice(py, certain));
+    fields.set_item("certain", certain)?;
     fields.set_item("convention", dataset.convention.map(Convention::name))?;
     Ok(fields)
 }

@@ -1,6 +1,7 @@
 """Every way to write the same problem gives the same result, and a wrong one a clear error."""
 
 import dataclasses
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -132,6 +133,11 @@ PHASES = [1j, 1j]
         (ValueError, "banana", (*EDGES, PHASES), {"convention": "banana"}),
         (ValueError, "edge 1 has weight -1", (*EDGES, PHASES), {"weights": [1, -1]}),
         (ValueError, "weights", (*EDGES, PHASES), {"weights": [1]}),
+        (ValueError, "1 values of certain where 2", (*EDGES, PHASES), {"certain": [True]}),
+        (ValueError, "certain is 2 at edge 1", (*EDGES, PHASES), {"certain": [0, 2]}),
+        (ValueError, "<NA> at edge 0", (*EDGES, PHASES), {"certain": pd.array([None, True])}),
+        (ValueError, "one boolean per edge", (*EDGES, PHASES), {"certain": True}),
+        (TypeError, "not a matrix", ([[0, 1j], [-1j, 0]],), {"certain": [True]}),
         (ValueError, "threads is -1", (*EDGES, PHASES), {"threads": -1}),
         (ValueError, '"9" of the anchors', (*EDGES, PHASES), {"anchors": {9: 1j}}),
         (ValueError, "2 elements for 3 nodes", (*EDGES, PHASES), {"truth": PHASES}),
@@ -152,3 +158,14 @@ def test_a_bad_file_is_refused_with_its_line(tmp_path):
     (tmp_path / "edges.csv").write_text("i,j,sign\n0,1,1\n1,2,oops\n")
     with pytest.raises(ValueError, match="edges.csv, line 3"):
         gs.read(tmp_path / "edges.csv")
+
+
+def test_certain_edges_pass_from_a_file_through_a_pickle_to_the_solver(tmp_path):
+    table = pd.DataFrame({"i": [0, 1], "j": [1, 2], "sign": [1, -1], "certain": [True, False]})
+    table.to_csv(tmp_path / "edges.csv")
+    data = pickle.loads(pickle.dumps(gs.read(tmp_path / "edges.csv")))
+    assert (data.certain.dtype, data.certain.tolist()) == (bool, [True, False])
+    cut_short = dataclasses.replace(data, certain=data.certain[:1])
+    with pytest.raises(ValueError, match="1 values of certain where 2"):
+        gs.solve(cut_short)
+    assert gs.solve(cut_short, certain=table.certain).elements.tolist() == [1, 1, -1]

@@ -119,6 +119,9 @@ impl Parser<'_> {
             let value = self.number(cells, column, line, marks)?;
             rows.weights.push(to_weight(kind, value, cells.get(column))?);
         }
+        if let Some(column) = columns.certain {
+            rows.certain.push(parse_certain(cells.get(column), line, marks)?);
+        }
         Ok(())
     }
 
@@ -163,6 +166,21 @@ fn to_weight(kind: Weight, value: f64, cell: &[u8]) -> Result<f64, Problem> {
         Weight::Direct(_) => Err(Problem::bad_value("weight", cell, "zero or more")),
         Weight::Sigma(_) if value >= 1e-50 => Ok(value.powi(-2)),
         Weight::Sigma(_) => Err(Problem::bad_value("sigma", cell, "positive, and at least 1e-50")),
+    }
+}
+
+fn parse_certain(cell: &[u8], line: u64, marks: &mut DecimalMarks) -> Result<bool, Problem> {
+    if cell == b"1" || cell.eq_ignore_ascii_case(b"true") {
+        return Ok(true);
+    }
+    if cell == b"0" || cell.eq_ignore_ascii_case(b"false") {
+        return Ok(false);
+    }
+    // NumPy writes every column of a table as floats.
+    match marks.parse(cell, line, 1.0) {
+        Some(1.0) => Ok(true),
+        Some(0.0) => Ok(false),
+        _ => Err(Problem::bad_value("certain", cell, "0, 1, true or false")),
     }
 }
 

@@ -36,6 +36,7 @@ pub(super) struct Columns {
     /// The columns of each part of the layout.
     pub(super) values: Vec<Vec<usize>>,
     pub(super) weight: Option<Weight>,
+    pub(super) certain: Option<usize>,
     /// Whether the measurement is one sign, whose size is then a weight.
     pub(super) is_sign: bool,
     pub(super) unit_weights: bool,
@@ -70,6 +71,7 @@ impl Columns {
         let mut columns = Self {
             nodes,
             weight,
+            certain: names.place("certain"),
             unit_weights: options.unit_weights,
             ..names.values(&group, &families)?
         };
@@ -99,7 +101,8 @@ impl Columns {
 
     pub(super) fn used(&self) -> impl Iterator<Item = usize> {
         let weight = self.weight.map(|(Weight::Direct(column) | Weight::Sigma(column))| column);
-        self.nodes.iter().chain(self.values.iter().flatten()).copied().chain(weight)
+        let required = self.nodes.iter().chain(self.values.iter().flatten()).copied();
+        required.chain(weight).chain(self.certain)
     }
 }
 
@@ -270,5 +273,5 @@ pub(super) fn is_measurement(plain: &str) -> bool {
 }
 
 fn has_meaning(plain: &str) -> bool {
-    is_measurement(plain) || matches!(plain, "weight" | "sigma")
+    is_measurement(plain) || matches!(plain, "weight" | "sigma" | "certain")
 }

@@ -61,6 +61,34 @@ fn weights_come_from_weight_sigma_and_the_size_of_a_sign() {
 }
 
 #[test]
+fn certain_edges_are_marked_by_numbers_or_words() {
+    let rows = ["1", "0", "True", "FALSE", "\"true\"", "0.0", "1.000e+00"];
+    let table = rows.map(|cell| format!("{cell},a,b,1\n")).concat();
+    let dataset = read(format!("Certain,x,y,sign\n{table}"));
+    assert_eq!((labels(&dataset), dataset.notes), (vec!["a".into(), "b".into()], vec![]));
+    assert_eq!(dataset.certain.unwrap(), [true, false, true, false, true, false, true]);
+    assert_eq!(read("i,j,sign\n0,1,1\n").certain, None);
+    for cell in ["2", "-1", "0.5", "yes", "NA", ""] {
+        let table = format!("i,j,sign,certain\n0,1,1,1\n1,2,1,{cell}\n");
+        assert_refused(table, 3, &format!("certain is {cell:?}; it must be 0, 1, true or false"));
+    }
+}
+
+#[test]
+fn odometry_joins_labels_that_differ_by_one() {
+    let odometry = |rows: &str| read(format!("i,j,sign\n{rows}")).odometry();
+    for rows in [
+        "0,1,1\n2,1,1\n0,2,1\n2,2,1\n",
+        "-1,0,1\n8,7,1\n0,7,1\n7,7,1\n",
+        "009,010,1\n18446744073709551615,18446744073709551614,1\n010,12,1\n12,12,1\n",
+    ] {
+        assert_eq!(odometry(rows).unwrap(), [true, true, false, false], "{rows}");
+    }
+    assert_eq!(odometry("0,1,1\n1,a,1\n"), None);
+    assert_eq!(odometry("0.5,1.5,1\n"), None);
+}
+
+#[test]
 fn a_table_reads_the_same_however_it_was_saved() {
     let clean = "# convention: j_invi\ni,j,re,im\nb,a,0.5,-2\na,c,1,0.25\n";
     let utf16: Vec<u8> =
