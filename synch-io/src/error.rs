@@ -89,6 +89,11 @@ pub enum Problem {
     OpenQuote,
     #[error("the comma in {value:?} may mark decimals or thousands; write numbers like 1234.5")]
     AmbiguousComma { value: String },
+    #[error(
+        "a node's label is {marker}, which marks a missing value; mend or remove the row, or if a \
+         node has that name, write it in quotes: {marker:?}"
+    )]
+    MissingLabel { marker: String },
     #[error("node {label:?} has more than one row")]
     RepeatedNode { label: String },
 
@@ -106,6 +111,15 @@ pub enum Problem {
          to EDGE_SE2 or use --weights unit"
     )]
     InformationOrder,
+    #[error(
+        "the covariance of an ODOMETRY line must be diagonal and positive, as \"x 0 0 y 0 θ\" or \
+         \"x 0 y θ 0 0\"; mend it or use --weights unit"
+    )]
+    CovarianceOrder,
+    #[error("the edge uses offset {id}, which no {tag} line gives")]
+    UnknownOffset { id: String, tag: &'static str },
+    #[error("offset {id} was given above with another rotation")]
+    TwoOffsets { id: String },
 
     #[error(
         "the matrix is not Hermitian: row {row}, column {column} holds {value} and its mirror {mirror} (counting from 1)"

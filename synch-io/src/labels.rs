@@ -65,18 +65,6 @@ impl Labels {
             Self::Text(labels) => labels.iter().map(|label| label.parse().ok()).collect(),
         }
     }
-
-    /// Two labels that differ only in letter case or in how a number is written.
-    pub(crate) fn look_alikes(&self) -> Option<[&str; 2]> {
-        let Self::Text(labels) = self else { return None };
-        let mut seen = HashMap::default();
-        labels.iter().find_map(|label| {
-            let exact = |value: &f64| value.abs() < 2f64.powi(53);
-            let value = number::parse(label.as_bytes()).filter(exact);
-            let key = value.map_or_else(|| label.to_lowercase(), |value| value.to_string());
-            seen.insert(key, label).map(|first| [first.as_str(), label])
-        })
-    }
 }
 
 /// The integer that prints as `label`.
@@ -304,7 +292,11 @@ fn label_in(cell: &[u8]) -> Result<&str, Problem> {
 
 /// The label of a numeric id, which leading zeros do not change.
 pub(crate) fn id(word: &[u8]) -> Result<String, Problem> {
-    let value = str::from_utf8(word).ok().and_then(|text| text.parse::<i128>().ok());
-    let value = value.ok_or_else(|| Problem::bad_value("a node's id", word, "an integer"))?;
+    let value =
+        parse_id(word).ok_or_else(|| Problem::bad_value("a node's id", word, "an integer"))?;
     Ok(itoa::Buffer::new().format(value).to_owned())
+}
+
+pub(crate) fn parse_id(word: &[u8]) -> Option<i128> {
+    str::from_utf8(word).ok()?.parse().ok()
 }

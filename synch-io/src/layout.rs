@@ -169,11 +169,17 @@ impl Layout {
         self.complex
     }
 
-    /// Appends a zero block to `numbers`, where a complex entry takes two places, and returns it.
+    /// The numbers in a block, where a complex entry takes two places.
+    #[inline]
+    pub(crate) fn block_length(&self) -> usize {
+        self.dim * self.dim * (1 + usize::from(self.complex))
+    }
+
+    /// Appends a zero block to `numbers`, and returns it.
     #[inline]
     pub(crate) fn push_block<'a>(&self, numbers: &'a mut Vec<f64>) -> &'a mut [f64] {
         let start = numbers.len();
-        numbers.resize(start + self.dim * self.dim * (1 + usize::from(self.complex)), 0.0);
+        numbers.resize(start + self.block_length(), 0.0);
         &mut numbers[start..]
     }
 

@@ -15,6 +15,7 @@ mod labels;
 mod layout;
 mod matrix;
 mod number;
+mod packed;
 mod pose_graph;
 mod quaternion;
 mod read;

@@ -15,6 +15,17 @@ pub(crate) fn parse(text: &[u8]) -> Option<f64> {
     parse_start(text).and_then(|(value, rest)| rest.is_empty().then_some(value))
 }
 
+/// `text` as a number with Fortran's exponent, as in `1.0D+00`.
+#[cold]
+pub(crate) fn parse_fortran(text: &[u8]) -> Option<f64> {
+    parse(str::from_utf8(text).ok()?.replace(['D', 'd'], "e").as_bytes())
+}
+
+/// A table's number with a decimal point, a plain minus and the exponent `e`.
+pub(crate) fn respelled(text: &str) -> String {
+    text.replace(['D', 'd'], "e").replace(',', ".").replace('−', "-")
+}
+
 /// `text` as a count, if it is nothing but digits, and few enough of them.
 #[inline]
 pub(crate) fn parse_digits(text: &[u8]) -> Option<u64> {

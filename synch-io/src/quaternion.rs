@@ -16,6 +16,19 @@ pub(crate) fn normalised(quaternion: Quaternion) -> Result<Quaternion, Problem> 
     Ok(scaled.map(|part| part / norm))
 }
 
+pub(crate) fn product([a, b, c, d]: Quaternion, [w, x, y, z]: Quaternion) -> Quaternion {
+    [
+        a * w - b * x - c * y - d * z,
+        a * x + b * w + c * z - d * y,
+        a * y - b * z + c * w + d * x,
+        a * z + b * y - c * x + d * w,
+    ]
+}
+
+pub(crate) fn conjugate([w, x, y, z]: Quaternion) -> Quaternion {
+    [w, -x, -y, -z]
+}
+
 /// The rotation of a unit quaternion, by rows.
 #[inline]
 pub(crate) fn to_rotation([w, x, y, z]: Quaternion) -> [[f64; 3]; 3] {

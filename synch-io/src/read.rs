@@ -42,14 +42,15 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, Re
     })
 }
 
-/// Reads the edges of a file in any [`Format`], whatever they measure. Of a matrix, each row is a node.
+/// Reads the edges of a file in any [`Format`], whatever they measure. Of a matrix, each row is a
+/// node, and an entry on either side of the diagonal makes an edge.
 pub fn read_graph(path: impl AsRef<Path>) -> Result<Graph, ReadError> {
     let options = ReadOptions { unit_weights: true, ..ReadOptions::default() };
     in_file(path.as_ref(), |path| {
         let dataset = match Source::open(path, &options)? {
             Source::Text(text, Format::Table) => table::read_graph(text)?,
             Source::Text(text, Format::MatrixMarket) => {
-                matrix::read(text)?.to_dataset(Some(&GroupName::Phase))?
+                matrix::read_pattern(text)?.to_dataset(Some(&GroupName::Sign))?
             }
             source => source.read(&options)?,
         };
@@ -97,7 +98,6 @@ impl<'a> Source<'a> {
         if options.format.map_or(start == SQLITE, |format| format == Format::Colmap) {
             return Ok(Self::Database(path));
         }
-        refuse_packed(&start)?;
         let text = Text::new(std::io::Cursor::new(start).chain(file))?;
         let described = options.columns.as_ref().map(|_| Format::Table);
         let format = options.format.or(described).unwrap_or_else(|| recognise(&text, path));
@@ -123,15 +123,6 @@ impl<'a> Source<'a> {
 #[cfg(not(feature = "colmap"))]
 fn read_database(_: &Path, _: &ReadOptions) -> Result<Dataset, Problem> {
     Err(Problem::Database("the feature `colmap` is off".into()))
-}
-
-fn refuse_packed(start: &[u8]) -> Result<(), Problem> {
-    let (kind, remedy) = match start {
-        [0x1f, 0x8b, ..] => ("compressed with gzip", "unpack it first"),
-        [b'P', b'K', 3, 4, ..] => ("a zip archive or a workbook", "unpack it, or save it as CSV"),
-        _ => return Ok(()),
-    };
-    Err(Problem::Packed { kind, remedy })
 }
 
 /// The contents decide. The name only picks who explains a file that is not recognised.

@@ -6,8 +6,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr_iter, memchr2, memrchr2};
 use rayon::prelude::*;
 
-use crate::Problem;
 use crate::error::Fault;
+use crate::{Problem, number, packed};
 
 /// The longest line of a text file, in bytes.
 pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
@@ -39,6 +39,7 @@ impl<'a> Text<'a> {
         let reader = Box::new(decode(reader));
         let mut text = Self { reader, buffer: Vec::new(), finished: false, lines_read: 0 };
         text.fill().map_err(|problem| text.blame(problem))?;
+        packed::refuse(&text.buffer)?;
         if text.finished && text.buffer.trim_ascii().is_empty() {
             return Err(Problem::Empty.into());
         }
@@ -236,16 +237,16 @@ impl<'a> Words<'a> {
         loop {
             self.0 = self.0.trim_ascii_start();
             // Parsing finds the word's end as well, which saves a pass over it.
-            match crate::number::parse_start(self.0) {
+            match number::parse_start(self.0) {
                 Some((value, rest)) if rest.first().is_none_or(|&byte| ends_word(byte)) => {
                     numbers.push(value);
                     self.0 = rest;
                 }
                 _ => {
-                    let place = format_args!("field {}", before + numbers.len() + 1);
-                    return self
-                        .next()
-                        .map_or(Ok(()), |word| Err(Problem::bad_number(place, word)));
+                    let Some(word) = self.next() else { return Ok(()) };
+                    let field = before + numbers.len() + 1;
+                    let bad = || Problem::bad_number(format_args!("field {field}"), word);
+                    numbers.push(number::parse_fortran(word).ok_or_else(bad)?);
                 }
             }
         }

@@ -7,7 +7,7 @@ use synch_linalg::{Buffer, Field, Shared, parallel};
 use synch_traits::Error;
 use synch_traits::limits::MAX_ENTRY;
 
-use super::{HermitianMatrix, is_mirrored};
+use super::{HermitianMatrix, Scale};
 use crate::{Blocks, Dataset, Labels, Problem};
 
 /// The rows whose mirror images are gathered at once: a few cache lines of each column.
@@ -47,10 +47,12 @@ impl<T: Field> Dense<'_, T> {
     fn cut(&self) -> Option<(Shared<[u32; 2]>, Blocks)> {
         let (nodes, length) = (self.size / self.d, self.d * self.d);
         let bands = || parallel::ranges(nodes, BAND_ROWS.div_ceil(self.d));
-        let (counts, largest): (Vec<_>, Vec<_>) =
+        let (counts, rows): (Vec<_>, Vec<_>) =
             parallel::map(bands(), |band| self.survey(band)).into_iter().unzip();
-        let largest = f64::from_bits(largest.into_iter().max()?);
+        let rows = rows.concat();
+        let largest = f64::from_bits(*rows.iter().max()?);
         let count = Some(counts.iter().sum()).filter(|&count| count > 0 && largest <= MAX_ENTRY)?;
+        let scale = Scale { rows: Buffer::copy_of(bytemuck::cast_slice(&rows)), largest };
 
         let mut edges = Buffer::<[u32; 2]>::try_zeros(count)?;
         let mut blocks = Buffer::<T>::try_zeros(count * length)?;
@@ -60,7 +62,7 @@ impl<T: Field> Dense<'_, T> {
             Some((band, edges, blocks_left.split_off_mut(..count * length)?))
         });
         let valid =
-            parallel::map(parts, |(band, edges, blocks)| self.fill(band, largest, edges, blocks));
+            parallel::map(parts, |(band, edges, blocks)| self.fill(band, &scale, edges, blocks));
         (!valid.contains(&false)).then(|| (Shared::new(edges), Shared::new(blocks).into()))
     }
 
@@ -77,13 +79,15 @@ impl<T: Field> Dense<'_, T> {
         })
     }
 
-    /// A band's edges, and the bits of its largest part, in whose order NaN comes last.
-    fn survey(&self, band: Range<usize>) -> (usize, u64) {
-        let rows = &self.entries[band.start * self.d * self.size..band.end * self.d * self.size];
-        let parts: &[f64] = bytemuck::cast_slice(rows);
-        let largest = synch_linalg::vectorised!(
-            parts.iter().fold(0, |largest, part| part.abs().to_bits().max(largest))
-        );
+    /// A band's edges, and the bits of each row's largest part, in whose order NaN comes last.
+    fn survey(&self, band: Range<usize>) -> (usize, Vec<u64>) {
+        let largest_part = |row| {
+            let parts: &[f64] = bytemuck::cast_slice(self.row(row));
+            synch_linalg::vectorised!(
+                parts.iter().fold(0, |largest, part| part.abs().to_bits().max(largest))
+            )
+        };
+        let largest = (band.start * self.d..band.end * self.d).map(largest_part).collect();
         (band.map(|i| self.neighbours(i).count()).sum(), largest)
     }
 
@@ -91,7 +95,7 @@ impl<T: Field> Dense<'_, T> {
     fn fill(
         &self,
         band: Range<usize>,
-        largest: f64,
+        scale: &Scale,
         edges: &mut [[u32; 2]],
         blocks: &mut [T],
     ) -> bool {
@@ -103,9 +107,11 @@ impl<T: Field> Dense<'_, T> {
                 means[row * width + column] = *mirror;
             }
         }
-        for (row, means) in means.chunks_exact_mut(width).enumerate() {
-            for (mean, &entry) in means.iter_mut().zip(&self.row(first + row)[first..]) {
-                valid &= is_mirrored(entry.to_field(), mean.to_field(), largest);
+        for (row, means) in (first..).zip(means.chunks_exact_mut(width)) {
+            for (column, (mean, &entry)) in
+                (first..).zip(means.iter_mut().zip(&self.row(row)[first..]))
+            {
+                valid &= scale.is_mirrored([row, column], entry.to_field(), mean.to_field());
                 *mean = (entry + mean.conjugate()) / 2.0;
             }
         }

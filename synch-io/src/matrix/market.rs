@@ -10,13 +10,31 @@ use crate::error::Fault;
 use crate::text::{Lines, Text, Words};
 use crate::{Problem, number};
 
-const BANNER: &[u8] = b"%%MatrixMarket";
-
 pub(crate) fn recognises(head: Lines<'_>) -> bool {
-    head.flat_map(Words::new).next().is_some_and(|word| word.eq_ignore_ascii_case(BANNER))
+    head.flat_map(Words::new).next().is_some_and(is_banner)
 }
 
-pub(crate) fn read(mut text: Text<'_>) -> Result<HermitianMatrix, Fault> {
+/// Many files have one percent sign, since `printf` makes that of two.
+fn is_banner(word: &[u8]) -> bool {
+    let ([b'%', b'%', name @ ..] | [b'%', name @ ..]) = word else { return false };
+    name.eq_ignore_ascii_case(b"MatrixMarket")
+}
+
+pub(crate) fn read(text: Text<'_>) -> Result<HermitianMatrix, Fault> {
+    let (header, entries) = read_entries(text)?;
+    let complex = header.parts == 2;
+    Ok(HermitianMatrix::assemble(header.size, complex, entries, header.symmetry.implied())?)
+}
+
+/// A symmetric matrix that is nonzero wherever the file's or its transpose is.
+pub(crate) fn read_pattern(text: Text<'_>) -> Result<HermitianMatrix, Fault> {
+    let (header, mut entries) = read_entries(text)?;
+    entries.retain(|entry| entry.value != c64::ZERO);
+    entries.iter_mut().for_each(|entry| *entry = Entry { value: c64::ONE, ..entry.folded() });
+    Ok(HermitianMatrix::assemble(header.size, false, entries, Symmetry::Symmetric.implied())?)
+}
+
+fn read_entries(mut text: Text<'_>) -> Result<(Header, Vec<Entry>), Fault> {
     let mut head = text.head();
     let header = Header::parse(&mut head).map_err(|problem| problem.at(head.number()))?;
     let size_line = head.number();
@@ -33,8 +51,7 @@ pub(crate) fn read(mut text: Text<'_>) -> Result<HermitianMatrix, Fault> {
             (entry.row, entry.column) = place;
         }
     }
-    let complex = header.parts == 2;
-    Ok(HermitianMatrix::assemble(header.size, complex, entries, header.symmetry.implied())?)
+    Ok((header, entries))
 }
 
 #[derive(Clone, Copy)]
@@ -143,9 +160,7 @@ impl Header {
 fn parse_banner(line: &[u8]) -> Option<(bool, usize, Symmetry)> {
     let line = str::from_utf8(line).ok()?.to_lowercase();
     let words: Vec<_> = line.split_whitespace().collect();
-    let ["%%matrixmarket", "matrix", storage @ ("coordinate" | "array"), field, symmetry] =
-        words[..]
-    else {
+    let [banner, "matrix", storage @ ("coordinate" | "array"), field, symmetry] = words[..] else {
         return None;
     };
     let parts = match field {
@@ -161,7 +176,7 @@ fn parse_banner(line: &[u8]) -> Option<(bool, usize, Symmetry)> {
         "skew-symmetric" => Symmetry::Skew,
         _ => return None,
     };
-    Some((storage == "coordinate", parts, symmetry))
+    is_banner(banner.as_bytes()).then_some((storage == "coordinate", parts, symmetry))
 }
 
 #[inline]

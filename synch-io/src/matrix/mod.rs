@@ -2,23 +2,18 @@
 
 mod dense;
 mod market;
+mod scale;
 
 use rayon::prelude::*;
 use synch_groups::GroupName;
-use synch_linalg::{Field, block, c64};
+use synch_linalg::{Buffer, Field, block, c64};
 use synch_traits::Error;
 use synch_traits::limits::{MAX_ENTRY, MAX_NODES};
 
 use crate::dataset::reserve;
 use crate::{Dataset, Labels, Problem};
-pub(crate) use market::{read, recognises};
-
-/// How far an entry may lie from its mirror's conjugate, relative to their size. This allows for
-/// single precision.
-const MIRROR_TOLERANCE: f64 = 1e-6;
-
-/// The same, relative to the largest entry, for entries that are small by cancellation.
-const CANCELLATION_TOLERANCE: f64 = 1e-13;
+pub(crate) use market::{read, read_pattern, recognises};
+use scale::Scale;
 
 /// The most rows of a matrix that is made dense.
 const MAX_DENSE_SIZE: usize = 30_000;
@@ -40,6 +35,29 @@ pub struct Entry {
 impl Entry {
     fn place(&self) -> u64 {
         u64::from(self.row) << 32 | u64::from(self.column)
+    }
+
+    /// The same value at its place in the upper triangle.
+    fn folded(&self) -> Self {
+        Self { row: self.row.min(self.column), column: self.row.max(self.column), ..*self }
+    }
+
+    /// The larger of its real and imaginary part, if it is valid in a matrix of `size` rows.
+    #[inline]
+    fn largest_part(&self, size: usize) -> Result<f64, Problem> {
+        let Self { row, column, value } = *self;
+        let what = format_args!(
+            "the entry at row {}, column {} (counting from 1)",
+            u64::from(row) + 1,
+            u64::from(column) + 1
+        );
+        if row.max(column) as usize >= size {
+            Err(Problem::bad_value(what, show(value).as_bytes(), "inside the matrix"))
+        } else if value.re.abs() <= MAX_ENTRY && value.im.abs() <= MAX_ENTRY {
+            Ok(value.re.abs().max(value.im.abs()))
+        } else {
+            Err(Problem::bad_number(what, show(value).as_bytes()))
+        }
     }
 }
 
@@ -72,12 +90,12 @@ impl HermitianMatrix {
             column: column as u32,
             value: entry(row, column).to_field(),
         };
-        let largest = largest_part(size, places().map(at))?;
+        let scale = scale_of(size, places().map(at))?;
         let mut upper = Vec::new();
         for row in 0..size {
             reserve(&mut upper, size - row)?;
             for column in row..size {
-                upper.extend(averaged(at((row, column)), entry(column, row).to_field(), largest)?);
+                upper.extend(averaged(at((row, column)), entry(column, row).to_field(), &scale)?);
             }
         }
         Ok(Self { size, complex: T::IS_COMPLEX, upper })
@@ -91,19 +109,14 @@ impl HermitianMatrix {
         implied: fn(c64) -> c64,
     ) -> Result<Self, Problem> {
         Error::check_limit("rows", size as u128, MAX_NODES)?;
-        let largest = largest_part(size, entries.iter().copied())?;
-        let folded = |&Entry { row, column, value }: &Entry| Entry {
-            row: row.min(column),
-            column: row.max(column),
-            value,
-        };
-        entries.par_sort_by_key(|entry| folded(entry).place());
+        let scale = scale_of(size, entries.iter().copied())?;
+        entries.par_sort_by_key(|entry| entry.folded().place());
         let (mut start, mut kept) = (0, 0);
         while start < entries.len() {
-            let first = folded(&entries[start]);
+            let first = entries[start].folded();
             let mut sides: [Option<c64>; 2] = [None; 2];
             for entry in
-                entries[start..].iter().take_while(|entry| folded(entry).place() == first.place())
+                entries[start..].iter().take_while(|entry| entry.folded().place() == first.place())
             {
                 *sides[usize::from(entry.row > entry.column)].get_or_insert_default() +=
                     entry.value;
@@ -114,14 +127,14 @@ impl HermitianMatrix {
                 [Some(value), mirror] => (value, mirror.unwrap_or(implied(value))),
                 [None, mirror] => (implied(mirror.unwrap_or_default()), mirror.unwrap_or_default()),
             };
-            if let Some(entry) = averaged(Entry { value, ..first }, mirror, largest)? {
+            if let Some(entry) = averaged(Entry { value, ..first }, mirror, &scale)? {
                 entries[kept] = entry;
                 kept += 1;
             }
         }
         entries.truncate(kept);
         // Repeated entries may have added up to more than the limit.
-        largest_part(size, entries.iter().copied())?;
+        entries.iter().try_for_each(|entry| entry.largest_part(size).map(drop))?;
         Ok(Self { size, complex, upper: entries })
     }
 
@@ -199,44 +212,34 @@ impl HermitianMatrix {
     }
 }
 
-/// The largest real or imaginary part, once every entry is known to be valid.
-fn largest_part(size: usize, mut entries: impl Iterator<Item = Entry>) -> Result<f64, Problem> {
-    entries.try_fold(0.0, |largest: f64, Entry { row, column, value }| {
-        let what = format_args!(
-            "the entry at row {}, column {} (counting from 1)",
-            u64::from(row) + 1,
-            u64::from(column) + 1
-        );
-        if row.max(column) as usize >= size {
-            Err(Problem::bad_value(what, show(value).as_bytes(), "inside the matrix"))
-        } else if value.re.abs() <= MAX_ENTRY && value.im.abs() <= MAX_ENTRY {
-            Ok(largest.max(value.re.abs()).max(value.im.abs()))
-        } else {
-            Err(Problem::bad_number(what, show(value).as_bytes()))
+/// The scale of a matrix, once every entry is known to be valid.
+fn scale_of(size: usize, entries: impl Iterator<Item = Entry>) -> Result<Scale, Problem> {
+    let out_of_memory = Error::OutOfMemory { bytes: size * size_of::<f64>() };
+    let mut scale = Scale { rows: Buffer::try_zeros(size).ok_or(out_of_memory)?, largest: 0.0 };
+    for entry in entries {
+        let part = entry.largest_part(size)?;
+        scale.largest = scale.largest.max(part);
+        for row in [entry.row as usize, entry.column as usize] {
+            scale.rows[row] = scale.rows[row].max(part);
         }
-    })
+    }
+    Ok(scale)
 }
 
 /// The mean of an entry and its mirror's conjugate, unless that is zero.
 #[inline]
-fn averaged(entry: Entry, mirror: c64, largest: f64) -> Result<Option<Entry>, Problem> {
-    if !is_mirrored(entry.value, mirror, largest) {
-        let (row, column) = (entry.row as usize + 1, entry.column as usize + 1);
+fn averaged(entry: Entry, mirror: c64, scale: &Scale) -> Result<Option<Entry>, Problem> {
+    let [row, column] = [entry.row as usize, entry.column as usize];
+    if !scale.is_mirrored([row, column], entry.value, mirror) {
         return Err(Problem::NotHermitian {
-            row,
-            column,
+            row: row + 1,
+            column: column + 1,
             value: show(entry.value),
             mirror: show(mirror),
         });
     }
     let value = (entry.value + mirror.conj()) / 2.0;
     Ok((value != c64::ZERO).then_some(Entry { value, ..entry }))
-}
-
-#[inline]
-fn is_mirrored(value: c64, mirror: c64, largest: f64) -> bool {
-    let allowed = MIRROR_TOLERANCE * value.l1_norm() + CANCELLATION_TOLERANCE * largest;
-    (value - mirror.conj()).l1_norm() <= allowed
 }
 
 fn show(value: c64) -> String {

@@ -1,90 +1,132 @@
 //! Pose graphs in the formats of g2o and TORO, which differ only in their tags.
 
 mod information;
+mod offsets;
+mod part;
 mod record;
 mod rewrite;
+mod tag;
 
 use std::collections::BTreeMap;
 
-use synch_groups::GroupName;
-
-use crate::dataset::{RowPart, Rows};
-use crate::error::{Fault, excerpt};
-use crate::family::Family;
-use crate::labels::LabelPart;
+use crate::dataset::Rows;
+use crate::error::Fault;
+use crate::labels::{LabelPart, parse_id};
 use crate::text::{Lines, MAX_PREAMBLE, Text, Words};
-use crate::{AngleUnit, Dataset, Format, Layout, Problem, ReadOptions};
-use record::{Record, Tag};
+use crate::{Dataset, Format, Problem, ReadOptions, number};
+use offsets::Offsets;
+use part::{FirstPose, Part};
 pub use rewrite::G2oFile;
+use tag::{Role, Tag};
 
 /// How many kinds of unknown line are named.
 const NAMED_TAGS: usize = 8;
 
+/// The tag of a line that lists vertices to hold.
+const FIX: &str = "FIX";
+
 pub(crate) fn recognise(head: Lines<'_>) -> Option<Format> {
     // Landmarks may fill many lines before the first pose, but a table is given up on early.
     let mut words = head.clone().filter_map(|line| Words::new(line).next()).take(MAX_PREAMBLE);
-    words.find(|word| Tag::is_of_family(word)).and_then(|_| first_tag(head)).map(|tag| tag.format)
+    words.find(|word| Tag::is_of_family(word))?;
+    let format = first_tag(head.clone()).map(|tag| tag.format);
+    format.or_else(|| starts_with_record(head).then_some(Format::G2o))
 }
 
-/// The tag of the first line that starts with a known one and then an id.
+/// Whether the first line is a tag, known or not, and then numbers, which no table's header is.
+fn starts_with_record(head: Lines<'_>) -> bool {
+    let Some(mut words) = head.map(Words::new).find(|words| words.clone().next().is_some()) else {
+        return false;
+    };
+    words.next().is_some_and(Tag::is_of_family)
+        && words.clone().count() > 2
+        && words.all(|word| number::parse(word).is_some())
+}
+
+/// The tag of the first line that starts with that of a vertex or an edge, an id and a number.
 fn first_tag(head: Lines<'_>) -> Option<&'static Tag> {
     head.map(Words::new).find_map(|mut words| {
-        let tag = Tag::named(words.next()?)?;
-        crate::labels::id(words.next()?).ok().map(|_| tag)
+        let tag = Tag::named(words.next()?).filter(|tag| tag.role != Role::Offset)?;
+        parse_id(words.next()?).and(number::parse(words.next()?)).map(|_| tag)
     })
 }
 
 pub(crate) fn read(text: Text<'_>, options: &ReadOptions) -> Result<Dataset, Fault> {
-    let first = first_tag(text.head()).ok_or_else(no_edges)?;
-    let group = options.group.as_ref();
-    let layout = if first.planar {
-        Layout::choose(
-            group.unwrap_or(&GroupName::Rotation(2)),
-            &[Family::Angle(AngleUnit::Radians)],
-        )?
-    } else {
-        Layout::spatial(group)?
-    };
-    let (mut rows, mut vertices) = (Rows::default(), Vec::new());
-    let (mut unknown, mut first_unweighted) = (BTreeMap::new(), None);
+    let known = first_tag(text.head()).map(|tag| FirstPose::new(tag, options)).transpose()?;
+    let mut graph = PoseGraph { first_pose: known.clone(), ..PoseGraph::default() };
     text.parse(
-        |lines| Part::parse(lines, first, &layout, options.unit_weights),
-        |part, lines_before| {
-            vertices.push(part.vertices);
-            for (tag, count) in part.unknown {
-                *unknown.entry(tag).or_default() += count;
-            }
-            first_unweighted =
-                first_unweighted.or(part.first_unweighted.map(|line| lines_before + line));
-            Ok(rows.append(&part.edges)?)
-        },
+        |lines| Part::parse(lines, known.as_ref(), options),
+        |part, lines_before| graph.append(part, lines_before),
     )?;
-    if let Some(line) = first_unweighted.filter(|_| !rows.weights.is_empty()) {
-        return Err(Problem::MissingInformation.at(line));
-    }
-    if rows.numbers.is_empty() {
-        return Err(no_edges().into());
-    }
-    let mut dataset = rows.into_dataset(layout, first.format, &vertices)?;
-    dataset.notes.push("translations are not estimated".into());
-    if first_unweighted.is_some() {
-        dataset.notes.push("the file has no information matrices, so every weight is 1".into());
-    }
-    if unknown.remove("FIX").is_some() {
-        dataset.notes.push("FIX lines are ignored; --anchors holds nodes fixed".into());
-    }
-    if !unknown.is_empty() {
-        dataset.warnings.push(name_unknown(unknown));
-    }
-    Ok(dataset)
+    graph.into_dataset()
 }
 
-fn no_edges() -> Problem {
-    let what = "EDGE_SE2, EDGE_SE3:QUAT, EDGE2 or EDGE3 lines with spaces between their fields";
-    Problem::Nothing { what: what.into() }
+/// The pieces of a file so far.
+#[derive(Default)]
+struct PoseGraph {
+    first_pose: Option<FirstPose>,
+    edges: Rows,
+    vertices: Vec<LabelPart>,
+    offsets: Offsets,
+    unknown: BTreeMap<String, usize>,
+    first_unweighted: Option<u64>,
+    has_covariances: bool,
 }
 
-fn name_unknown(counts: BTreeMap<String, usize>) -> String {
+impl PoseGraph {
+    fn append(&mut self, part: Part, lines_before: u64) -> Result<(), Fault> {
+        if let Some((line, pose)) = part.first_pose {
+            let tag = pose.tag;
+            let checked = self.first_pose.get_or_insert(pose).check_dimension(tag);
+            checked.map_err(|problem| problem.at(lines_before + line))?;
+        }
+        self.vertices.push(part.vertices);
+        self.offsets.append(part.offsets, lines_before, self.edges.labels.len() / 2);
+        for (tag, count) in part.unknown {
+            *self.unknown.entry(tag).or_default() += count;
+        }
+        let unweighted = part.first_unweighted.map(|line| lines_before + line);
+        self.first_unweighted = self.first_unweighted.or(unweighted);
+        self.has_covariances |= part.has_covariances;
+        Ok(self.edges.append(&part.edges)?)
+    }
+
+    fn into_dataset(mut self) -> Result<Dataset, Fault> {
+        if let Some(line) = self.first_unweighted.filter(|_| !self.edges.weights.is_empty()) {
+            return Err(Problem::MissingInformation.at(line));
+        }
+        let has_fix =
+            self.unknown.extract_if(.., |tag, _| tag.eq_ignore_ascii_case(FIX)).count() > 0;
+        let unknown = name_unknown(self.unknown);
+        let Some(FirstPose { tag, layout }) =
+            self.first_pose.filter(|_| !self.edges.numbers.is_empty())
+        else {
+            return Err(no_edges(unknown).into());
+        };
+        self.offsets.apply(tag.planar, &layout, &mut self.edges.numbers)?;
+        let mut dataset = self.edges.into_dataset(layout, tag.format, &self.vertices)?;
+        let notes = [
+            (true, "translations are not estimated"),
+            (
+                self.first_unweighted.is_some(),
+                "the file has no information matrices, so every weight is 1",
+            ),
+            (self.has_covariances, "ODOMETRY lines are taken to end in covariances, as in GTSAM"),
+            (has_fix, "FIX lines hold their vertices only if the output is a .g2o file"),
+        ];
+        dataset.notes.extend(notes.into_iter().filter(|note| note.0).map(|note| note.1.into()));
+        dataset.warnings.extend(unknown);
+        Ok(dataset)
+    }
+}
+
+fn no_edges(unknown: Option<String>) -> Problem {
+    let edges =
+        "edges such as EDGE_SE2, EDGE_SE3:QUAT, EDGE2 or EDGE3, with spaces between their fields";
+    Problem::Nothing { what: unknown.map_or(edges.into(), |unknown| format!("{edges}; {unknown}")) }
+}
+
+fn name_unknown(counts: BTreeMap<String, usize>) -> Option<String> {
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     let others: usize = counts.iter().skip(NAMED_TAGS).map(|(_, count)| count).sum();
@@ -93,49 +135,6 @@ fn name_unknown(counts: BTreeMap<String, usize>) -> String {
         .take(NAMED_TAGS)
         .map(|(tag, count)| format!("{count} {}", tag.escape_debug()));
     let names: Vec<_> = named.chain((others > 0).then(|| format!("{others} others"))).collect();
-    format!("lines of kinds that are not read were left out: {}", names.join(", "))
-}
-
-/// One piece of a file.
-#[derive(Default)]
-struct Part {
-    edges: RowPart,
-    vertices: LabelPart,
-    unknown: BTreeMap<String, usize>,
-    first_unweighted: Option<u64>,
-}
-
-impl Part {
-    fn parse(
-        lines: &mut Lines<'_>,
-        first: &Tag,
-        layout: &Layout,
-        unit_weights: bool,
-    ) -> Result<Self, Problem> {
-        let (mut part, mut numbers) = (Self::default(), Vec::new());
-        while let Some(line) = lines.next() {
-            let Some(record) = Record::parse(line, &mut numbers)? else {
-                if let Some(word) = Words::new(line).next() {
-                    *part.unknown.entry(excerpt(word)).or_default() += 1;
-                }
-                continue;
-            };
-            if record.tag.planar != first.planar {
-                let others = if first.planar { "planar" } else { "3D" };
-                return Err(Problem::MixedDimensions { tag: record.tag.name, others });
-            }
-            if !record.tag.is_edge {
-                part.vertices.push_id(record.ids[0])?;
-                continue;
-            }
-            record.ids.iter().try_for_each(|id| part.edges.labels.push_id(id))?;
-            layout.decode(0, &record.rotation(), layout.push_block(&mut part.edges.numbers))?;
-            match record.information {
-                _ if unit_weights => {}
-                [] => _ = part.first_unweighted.get_or_insert(lines.number()),
-                entries => part.edges.weights.push(information::weight(record.tag, entries)?),
-            }
-        }
-        Ok(part)
-    }
+    (!names.is_empty())
+        .then(|| format!("lines of kinds that are not read were left out: {}", names.join(", ")))
 }

@@ -1,61 +1,16 @@
 //! One line of a pose graph.
 
+use super::tag::Tag;
 use crate::text::Words;
-use crate::{Format, Problem, quaternion};
-
-/// A kind of line that holds a pose.
-pub(super) struct Tag {
-    pub(super) name: &'static str,
-    pub(super) format: Format,
-    pub(super) planar: bool,
-    pub(super) is_edge: bool,
-}
-
-const TAGS: [Tag; 10] = [
-    Tag { name: "EDGE_SE3:QUAT", format: Format::G2o, planar: false, is_edge: true },
-    Tag { name: "EDGE_SE2", format: Format::G2o, planar: true, is_edge: true },
-    Tag { name: "VERTEX_SE3:QUAT", format: Format::G2o, planar: false, is_edge: false },
-    Tag { name: "VERTEX_SE2", format: Format::G2o, planar: true, is_edge: false },
-    Tag { name: "EDGE3", format: Format::Toro, planar: false, is_edge: true },
-    Tag { name: "EDGE2", format: Format::Toro, planar: true, is_edge: true },
-    Tag { name: "EDGE", format: Format::Toro, planar: true, is_edge: true },
-    Tag { name: "VERTEX3", format: Format::Toro, planar: false, is_edge: false },
-    Tag { name: "VERTEX2", format: Format::Toro, planar: true, is_edge: false },
-    Tag { name: "VERTEX", format: Format::Toro, planar: true, is_edge: false },
-];
-
-impl Tag {
-    #[inline]
-    pub(super) fn named(word: &[u8]) -> Option<&'static Self> {
-        TAGS.iter().find(|tag| tag.name.as_bytes().eq_ignore_ascii_case(word))
-    }
-
-    /// Whether a word starts as the tags of vertices and edges do, known or not.
-    pub(super) fn is_of_family(word: &[u8]) -> bool {
-        TAGS.iter().any(|tag| {
-            word.get(..tag.name.len())
-                .is_some_and(|start| start.eq_ignore_ascii_case(tag.name.as_bytes()))
-        })
-    }
-
-    /// How many numbers give the pose, and how many the information.
-    fn lengths(&self) -> (usize, usize) {
-        let (pose, information) = match (self.planar, self.format) {
-            (true, _) => (3, 6),
-            (false, Format::G2o) => (7, 21),
-            (false, _) => (6, 21),
-        };
-        (pose, if self.is_edge { information } else { 0 })
-    }
-}
+use crate::{Problem, quaternion};
 
 pub(super) struct Record<'a> {
     pub(super) tag: &'static Tag,
-    /// A vertex has only the first.
-    pub(super) ids: [&'a [u8]; 2],
+    /// Of the vertices and then of their offsets, as far as the tag has them.
+    pub(super) ids: [&'a [u8]; 4],
     pose: &'a [f64],
-    /// The upper triangle, or nothing.
-    pub(super) information: &'a [f64],
+    /// The numbers after the pose, if any.
+    pub(super) uncertainty: &'a [f64],
 }
 
 impl<'a> Record<'a> {
@@ -68,25 +23,24 @@ impl<'a> Record<'a> {
         let mut words = Words::new(line);
         let Some(word) = words.next() else { return Ok(None) };
         let Some(tag) = Tag::named(word) else {
-            let is_stump = |tag: &Tag| tag.name.as_bytes().starts_with(word);
             return match words.next() {
-                None if TAGS.iter().any(is_stump) => Err(Problem::cut_off(1, "more")),
+                None if Tag::is_stump(word) => Err(Problem::cut_off(1, "more")),
                 _ => Ok(None),
             };
         };
-        let first = words.next().unwrap_or_default();
-        let ids = [first, if tag.is_edge { words.next().unwrap_or_default() } else { first }];
-        let before = 2 + usize::from(tag.is_edge);
+        let (id_count, pose, uncertainty) = tag.lengths();
+        let mut ids = [&[][..]; 4];
+        ids[..id_count].iter_mut().zip(&mut words).for_each(|(id, word)| *id = word);
+        let before = 1 + id_count;
         words.numbers(before, numbers)?;
-        let (pose, information) = tag.lengths();
-        if numbers.len() != pose && numbers.len() != pose + information {
-            let (short, long) = (before + pose, before + pose + information);
+        if numbers.len() != pose && numbers.len() != pose + uncertainty {
+            let (short, long) = (before + pose, before + pose + uncertainty);
             let expected =
-                if tag.is_edge { format!("{short} or {long}") } else { short.to_string() };
+                if short < long { format!("{short} or {long}") } else { short.to_string() };
             return Err(Problem::cut_off(Words::new(line).count(), expected));
         }
-        let (pose, information) = numbers.split_at(pose);
-        Ok(Some(Self { tag, ids, pose, information }))
+        let (pose, uncertainty) = numbers.split_at(pose);
+        Ok(Some(Self { tag, ids, pose, uncertainty }))
     }
 
     /// The quaternion, or in the first place the angle.

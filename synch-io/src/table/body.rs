@@ -9,9 +9,10 @@ use super::cells::Cells;
 use super::columns::{Columns, Weight};
 use super::decimal::DecimalMarks;
 use super::header::{self, Header};
+use super::missing::is_missing;
 use super::rows::{Asides, RowFinder};
 use crate::dataset::{RowPart, Rows, reserve};
-use crate::error::Fault;
+use crate::error::{Fault, excerpt};
 use crate::family::Family;
 use crate::text::{Lines, Text, Words};
 use crate::{Convention, Problem, number};
@@ -96,7 +97,7 @@ impl Parser<'_> {
         for &column in &columns.nodes {
             match cells.short_integer(column) {
                 Some(label) => rows.labels.push_integer(label),
-                None => rows.labels.push_cell(cells.get(column))?,
+                None => rows.labels.push_cell(self.label(cells, column)?)?,
             }
         }
         let Some(layout) = &columns.layout else { return Ok(()) };
@@ -123,6 +124,15 @@ impl Parser<'_> {
             rows.certain.push(parse_certain(cells.get(column), line, marks)?);
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn label<'a>(&self, cells: Cells<'a>, column: usize) -> Result<&'a [u8], Problem> {
+        let cell = cells.get(column);
+        if is_missing(cell) && self.columns.may_lack_labels && !cells.is_quoted(column) {
+            return Err(Problem::MissingLabel { marker: excerpt(cell) });
+        }
+        Ok(cell)
     }
 
     #[inline(always)]

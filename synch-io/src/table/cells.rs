@@ -16,6 +16,7 @@ pub(super) struct Splitter {
     separator: u8,
     /// Built on first use, since that takes as long as splitting hundreds of rows.
     unquoter: Option<Box<csv_core::Reader>>,
+    /// The cells of a row that has quotes, each after the first byte with which it was written.
     unquoted: Vec<u8>,
     spans: Vec<Range<usize>>,
 }
@@ -79,7 +80,7 @@ impl Splitter {
         let reader = self.unquoter.get_or_insert_with(build);
         reader.reset();
         self.spans.clear();
-        let (mut start, mut end, mut ahead) = (0, 0, following.clone());
+        let (mut start, mut end, mut ahead) = (1, 1, following.clone());
         let mut line = line;
         loop {
             self.unquoted.resize(end + line.len() + 2, 0);
@@ -90,11 +91,15 @@ impl Splitter {
                         input = &input[1..];
                         continue;
                     }
+                    if start == end {
+                        self.unquoted[start - 1] = input[0];
+                    }
                     let (result, read, written) =
                         reader.read_field(input, &mut self.unquoted[end..]);
                     (input, end) = (&input[read..], end + written);
                     if let ReadFieldResult::Field { record_end } = result {
                         self.spans.push(start..end);
+                        end += 1;
                         start = end;
                         if record_end {
                             *following = ahead;
@@ -128,6 +133,11 @@ impl<'a> Cells<'a> {
     #[inline]
     pub(super) fn get(self, column: usize) -> &'a [u8] {
         self.spans.get(column).map_or(&[], |span| self.text[span.clone()].trim_ascii())
+    }
+
+    /// Whether a cell was written in quotes.
+    pub(super) fn is_quoted(self, column: usize) -> bool {
+        self.spans.get(column).is_some_and(|span| self.text[..span.start].ends_with(b"\""))
     }
 
     /// A quick way to most cells that hold a short integer. `None` says nothing about a cell.

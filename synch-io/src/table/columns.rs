@@ -29,9 +29,16 @@ const NAMED_VALUES: [&str; 12] = [
     "perm",
 ];
 
+/// The header of a table of residuals.
+const RESIDUALS: [&str; 4] = ["i", "j", "residual", "rejected"];
+
 #[derive(Default)]
 pub(super) struct Columns {
     pub(super) nodes: Vec<usize>,
+    /// Whether a bare `NA` or the like is a missing value. In results, it is a node's name.
+    pub(super) may_lack_labels: bool,
+    /// The columns that stand where nodes usually do, if others were picked by name.
+    passed_over: Option<[usize; 2]>,
     pub(super) layout: Option<Layout>,
     /// The columns of each part of the layout.
     pub(super) values: Vec<Vec<usize>>,
@@ -69,7 +76,9 @@ impl Columns {
         };
         let nodes = names.ends(group != GroupName::Sign)?;
         let mut columns = Self {
+            passed_over: names.passed_over(&nodes),
             nodes,
+            may_lack_labels: header.start.names != RESIDUALS,
             weight,
             certain: names.place("certain"),
             unit_weights: options.unit_weights,
@@ -89,7 +98,8 @@ impl Columns {
     }
 
     pub(super) fn of_graph(header: &Header) -> Result<Self, Problem> {
-        Ok(Self { nodes: Names::new(header)?.ends(false)?, ..Self::default() })
+        let may_lack_labels = header.start.names != RESIDUALS;
+        Ok(Self { nodes: Names::new(header)?.ends(false)?, may_lack_labels, ..Self::default() })
     }
 
     pub(super) fn of_nodes(header: &Header, group: &GroupName) -> Result<Self, Problem> {
@@ -97,6 +107,17 @@ impl Columns {
         let node = names.place("node").or(names.label_columns(1).first().copied());
         let nodes = vec![node.ok_or(Problem::NoNodeColumns { count: "one column" })?];
         Ok(Self { nodes, ..names.values(group, &names.families()?)? })
+    }
+
+    /// A warning if other columns could as well be the nodes, as where `from` and `to` are dates.
+    pub(super) fn doubt_about_nodes(&self, header: &Header) -> Option<String> {
+        let name = |column: usize| excerpt(header.start.names[column].as_bytes());
+        let [first, second] = self.passed_over?.map(name);
+        let [i, j] = [self.nodes[0], self.nodes[1]].map(name);
+        Some(format!(
+            "the nodes are the columns {i:?} and {j:?}, not {first:?} and {second:?}; \
+             --columns names others"
+        ))
     }
 
     pub(super) fn used(&self) -> impl Iterator<Item = usize> {
@@ -216,22 +237,38 @@ impl<'a> Names<'a> {
     fn label_columns(&self, count: usize) -> Vec<usize> {
         let mut free: Vec<_> =
             (0..self.plain.len()).filter(|&k| !has_meaning(&self.plain[k])).collect();
-        let is_index =
-            |column: usize| matches!(self.plain[column].as_str(), "" | "unnamed_0" | "index");
-        let indices = free.iter().take_while(|&&column| is_index(column)).count();
+        let indices = free.iter().take_while(|&&column| self.is_index(column)).count();
         free.drain(..if free.len() >= indices + count { indices } else { 0 });
         free.truncate(count);
         free
     }
 
+    /// Whether a column has the name that row numbers get on being saved, or read and saved again.
+    fn is_index(&self, column: usize) -> bool {
+        match self.plain[column].as_str() {
+            "" | "index" | "unnamed_0" => true,
+            "level_0" => self.place("index").is_some(),
+            name => {
+                name.starts_with("unnamed_0_") || self.header.start.names[column].starts_with("...")
+            }
+        }
+    }
+
+    /// The two columns before the measurement, if the `ends` come after it.
+    fn passed_over(&self, ends: &[usize]) -> Option<[usize; 2]> {
+        let measurement = self.plain.iter().position(|name| is_measurement(name))?;
+        let leading: [usize; 2] = self.label_columns(2).try_into().ok()?;
+        let is_doubtful = leading[1] < measurement && ends.iter().all(|&end| end > measurement);
+        (is_doubtful && !self.header.given).then_some(leading)
+    }
+
     /// The columns of an edge's first and second node.
     fn ends(&self, order_matters: bool) -> Result<Vec<usize>, Problem> {
         let leading = self.label_columns(2);
-        let counts =
-            |ends: &[usize; 2]| self.header.given || ends.iter().any(|end| leading.contains(end));
-        let mut named =
-            NODE_PAIRS.iter().filter_map(|[i, j]| Some([self.place(i)?, self.place(j)?]));
-        match named.find(counts) {
+        let is_late =
+            |ends: &[usize; 2]| !self.header.given && !ends.iter().any(|end| leading.contains(end));
+        let named = NODE_PAIRS.iter().filter_map(|[i, j]| Some([self.place(i)?, self.place(j)?]));
+        match named.min_by_key(is_late) {
             Some([i, j]) if [j, i] == [0, 1] && order_matters && !self.header.given => {
                 Err(Problem::NodeOrder {
                     first: self.plain[i].clone(),

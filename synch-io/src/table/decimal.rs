@@ -1,7 +1,7 @@
 //! Numbers as spreadsheets write them, with a decimal point or a decimal comma.
 
-use crate::Problem;
 use crate::error::{Fault, excerpt};
+use crate::{Problem, number};
 
 /// Reads numbers, and gathers what they show about the file's decimal mark.
 #[derive(Default)]
@@ -25,7 +25,7 @@ impl DecimalMarks {
     #[cold]
     fn parse_typeset(&mut self, cell: &[u8], line: u64) -> Option<f64> {
         let text = str::from_utf8(cell).ok()?.trim().replace('−', "-");
-        let value = fast_float2::parse(text.replace(',', ".")).ok()?;
+        let value = fast_float2::parse(number::respelled(&text)).ok()?;
         if let Some((whole, fraction)) = text.trim_start_matches(['-', '+']).split_once(',') {
             let may_group = fraction.len() == 3 && whole.len() <= 3 && !whole.starts_with('0');
             self.has_decimal_comma |= !may_group;

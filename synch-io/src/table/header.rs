@@ -1,10 +1,11 @@
 //! Finding where a table starts, and its separator.
 
-use super::cells::Splitter;
+use super::cells::{Cells, Splitter};
 use super::columns::{is_measurement, plain_name};
+use super::missing::is_missing;
 use crate::error::{Fault, excerpt};
 use crate::text::{Lines, MAX_PREAMBLE};
-use crate::{Convention, Problem};
+use crate::{Convention, Problem, number};
 
 const SEPARATORS: [u8; 5] = *b"\t;,| ";
 
@@ -26,6 +27,8 @@ pub(super) struct Start {
     pub(super) names: Vec<String>,
     pub(super) first_row: Vec<String>,
     has_header: bool,
+    /// Whether the rows start with a cell that the header leaves out. `names` has a blank for it.
+    pub(super) has_row_names: bool,
 }
 
 impl Header {
@@ -56,24 +59,26 @@ impl Header {
 
     /// For a table that may hold nothing but nodes. Its first line is a header unless it is numbers.
     pub(super) fn of_bare_graph(head: Lines<'_>) -> Result<Self, Fault> {
-        let start = |line: &[u8], _: Lines<'_>| {
+        let start = |line: &[u8], rest: Lines<'_>| {
             let (separator, cells) =
                 readings(line).find(|(_, cells)| cells.len() > 1 && !is_comment(line))?;
-            let has_header = !cells[..2].iter().all(|cell| is_number(cell));
-            let names = if has_header { cells } else { vec![String::new(); cells.len()] };
-            Some(Start { separator, names, first_row: Vec::new(), has_header })
+            Some(if cells[..2].iter().all(|cell| is_number(cell)) {
+                Start::without_header(separator, vec![String::new(); cells.len()], cells)
+            } else {
+                Start::with_header(separator, line, rest)
+            })
         };
         Ok(Self::scan(head, &start)?.ok_or_else(Problem::no_edges)?)
     }
 
     /// Finds the first line that has several names, with all of `markers` among them.
     pub(super) fn naming(head: Lines<'_>, markers: &[&str]) -> Result<Self, Fault> {
-        let start = |line: &[u8], _: Lines<'_>| {
-            let (separator, names) = readings(line).find(|(_, names)| {
+        let start = |line: &[u8], rest: Lines<'_>| {
+            let (separator, _) = readings(line).find(|(_, names)| {
                 let is_named = |marker: &&str| names.iter().any(|name| plain_name(name) == *marker);
                 names.len() > 1 && markers.iter().all(is_named)
             })?;
-            Some(Start { separator, names, first_row: Vec::new(), has_header: true })
+            Some(Start::with_header(separator, line, rest))
         };
         let what = format!("lines that name the columns {}", markers.join(", "));
         Ok(Self::scan(head, &start)?.ok_or(Problem::Nothing { what })?)
@@ -106,6 +111,24 @@ impl Header {
 type StartFinder<'a> = dyn Fn(&[u8], Lines<'_>) -> Option<Start> + 'a;
 
 impl Start {
+    fn without_header(separator: u8, names: Vec<String>, first_row: Vec<String>) -> Self {
+        Self { separator, names, first_row, has_header: false, has_row_names: false }
+    }
+
+    fn with_header(separator: u8, line: &[u8], mut rest: Lines<'_>) -> Self {
+        while rest.clone().next().is_some_and(|line| !is_text(line)) {
+            rest.next();
+        }
+        let mut names = split(separator, Lines::new(line));
+        let first_row = split(separator, rest.clone());
+        let has_row_names = first_row.len() == names.len() + 1
+            && (is_quoted_as_by_r(separator, line, rest) || is_numbered(&names, &first_row));
+        if has_row_names {
+            names.insert(0, String::new());
+        }
+        Self { separator, names, first_row, has_header: true, has_row_names }
+    }
+
     /// The readings of a line as a header, which NumPy puts in a comment.
     fn at_header(line: &[u8], rest: Lines<'_>) -> impl Iterator<Item = Self> {
         let line = line.trim_ascii_start().strip_prefix(b"#").unwrap_or(line);
@@ -113,24 +136,13 @@ impl Start {
             |names: &[String]| names.iter().any(|name| is_measurement(&plain_name(name)));
         let headers =
             readings(line).filter(move |(_, names)| names.len() > 1 && names_values(names));
-        headers.map(move |(separator, names)| {
-            let mut rest = rest.clone();
-            while rest.clone().next().is_some_and(|line| !is_text(line)) {
-                rest.next();
-            }
-            Self { separator, names, first_row: split(separator, rest), has_header: true }
-        })
+        headers.map(move |(separator, _)| Self::with_header(separator, line, rest.clone()))
     }
 
     /// A line as the first row under `names`. A row of numbers counts even if it has too few or too
     /// many, so that it is refused and not skipped.
     fn at_row(line: &[u8], names: &[String]) -> Option<Self> {
-        let start = |(separator, first_row)| Self {
-            separator,
-            names: names.to_vec(),
-            first_row,
-            has_header: false,
-        };
+        let start = |(separator, row)| Self::without_header(separator, names.to_vec(), row);
         let starts = || readings(line).filter(|_| !is_comment(line)).map(start);
         let is_numbers = |row: &[String]| row.len() > 1 && row.iter().all(|cell| is_number(cell));
         starts()
@@ -142,6 +154,26 @@ impl Start {
         let mut cells = self.names.iter().zip(&self.first_row);
         cells.any(|(name, cell)| is_measurement(&plain_name(name)) && is_number(cell))
     }
+}
+
+/// Whether every name is in quotes, and so is the first cell under them.
+fn is_quoted_as_by_r(separator: u8, header: &[u8], mut rows: Lines<'_>) -> bool {
+    let mut splitter = Splitter::new(separator);
+    let is_quoted =
+        |cells: Cells<'_>, column| cells.is_quoted(column) && !cells.get(column).is_empty();
+    splitter
+        .split(&mut Lines::new(header))
+        .is_ok_and(|names| (0..names.width()).all(|column| is_quoted(names, column)))
+        && splitter.split(&mut rows).is_ok_and(|row| is_quoted(row, 0))
+}
+
+/// Whether a row starts with an integer, and has numbers under the measurement only without it.
+fn is_numbered(names: &[String], row: &[String]) -> bool {
+    let fits = |row: &[String]| {
+        let mut cells = names.iter().zip(row);
+        cells.all(|(name, cell)| !is_measurement(&plain_name(name)) || is_number(cell))
+    };
+    matches!(row, [first, rest @ ..] if first.parse::<u64>().is_ok() && fits(rest) && !fits(row))
 }
 
 /// A line's cells under each separator.
@@ -159,7 +191,7 @@ fn split(separator: u8, mut lines: Lines<'_>) -> Vec<String> {
 /// Whether a cell is meant as a number, or as a list of them, valid or not.
 fn is_number(cell: &str) -> bool {
     let first = cell.split(' ').next().unwrap_or_default();
-    first.replacen(',', ".", 1).replace('−', "-").parse::<f64>().is_ok()
+    number::respelled(first).parse::<f64>().is_ok()
 }
 
 /// Whether a line is empty, or an empty row as a spreadsheet saves it.
@@ -168,7 +200,9 @@ fn is_blank(line: &[u8]) -> bool {
 }
 
 fn is_comment(line: &[u8]) -> bool {
-    line.trim_ascii_start().starts_with(b"#")
+    let line = line.trim_ascii_start();
+    let first_cell = || line.split(|byte| SEPARATORS.contains(byte)).next().unwrap_or_default();
+    line.starts_with(b"#") && !is_missing(first_cell())
 }
 
 pub(super) fn is_text(line: &[u8]) -> bool {

@@ -6,6 +6,8 @@ mod columns;
 mod decimal;
 mod fields;
 mod header;
+mod look_alikes;
+mod missing;
 mod rows;
 mod write;
 
@@ -34,6 +36,7 @@ pub(crate) fn read_edges(text: Text<'_>, options: &ReadOptions) -> Result<Datase
     if !columns.ignored.is_empty() {
         dataset.notes.push(format!("columns ignored: {}", columns.ignored.join(", ")));
     }
+    dataset.warnings.extend(columns.doubt_about_nodes(&header));
     if let Some((line, text)) = &header.first_skipped {
         let note = format!("text above the table was skipped, from line {line}: {text:?}");
         // Where no header marks the table's start, a mistyped first row looks the same.
@@ -46,7 +49,7 @@ pub(crate) fn read_edges(text: Text<'_>, options: &ReadOptions) -> Result<Datase
             body.comments
         ));
     }
-    if let Some([first, second]) = dataset.labels.look_alikes() {
+    if let Some([first, second]) = look_alikes::find(&dataset.labels) {
         dataset
             .warnings
             .push(format!("the labels {first:?} and {second:?} are taken as two nodes"));

@@ -31,19 +31,21 @@ impl RowFinder<'_> {
         let (names, mut asides) = (&self.header.start.names, Asides::default());
         let mut splitter = Splitter::new(self.header.start.separator);
         let ends_midway = !matches!(lines.rest(), [.., b'\n' | b'\r']);
+        // A shorter row would show that the first had no row name, but a stray cell.
+        let least = if self.header.start.has_row_names { names.len() } else { self.needed };
         while let Some(first) = lines.rest().first() {
             if !first.is_ascii_alphanumeric() && self.skip(lines, &mut asides)? {
                 continue;
             }
             let cells = splitter.split(lines)?;
             // People leave out the unused cells at a row's end, but so does a file that is cut off.
-            let needed =
-                if ends_midway && lines.rest().is_empty() { names.len() } else { self.needed };
+            let needed = if ends_midway && lines.rest().is_empty() { names.len() } else { least };
             if cells.width() < needed {
                 return Err(Problem::cut_off(cells.width(), names.len()));
             }
             if cells.width() > names.len() && cells.len() > names.len() {
-                let hint = "name every column, and put a cell that holds the separator in quotes";
+                let hint = "name every column, row numbers too, and put a cell that holds the \
+                            separator in quotes";
                 return Err(Problem::FieldCount {
                     found: cells.len(),
                     expected: names.len().to_string(),

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use synch_groups::GroupName;
 use synch_traits::{Assignment, CompactGroup, Measurements};
 
+use super::missing::is_missing;
 use crate::{Convention, Labels, Layout, number};
 
 /// The cells that one thread formats at a time.
@@ -53,7 +54,8 @@ impl Row {
     pub fn text(&mut self, text: &str) {
         let guard = if needs_guard(text) { "'" } else { "" };
         // Spreadsheets in some languages split at semicolons too.
-        if text.starts_with('#') || text.contains([',', ';', '\t', '"', '\n', '\r']) {
+        let would_split = text.contains([',', ';', '\t', '"', '\n', '\r']);
+        if would_split || text.starts_with('#') || is_missing(text.as_bytes()) {
             self.0.extend(format!("\"{guard}{}\",", text.replace('"', "\"\"")).bytes());
         } else {
             self.0.extend([guard, text, ","].iter().flat_map(|part| part.bytes()));

@@ -178,6 +178,8 @@ fn no_pose_graph_makes_a_reader_panic() {
         "VERTEX_SE2 0 0 0 0.1\nVERTEX_SE2 1 1 0 0\nFIX 0\nEDGE_SE2 0 1 1 0 0.2 5 0 0 5 0 9\n",
         "VERTEX_SE3:QUAT 7 0 0 0 0 0 0 1\nEDGE_SE3:QUAT 7 8 1 0 0 0 0.6 0 0.8 1 0 0 0 0 0 1 0 0 0 0 1 0 0 0 4 0 0 4 0 4\n",
         "VERTEX2 0 0 0 0\nEDGE2 0 1 1 0 0.2 5 0 5 9 0 0\nEQUIV 0 1\n",
+        "PARAMS_SE2OFFSET 0 0 0 1\nEDGE_SE2_OFFSET 0 1 0 0 1 0 2 5 0 0 5 0 9\nODOMETRY 1 2 1 0 1 5 0 0 5 0 9\n",
+        "PARAMS_SE3OFFSET 0 0 0 0 1 0 0 1\nVERTEX_SE3:EXPMAP 1 0 0 0 0 0 0 1\nFIX 1 2\nEDGE_SE3_OFFSET 1 2 0 0 1 0 0 0 1 0 1\n",
         "# graph\nEDGE3 0 1 1 0 0 0.1 0.2 0.3\nEDGE3 1 2 1 0 0 0 0 0\n",
     ];
     fuzz(Format::G2o, &samples, |path, _, dataset| {

@@ -1,4 +1,4 @@
-use synch_io::{HermitianMatrix, read_matrix};
+use synch_io::{Dataset, HermitianMatrix, read_graph, read_matrix};
 use synch_linalg::c64;
 
 use crate::support::*;
@@ -47,6 +47,42 @@ fn a_matrix_that_is_not_hermitian_is_refused_with_an_entry() {
     ] {
         assert_refused(market(text), None, "not Hermitian: row 1, column 2");
     }
+}
+
+#[test]
+fn one_percent_sign_and_fortrans_exponents_are_read() {
+    let text = "%MatrixMarket matrix coordinate real symmetric\n3 3 2\n2 1 1.5D+01\n3 1 -.25d-1\n";
+    let dataset = read_with(text, &group("z2")).unwrap();
+    assert_eq!(dataset.edges[..], [[0, 1], [0, 2]]);
+    assert_eq!(numbers(&dataset.blocks), [15.0, -0.025]);
+}
+
+#[test]
+fn a_graph_has_an_edge_for_an_entry_on_either_side() {
+    for text in [
+        "coordinate pattern general\n4 4 3\n1 2\n2 3\n3 1",
+        "coordinate real general\n4 4 6\n1 2 1\n2 1 -1\n2 3 5\n3 1 2\n3 3 1\n1 4 0",
+        "coordinate real skew-symmetric\n4 4 3\n2 1 1\n3 2 1\n3 1 1",
+        "coordinate complex symmetric\n4 4 3\n2 1 0 1\n3 2 0 1\n3 1 1 1",
+    ] {
+        let graph = read_graph(file(market(text))).unwrap();
+        assert_eq!((graph.nodes, &graph.edges[..]), (4, &[[0, 1], [0, 2], [1, 2]][..]), "{text}");
+    }
+}
+
+#[test]
+fn asymmetry_is_judged_against_the_size_of_its_row_and_column() {
+    let both_ways = |gap: f64, corner: f64| {
+        let entries = [[1.0, 1e-3 + gap, 0.0], [1e-3 - gap, 1.0, 0.0], [0.0, 0.0, corner]];
+        let cells: Vec<_> = entries.as_flattened().iter().map(f64::to_string).collect();
+        let text = market(&format!("array real general\n3 3\n{}", cells.join("\n")));
+        let dense = Dataset::from_dense(&"z2".parse().unwrap(), 3, entries.as_flattened());
+        [dense.ok(), read_with(text, &group("z2")).ok()]
+    };
+    for dataset in both_ways(3e-7, 1.0) {
+        assert_close(&numbers(&dataset.unwrap().blocks), &[1e-3]);
+    }
+    assert!(both_ways(1e-4, 1e6).iter().all(Option::is_none));
 }
 
 #[test]

@@ -53,8 +53,63 @@ fn untidy_files_are_read_and_unknown_lines_are_named() {
 
 #[test]
 fn a_pose_graph_is_recognised_under_thousands_of_landmarks() {
-    let text = "VERTEX_XY 9 0 0\n".repeat(3000) + "EDGE_SE2 0 1 0 0 0\n";
-    assert_eq!(read(text).format, Some(Format::G2o));
+    for count in [3000, 200_000] {
+        let text = "VERTEX_XY 9 0 0\n".repeat(count) + "EDGE_SE2 0 1 0 0 0\n";
+        let dataset = read(&text);
+        assert_eq!((dataset.format, &dataset.edges[..]), (Some(Format::G2o), &[[0, 1]][..]));
+        assert!(dataset.warnings[0].ends_with(&format!("{count} VERTEX_XY")));
+        let mixed = text.repeat(2).replacen("EDGE_SE2 0 1", "EDGE3 0 1 0 0 0", 1);
+        assert_refused(mixed, 2 * count as u64 + 2, "other poses are 3D");
+    }
+}
+
+#[test]
+fn a_graph_of_unknown_lines_is_refused_with_their_tags() {
+    assert_refused("EDGE_SIM3:EXPMAP 0 1 0 0 0 0 0 0 0\n", None, "1 EDGE_SIM3:EXPMAP");
+}
+
+#[test]
+fn an_expmap_edge_has_its_rotations_information_first() {
+    let input =
+        file("EDGE_SE3:EXPMAP 0 1 7 7 7 0 0 3 3 2 1 0 9 9 9 2 0 9 9 9 4 9 9 9 -1 9 9 0 9 0\n");
+    let dataset = synch_io::read(&input, &ReadOptions::default()).unwrap();
+    assert_close(&numbers(&dataset.blocks), &QUARTER_TURN);
+    assert_close(dataset.weights.as_ref().unwrap(), &[1.5 / (19.0 / 12.0)]);
+    assert_eq!((dataset.convention, &dataset.edges[..]), (Some(Convention::InvIJ), &[[0, 1]][..]));
+    let (g2o, mut out) = (G2oFile::read(&input, &dataset.labels, &dataset.layout), Vec::new());
+    g2o.unwrap().write(&mut out, &dataset.labels, &QUARTER_TURN.repeat(2)).unwrap();
+    assert!(out.starts_with(b"VERTEX_SE3:EXPMAP 0 0 0 0 0 0 0.7071"));
+}
+
+#[test]
+fn offsets_are_taken_out_of_an_edge_wherever_they_stand() {
+    let plain = "EDGE_SE2 0 1 0 0 0\n".repeat(10_000);
+    let planar = read(format!(
+        "PARAMS_SE2OFFSET 4 9 9 0.5\n{plain}EDGE_SE2_OFFSET 1 2 4 7 1 0 0.25\nPARAMS_SE2OFFSET 7 9 9 2\n"
+    ));
+    let (sin, cos) = (0.5f64 + 0.25 - 2.0).sin_cos();
+    assert_close(&numbers(&planar.blocks)[39_996..], &[1.0, 0.0, 0.0, 1.0, cos, -sin, sin, cos]);
+    assert_eq!((planar.labels.len(), planar.warnings.len()), (3, 0));
+
+    // A quarter turn about x carries y to z, so a turn about the sensors' y is one about z.
+    let offset = "PARAMS_SE3OFFSET 3 9 9 9 1 0 0 1\n";
+    let edge = "EDGE_SE3_OFFSET 0 1 3 3 1 0 0 0 1 0 1\n";
+    assert_close(&numbers(&read([offset, offset, edge].concat()).blocks), &QUARTER_TURN);
+    assert_refused(edge, 1, "offset 3, which no PARAMS_SE3OFFSET line gives");
+    assert_refused(
+        [offset, &offset.replace("1 0 0", "0 1 0"), edge].concat(),
+        2,
+        "another rotation",
+    );
+}
+
+#[test]
+fn odometry_ends_in_a_covariance_in_either_order() {
+    let dataset = read("ODOMETRY 0 1 1 0 0.25 8 0 0 2 0 0.5\nODOMETRY 1 2 1 0 0 8 0 2 0.25 0 0\n");
+    let (sin, cos) = 0.25f64.sin_cos();
+    assert_close(&numbers(&dataset.blocks)[..4], &[cos, -sin, sin, cos]);
+    assert_eq!(dataset.weights.unwrap()[..], [2.0, 4.0]);
+    assert_refused("ODOMETRY 0 1 1 0 0.25 8 1 1 2 1 3\n", 1, "must be diagonal");
 }
 
 #[test]

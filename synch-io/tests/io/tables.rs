@@ -100,8 +100,10 @@ fn a_table_reads_the_same_however_it_was_saved() {
         clean.replace(',', "   "),
         clean.replace(',', ";").replace('.', ","),
         clean.replace('-', "−"),
+        clean.replace("0.25", "2.5D-01"),
         clean.replace('\n', ",,\n,,,,,\n"),
         clean.replace("i,j,re,im", "Phase shift survey\n\nFrom, To, RE, Im"),
+        format!("Odometry 2024 survey\n{clean}"),
         clean.replace("i,j", "# i,j"),
         "# convention: j_invi\nim,re,j,i\n-2,0.5,a,b\n0.25,1,c,a\n".into(),
         clean.replace("b,a,0.5", "\"b\", \"a\", \"0.5\""),
@@ -132,6 +134,99 @@ fn given_names_describe_a_table_with_or_without_a_header() {
     }
     assert_eq!(read_with("1,7,5\n", &columns("sign,j,i")).unwrap().edges[..], [[0, 1]]);
     assert_eq!(read_with("7,5\n5,6,1\n", &columns("i,j,sign")).unwrap_err().line, Some(1));
+}
+
+#[test]
+fn the_nodes_are_found_past_row_numbers_and_other_columns() {
+    for table in [
+        "id,date,source,target,sign\n1,2020-01-01,b,a,1\n2,2020-01-01,a,c,-1\n",
+        "id,date,sign,j,i\n1,x,1,a,b\n2,x,-1,c,a\n",
+        "source,target,sign,i,j\nb,a,1,5,6\na,c,-1,7,8\n",
+        "Unnamed: 0.1,Unnamed: 0,i,j,sign\n0,0,b,a,1\n1,2,a,c,-1\n",
+        ",Unnamed: 0.1,Unnamed: 0,u,v,sign\n0,0,0,b,a,1\n1,1,2,a,c,-1\n",
+        "level_0,index,u,v,sign\n0,0,b,a,1\n1,2,a,c,-1\n",
+        ",level_0,level_1,sign,note\n0,b,a,1,x\n1,a,c,-1,y\n",
+        "...1,u,v,sign\n1,b,a,1\n2,a,c,-1\n",
+        "\"i\" \"j\" \"sign\"\n\"1\" \"b\" \"a\" 1\n\"2\" \"a\" \"c\" -1\n",
+        "\"\" \"u\" \"v\" \"sign\"\n\"1\" \"b\" \"a\" 1\n\"2\" \"a\" \"c\" -1\n",
+        "\"u\",\"v\",\"sign\"\n\"one\",\"b\",\"a\",1\n\"two\",\"a\",\"c\",-1\n",
+        "u\tv\tsign\n1\tb\ta\t1\n5\ta\tc\t-1\n",
+    ] {
+        let dataset = read(table);
+        assert_eq!(labels(&dataset), ["a", "b", "c"], "{table}");
+        assert_eq!(dataset.edges[..], [[1, 0], [0, 2]], "{table}");
+        assert_eq!(numbers(&dataset.blocks), [1.0, -1.0], "{table}");
+    }
+    let dated = read("u,v,sign,from,to\na,b,1,2020,2021\n");
+    assert!(dated.warnings[0].contains(r#""from" and "to", not "u" and "v""#));
+}
+
+#[test]
+fn row_names_are_told_from_a_stray_cell() {
+    let by_r = read("\"i\" \"j\" \"angle_deg\"\n\"1\" 7 5 90\n");
+    assert_eq!((labels(&by_r), &by_r.edges[..]), (vec!["5".into(), "7".into()], &[[1, 0]][..]));
+    assert_eq!(read_graph(file("\"a\" \"b\"\n\"1\" 7 5\n")).unwrap().edges[..], [[1, 0]]);
+    let nodes = read_nodes(file("\"re\" \"im\"\n\"b\" -1 0\n"), &"u1".parse().unwrap()).unwrap();
+    assert_eq!((nodes.labels, numbers(&nodes.blocks)), (vec!["b".into()], vec![-1.0, 0.0]));
+    for table in [
+        "i,j,angle_deg\n1,2,0,5\n",
+        "i,j,sign\nLee, Ann,Bob,1\n",
+        "\"i\",\"j\",\"sign\",\n\"a\",\"b\",1,5\n",
+    ] {
+        assert_refused(table, 2, "found 4 fields where 3");
+    }
+}
+
+#[test]
+fn a_missing_value_is_no_label_unless_it_is_in_quotes() {
+    for marker in ["NaN", "nan", "NA", "<NA>", "#N/A", "#REF!", "NULL", "\\N", "<missing>"] {
+        let cause = format!("label is {marker}, which marks a missing value");
+        for row in
+            [format!("2,{marker},1"), format!("{marker},2,1"), format!("\"a\"\"\", {marker},1")]
+        {
+            assert_refused(format!("i,j,sign\n1,2,1\n{row}\n"), 3, &cause);
+        }
+        let quoted = read(format!("i,j,sign\n\"{marker}\",2,1\n2, \"{marker}\",1\n"));
+        assert_eq!(labels(&quoted), ["2", marker]);
+    }
+    assert_eq!(labels(&read("i,j,sign\nNa,Nan,1\n")), ["Na", "Nan"]);
+    assert_eq!(read_graph(file("1 2\n2 NaN\n")).unwrap_err().line, Some(2));
+}
+
+#[test]
+fn results_may_name_a_node_na_without_quotes() {
+    let nodes = read_nodes(file("node,component,sign\nEU,0,1\nNA,0,-1\n"), &"z2".parse().unwrap());
+    assert_eq!(nodes.unwrap().labels, ["EU", "NA"]);
+    assert_eq!(read_graph(file("i,j,residual,rejected\nNA,EU,0,0\n")).unwrap().edges[..], [[1, 0]]);
+}
+
+#[test]
+fn labels_that_only_look_the_same_get_a_warning() {
+    for twin in
+        ["cam\u{a0}a-1", "cam  a-1", "cam a\u{200b}-1", "cam a–1", "\u{feff}cam a-1", "cam ａ-1"]
+    {
+        let warnings = read(format!("i,j,sign\ncam a-1,b,1\nb,{twin},1\n")).warnings;
+        assert!(warnings.len() == 1 && warnings[0].contains(&format!("{twin:?}")), "{warnings:?}");
+    }
+    assert_eq!(read("i,j,sign\ncam a,cama,1\ncafé,cafè,1\n").warnings, [""; 0]);
+}
+
+#[test]
+fn a_file_that_is_not_text_is_called_so_by_every_reader() {
+    for (start, kind) in [
+        (&b"BZh91AY&SY\x83\n"[..], "compressed with bzip2"),
+        (b"\xfd7zXZ\0\0\x04\xe6", "compressed with xz"),
+        (b"\x28\xb5\x2f\xfd\x04X", "compressed with Zstandard"),
+        (b"\x1f\x8b\x08\0", "compressed with gzip"),
+        (b"\x93NUMPY\x01\0v\0", "not text"),
+    ] {
+        let errors = [
+            read_with(start, &ReadOptions::default()).unwrap_err(),
+            read_nodes(file(start), &"z2".parse().unwrap()).unwrap_err(),
+            synch_io::read_matrix(file(start)).unwrap_err(),
+        ];
+        assert!(errors.iter().all(|error| error.to_string().contains(kind)), "{errors:?}");
+    }
 }
 
 #[test]

@@ -1,0 +1,122 @@
+//! The lines of a pose graph, a piece of the file at a time.
+
+use std::collections::BTreeMap;
+
+use synch_groups::GroupName;
+
+use super::information;
+use super::offsets::Offsets;
+use super::record::Record;
+use super::tag::{Role, Tag, Uncertainty};
+use crate::dataset::RowPart;
+use crate::error::excerpt;
+use crate::family::Family;
+use crate::labels::LabelPart;
+use crate::text::{Lines, Words};
+use crate::{AngleUnit, Layout, Problem, ReadOptions};
+
+/// The first vertex or edge, which settles the format, the dimension and so the layout.
+#[derive(Clone)]
+pub(super) struct FirstPose {
+    pub(super) tag: &'static Tag,
+    pub(super) layout: Layout,
+}
+
+impl FirstPose {
+    pub(super) fn new(tag: &'static Tag, options: &ReadOptions) -> Result<Self, Problem> {
+        let group = options.group.as_ref();
+        let layout = if tag.planar {
+            let angle = Family::Angle(AngleUnit::Radians);
+            Layout::choose(group.unwrap_or(&GroupName::Rotation(2)), &[angle])?
+        } else {
+            Layout::spatial(group)?
+        };
+        Ok(Self { tag, layout })
+    }
+
+    #[inline]
+    pub(super) fn check_dimension(&self, tag: &Tag) -> Result<(), Problem> {
+        if tag.planar == self.tag.planar {
+            return Ok(());
+        }
+        let others = if self.tag.planar { "planar" } else { "3D" };
+        Err(Problem::MixedDimensions { tag: tag.name, others })
+    }
+}
+
+/// One piece of a file.
+#[derive(Default)]
+pub(super) struct Part {
+    /// With its line, if the start of the file had none.
+    pub(super) first_pose: Option<(u64, FirstPose)>,
+    pub(super) edges: RowPart,
+    pub(super) vertices: LabelPart,
+    pub(super) offsets: Offsets,
+    pub(super) unknown: BTreeMap<String, usize>,
+    pub(super) first_unweighted: Option<u64>,
+    pub(super) has_covariances: bool,
+}
+
+impl Part {
+    pub(super) fn parse(
+        lines: &mut Lines<'_>,
+        known: Option<&FirstPose>,
+        options: &ReadOptions,
+    ) -> Result<Self, Problem> {
+        let (mut part, mut numbers, mut found) = (Self::default(), Vec::new(), None);
+        while let Some(line) = lines.next() {
+            let Some(record) = Record::parse(line, &mut numbers)? else {
+                if let Some(word) = Words::new(line).next() {
+                    *part.unknown.entry(excerpt(word)).or_default() += 1;
+                }
+                continue;
+            };
+            if record.tag.role == Role::Offset {
+                part.offsets.push_offset(&record, lines.number())?;
+                continue;
+            }
+            let first = match (known, &found) {
+                (Some(first), _) | (None, Some((_, first))) => first,
+                _ => &found.insert((lines.number(), FirstPose::new(record.tag, options)?)).1,
+            };
+            first.check_dimension(record.tag)?;
+            if record.tag.role == Role::Vertex {
+                part.vertices.push_id(record.ids[0])?;
+                continue;
+            }
+            part.push_edge(&record, lines.number(), &first.layout)?;
+            if !options.unit_weights {
+                part.push_weight(&record, lines.number())?;
+            }
+        }
+        Ok(Self { first_pose: found, ..part })
+    }
+
+    #[inline]
+    fn push_edge(
+        &mut self,
+        record: &Record<'_>,
+        line: u64,
+        layout: &Layout,
+    ) -> Result<(), Problem> {
+        let RowPart { labels, numbers, .. } = &mut self.edges;
+        record.ids[..2].iter().try_for_each(|id| labels.push_id(id))?;
+        if record.tag.role == Role::OffsetEdge {
+            self.offsets.push_edge(record, line, numbers.len() / layout.block_length())?;
+            layout.push_block(numbers);
+            return Ok(());
+        }
+        layout.decode(0, &record.rotation(), layout.push_block(numbers))
+    }
+
+    #[inline]
+    fn push_weight(&mut self, record: &Record<'_>, line: u64) -> Result<(), Problem> {
+        if record.uncertainty.is_empty() {
+            self.first_unweighted.get_or_insert(line);
+        } else {
+            self.edges.weights.push(information::weight(record.tag, record.uncertainty)?);
+            self.has_covariances |= record.tag.role == Role::Edge(Uncertainty::Covariance);
+        }
+        Ok(())
+    }
+}
