@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use synch_groups::GroupName;
-use synch_io::{Dataset, Format, G2oFile};
+use synch_io::{Blocks, Dataset, Format, G2oFile, NodeTable};
 use synch_models::Summary;
 
 use super::{Failure, Outputs};
@@ -53,6 +53,44 @@ impl SolutionFiles {
             ));
         }
         Ok(Some(G2oFile::read(source, &dataset.labels, &dataset.layout)?))
+    }
+
+    /// The `given` anchors, joined by the fixed vertices of the `g2o` file that is to be rewritten.
+    /// A node that is both takes its given anchor, with a warning if that turns it.
+    pub fn anchors_for(
+        g2o: Option<&G2oFile>,
+        dataset: &mut Dataset,
+        given: Option<NodeTable>,
+    ) -> Option<NodeTable> {
+        let Some(file) = g2o else { return given };
+        let Dataset { labels, warnings, layout, .. } = dataset;
+        let mut is_held: Vec<_> = (0..labels.len()).map(|node| file.is_fixed(node)).collect();
+        let (mut names, mut blocks) = match &given {
+            Some(NodeTable { labels, blocks: Blocks::Real(blocks) }) => {
+                (labels.clone(), blocks.to_vec())
+            }
+            // The first vertex keeps its rotation anyway.
+            None if is_held.iter().skip(1).any(|&held| held) => Default::default(),
+            _ => return given,
+        };
+        let mut turned = Vec::new();
+        for (name, block) in names.iter().zip(blocks.chunks(layout.group().dim().pow(2))) {
+            if let Some(node) = labels.find(name).filter(|&node| file.is_fixed(node)) {
+                is_held[node] = false;
+                turned.extend((!file.is_fixed_at(node, block)).then_some(name));
+            }
+        }
+        if let [first, ..] = turned[..] {
+            let count = turned.len();
+            warnings.push(format!(
+                "the anchors turn {count} of the FIX vertices, the first being {first}"
+            ));
+        }
+        for node in (0..labels.len()).filter(|&node| is_held[node]) {
+            names.push(labels.get(node).into());
+            blocks.extend(file.rotation(node).unwrap_or_default());
+        }
+        Some(NodeTable { labels: names, blocks: blocks.into() })
     }
 
     /// Writes every file, or none. The plot is named after the `source`.

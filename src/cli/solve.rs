@@ -64,7 +64,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "O")]
     outliers: Option<Outliers>,
 
-    /// A table of nodes to hold at given elements
+    /// A table of nodes to hold at given elements; a .g2o output holds the FIX vertices as well
     #[arg(long, value_name = "FILE")]
     anchors: Option<PathBuf>,
 
@@ -95,9 +95,10 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, F
     if !spinner.is_hidden() {
         spinner.enable_steady_tick(Duration::from_millis(100));
     }
-    let dataset = read(file, &arguments.read_options())?;
+    let mut dataset = read(file, &arguments.read_options())?;
     let g2o = files.g2o_to_rewrite(&dataset, file)?;
-    let options = arguments.solve_options(dataset.group())?;
+    let mut options = arguments.solve_options(dataset.group())?;
+    options.anchors = SolutionFiles::anchors_for(g2o.as_ref(), &mut dataset, options.anchors);
     spinner.set_message("building");
     let show = |step: &Step| {
         spinner.set_message(format!(

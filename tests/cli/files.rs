@@ -56,6 +56,15 @@ fn an_input_is_never_written_over_and_a_failure_keeps_old_outputs() {
     assert_eq!(folder.files(), ["in.csv", "old.csv"]);
 }
 
+#[test]
+fn a_node_named_na_is_written_so_that_it_reads_back() {
+    let folder = Folder::new();
+    folder.write("in.csv", "i,j,sign\nEU,\"NA\",-1\n");
+    folder.json("solve in.csv --output out.csv");
+    assert_eq!(folder.read("out.csv"), "node,component,sign\nEU,0,1\n\"NA\",0,-1\n");
+    assert_eq!(number(&folder.json("solve in.csv --truth out.csv"), "loss"), 0.0);
+}
+
 #[cfg(unix)]
 mod unix {
     use std::io::Write;

@@ -5,6 +5,7 @@
 mod diagnostics;
 mod docs;
 mod files;
+mod pose_graphs;
 mod public_data;
 mod solve;
 mod studies;

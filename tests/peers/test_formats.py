@@ -102,6 +102,18 @@ def test_toro_rotations_are_those_that_gtsam_reads(tmp_path):
     assert read_rotations(output)["1"].as_matrix() == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("covariance", ["{0} 0 0 {0} 0 {1}", "{0} 0 {0} {1} 0 0"])
+def test_odometry_is_weighted_as_gtsam_weights_it(tmp_path, covariance):
+    source, output = tmp_path / "in.txt", tmp_path / "out.csv"
+    rows = [(0.2, covariance.format(5, 0.01)), (0.3, covariance.format(7, 0.04))]
+    source.write_text("".join(f"ODOMETRY 0 1 1 0 {angle} {rest}\n" for angle, rest in rows))
+    solve(source, "--output", output)
+    graph = gtsam.load2D(str(source))[0]
+    factors = map(graph.at, range(graph.size()))
+    mean = sum(np.exp(1j * f.measured().theta()) / f.noiseModel().sigmas()[2] ** 2 for f in factors)
+    assert read_table(output, ["angle_rad"])["1"] == pytest.approx([np.angle(mean)])
+
+
 @pytest.mark.parametrize("store", [np.asarray, scipy.sparse.coo_array])
 @pytest.mark.parametrize("symmetry", ["general", "hermitian"])
 def test_scipys_matrix_of_phases_gives_them_back(tmp_path, store, symmetry):
