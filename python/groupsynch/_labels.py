@@ -1,5 +1,6 @@
 """Labels of any type, which the native module knows as integers or as text."""
 
+import datetime
 from typing import Any
 
 import numpy as np
@@ -50,12 +51,49 @@ class Labels:
 
 
 def text(label: object) -> str:
-    """What identifies a label: 1, 1.0 and "1" are one node."""
+    """What identifies a label: 1, 1.0 and "1" are one node, as are equal times in any unit."""
+    if isinstance(label, str):
+        return str(label)
     if isinstance(label, tuple):
-        return f"({', '.join(repr(p) if isinstance(p, str) else text(p) for p in label)})"
+        return f"({', '.join(map(_part_text, label))})"
+    if isinstance(label, frozenset):
+        return f"frozenset({{{', '.join(sorted(map(_part_text, label)))}}})"
+    if isinstance(label, (datetime.date, np.datetime64)):
+        return _date_text(label)
+    if isinstance(label, (datetime.timedelta, np.timedelta64)):
+        return _duration_text(label)
     if isinstance(label, (float, np.floating)) and float(label).is_integer():
         return str(int(label))
     return str(label)
+
+
+def _part_text(part: object) -> str:
+    # The `repr` of NumPy's strings names their type.
+    return repr(str(part)) if isinstance(part, str) else text(part)
+
+
+def _date_text(date: Any) -> str:
+    """As pandas writes it to a table, and in UTC if it has a time zone."""
+    if getattr(date, "tzinfo", None) is not None:
+        return str(date.astimezone(datetime.timezone.utc))
+    # NumPy's own conversion would drop the nanoseconds of a pandas `Timestamp`.
+    instant = date.to_datetime64() if hasattr(date, "to_datetime64") else np.datetime64(date)
+    return "NaT" if np.isnat(instant) else str(_in_longest_unit(instant)).replace("T", " ")
+
+
+def _duration_text(duration: Any) -> str:
+    is_pandas = hasattr(duration, "to_timedelta64")
+    return str(
+        _in_longest_unit(duration.to_timedelta64() if is_pandas else np.timedelta64(duration))
+    )
+
+
+def _in_longest_unit(time: Any) -> Any:
+    """A NumPy date or duration in the longest usual unit that holds it exactly, if one does."""
+    types = (f"{time.dtype.kind}8[{unit}]" for unit in ("D", "s", "us", "ns"))
+    # A duration in months or years has no fixed length.
+    forms = (time.astype(kind) for kind in types if np.can_cast(time.dtype, kind, "same_kind"))
+    return next((form for form in forms if form == time), time)
 
 
 def _are_integers(labels: Array) -> bool:

@@ -28,7 +28,7 @@ __all__ = [
 
 _Labels: TypeAlias = Array | list[str]
 _Meaning: TypeAlias = tuple[str, str | None, Array | None, Array | None]
-_Table: TypeAlias = tuple[list[str], Array] | Array | Path
+_Table: TypeAlias = tuple[list[str], Array, bool] | Array | Path
 _Setting: TypeAlias = tuple[int | None, float | None, float]
 _Trial: TypeAlias = tuple[int, float, float, int, int]
 _Methods: TypeAlias = Sequence[tuple[str, object]]

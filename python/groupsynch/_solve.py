@@ -70,8 +70,10 @@ def solve(
         outliers: auto, keep or reject. With a named method, the default is keep.
         certain: One boolean per edge, true for those that are never rejected as outliers. It
             replaces a dataset's own.
-        anchors: Elements to hold fixed: a dict by label, or the path of a table.
-        truth: Elements to measure `loss` against: as for `anchors`, or one per node in order.
+        anchors: Elements to hold fixed: a dict by label, a pandas Series indexed by label, or the
+            path of a table. With a g2o file as `output`, its FIX vertices are held as well.
+        truth: Elements to measure `loss` against: as for `anchors`, or one per node in order. The
+            index of a Series must hold every node.
         errors: Whether to find `std_errors` and `noise_level`.
         residuals: Whether to find `residuals`, `rms_residual`, `worst_edges` and `bridges`. Given
             a path, it also writes the residuals there.
@@ -149,7 +151,7 @@ def loss(
 
     Args:
         elements: One element per node; or a `Solution`, which also supplies the keywords.
-        truth: The true elements, in the same order.
+        truth: The true elements, in the same order. The index of a Series plays no part.
         group: As for `solve`.
         convention: Under invi_j and invj_i the free element is on the left, not the right.
         component: Each node's component, as in a `Solution`, to align each alone.
@@ -217,7 +219,7 @@ def _input(
     return _native.Input.edges((chosen.name, convention, factors, flags), i, j, blocks), chosen
 
 
-def _table(what: str, table: Any, group: Group) -> tuple[list[str], Array] | Array | Path:
+def _table(what: str, table: Any, group: Group) -> tuple[list[str], Array, bool] | Array | Path:
     if isinstance(table, PATH_TYPES):
         return table
     elements: Any
@@ -229,4 +231,5 @@ def _table(what: str, table: Any, group: Group) -> tuple[list[str], Array] | Arr
         labels, elements = zip(*table.items(), strict=True)
     else:
         return group.flattened(what, numbers(what, table))
-    return list(map(text, labels)), group.flattened(what, numbers(what, elements))
+    must_cover = what != "anchors" and hasattr(table, "iloc")
+    return list(map(text, labels)), group.flattened(what, numbers(what, elements)), must_cover

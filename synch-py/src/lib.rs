@@ -13,7 +13,8 @@ mod study;
 
 use pyo3::prelude::*;
 
-#[pymodule]
+// The GIL is what keeps a fork from copying the shared pool's lock while it is held.
+#[pymodule(gil_used = true)]
 mod _native {
     use std::ffi::OsString;
 

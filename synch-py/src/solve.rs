@@ -27,7 +27,8 @@ const CERTIFIED_EFFORT: usize = 4;
 /// Elements for some nodes.
 #[derive(FromPyObject)]
 pub(crate) enum Table {
-    Labelled(Vec<String>, #[pyo3(from_py_with = borrow_blocks)] Blocks),
+    /// The flag says whether every node must be among the labels.
+    Labelled(Vec<String>, #[pyo3(from_py_with = borrow_blocks)] Blocks, bool),
     InOrder(#[pyo3(from_py_with = borrow_blocks)] Blocks),
     File(PathBuf),
 }
@@ -40,11 +41,28 @@ impl Table {
     fn for_dataset(&self, dataset: &Dataset) -> PyResult<NodeTable> {
         let (labels, blocks) = match self {
             Self::File(path) => return read_nodes(path, dataset.group()).map_err(unreadable),
-            Self::Labelled(labels, blocks) => (labels.clone(), blocks),
+            Self::Labelled(labels, blocks, must_cover) => {
+                if *must_cover {
+                    check_coverage(labels, &dataset.labels)?;
+                }
+                (labels.clone(), blocks)
+            }
             Self::InOrder(blocks) => (row_labels(blocks, dataset)?, blocks),
         };
         Ok(NodeTable { labels, blocks: blocks.clone() })
     }
+}
+
+/// An index that misses nodes is most often a default one, which would pair the wrong rows.
+fn check_coverage(index: &[String], nodes: &Labels) -> PyResult<()> {
+    let mut is_listed = vec![false; nodes.len()];
+    index.iter().filter_map(|label| nodes.find(label)).for_each(|node| is_listed[node] = true);
+    let Some(node) = is_listed.iter().position(|&listed| !listed) else { return Ok(()) };
+    Err(refused(format_args!(
+        "a Series is matched to the nodes by its index, which lacks node {:?}; index it by label, \
+         or give .to_numpy() for the order of the nodes, or .to_dict() for only some of them",
+        nodes.get(node)
+    )))
 }
 
 /// Row `k` is the `k`th node's. If there are more rows, as when some nodes of a simulated truth
@@ -88,13 +106,14 @@ pub(crate) fn solve<'py>(
         let tables = anchors.iter().chain(&truth).filter_map(Table::path);
         let outputs = files.open(input.path.iter().chain(tables)).map_err(unwritable)?;
         let (start, source) = (Instant::now(), input.path.clone().unwrap_or_default());
-        let dataset = input.into_dataset().map_err(refused)?;
+        let mut dataset = input.into_dataset().map_err(refused)?;
         let numbering = start.elapsed().as_secs_f64();
         let g2o = files.g2o_to_rewrite(&dataset, &source).map_err(unwritable)?;
         let table = |table: &Option<Table>| {
             table.as_ref().map(|table| table.for_dataset(&dataset)).transpose()
         };
         let (anchors, truth) = (table(&anchors)?, table(&truth)?);
+        let anchors = SolutionFiles::anchors_for(g2o.as_ref(), &mut dataset, anchors);
         let options = Options { method, outliers, anchors, truth, errors };
         let mut solution = pipeline::solve(dataset, &options, Some(caller)).map_err(unsolved)?;
         solution.report.seconds.build += numbering;

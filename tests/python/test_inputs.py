@@ -1,6 +1,7 @@
 """Every way to write the same problem gives the same result, and a wrong one a clear error."""
 
 import dataclasses
+import datetime
 import pickle
 import tracemalloc
 
@@ -169,3 +170,72 @@ def test_certain_edges_pass_from_a_file_through_a_pickle_to_the_solver(tmp_path)
     with pytest.raises(ValueError, match="1 values of certain where 2"):
         gs.solve(cut_short)
     assert gs.solve(cut_short, certain=table.certain).elements.tolist() == [1, 1, -1]
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Paris"])
+def test_equal_dates_are_one_node_in_any_unit(zone):
+    dates = pd.date_range("2020-01-01", periods=3, freq="12D", tz=zone)
+    i = pd.Series(dates[:2]).dt.as_unit("s")
+    j = (i + pd.Timedelta("12D")).dt.as_unit("ns")
+    j = j.dt.tz_convert("UTC") if zone else j
+    for key in [dates[1], dates[1].to_pydatetime()]:
+        result = gs.solve(i, j, PHASES, anchors={key: 1j})
+        assert list(result.nodes) == list(dates)
+        assert_allclose(result.elements, [-1, 1j, 1], atol=1e-9)
+
+
+@pytest.mark.parametrize("start", ["2020-01-01", "2020-01-01 12:30", "2020-01-01 00:00Z"])
+def test_a_timestamp_names_the_node_that_pandas_wrote_for_it(tmp_path, start):
+    dates = pd.date_range(start, periods=2)
+    pd.DataFrame({"i": dates[:1], "j": dates[1:], "sign": -1}).to_csv(tmp_path / "edges.csv")
+    assert gs.solve(tmp_path / "edges.csv", anchors={dates[1]: 1}).elements.tolist() == [-1, 1]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "other"),
+    [
+        ((np.str_("a"), np.int64(0)), ("a", 0), ("a", "0")),
+        (frozenset([np.str_("a"), 8, 0]), frozenset([0, 8, "a"]), frozenset([0])),
+        (np.datetime64("2020-01-01", "ns"), datetime.date(2020, 1, 1), np.datetime64("2020-01-02")),
+        (pd.Timestamp(1), np.datetime64(1, "ns"), pd.Timestamp(0)),
+        (np.timedelta64(36, "h"), pd.Timedelta("1.5D"), datetime.timedelta(1)),
+    ],
+)
+def test_equal_labels_of_different_types_are_one_node(first, second, other):
+    assert len(gs.solve([first, "x"], [other, second], PHASES).nodes) == 3
+
+
+@pytest.mark.parametrize("column", [list, pd.Series])
+@pytest.mark.parametrize("label", [pd.Timestamp(0), pd.Timedelta(0)])
+def test_a_missing_time_is_no_label(label, column):
+    with pytest.raises(ValueError, match="NaT, which is no label"):
+        gs.solve(column([label, pd.NaT]), [1, 2], PHASES)
+
+
+def test_a_series_is_matched_by_its_index():
+    edges, truth = ([1, 2], [2, 3], PHASES), [1, -1j, -1]
+    shuffled = pd.Series(truth, index=[1, 2, 3]).iloc[[1, 0, 2]]
+    assert gs.solve(*edges, truth=shuffled).loss < 1e-15
+    assert_allclose(gs.solve(*edges, anchors=shuffled.iloc[:1]).elements, truth, atol=1e-9)
+    with pytest.raises(ValueError, match='index, which lacks node "3"'):
+        gs.solve(*edges, truth=pd.Series(truth))
+
+
+@pytest.mark.filterwarnings("ignore:the data are too noisy")
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_a_coherence_matrix_in_single_precision_is_hermitian_enough(form):
+    for seed in range(40):
+        samples = np.random.default_rng(seed).normal(size=(30, 200)).view(complex).astype("c8")
+        samples /= np.linalg.norm(samples, axis=1, keepdims=True)
+        matrix = samples @ samples.conj().T
+        found = gs.solve(form(matrix), method="spectral")
+        mean = (matrix.astype(complex) + matrix.conj().T) / 2
+        assert_allclose(found.elements, gs.solve(mean, method="spectral").elements, atol=1e-9)
+
+
+def test_fixed_vertices_are_held_in_a_g2o_output(tmp_path):
+    source, output = tmp_path / "in.g2o", tmp_path / "out.g2o"
+    source.write_text("VERTEX_SE2 0 0 0 0\nVERTEX_SE2 1 1 0 1.5\nFIX 1\nEDGE_SE2 0 1 1 0 0.5\n")
+    gs.solve(gs.read(source), output=output)
+    headings = [float(line.split()[-1]) for line in output.read_text().splitlines()[:2]]
+    assert headings == [pytest.approx(1), 1.5]

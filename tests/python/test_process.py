@@ -1,6 +1,7 @@
 """The GIL, Ctrl-C and forks."""
 
 import os
+import sysconfig
 
 import pytest
 
@@ -59,3 +60,8 @@ def test_the_command_starts_without_numpy(python):
     assert (
         python("-c", "import sys, groupsynch.__main__; print('numpy' in sys.modules)") == "False\n"
     )
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs free threading")
+def test_a_free_threaded_python_turns_the_gil_on(python):
+    assert python("-c", "import sys, groupsynch._native; print(sys._is_gil_enabled())") == "True\n"
