@@ -182,7 +182,9 @@ impl<'a, T: Field> Power<'a, T> {
         self.fit += gain;
         // Rounding the blocks moves the fit by about this much, whatever the step.
         let noise = (1e-14 + 4.0 * step * self.drift) * self.fit.abs();
-        if gain < -noise || (gain <= noise && self.damping < DAMPING) {
+        // Discrete elements can swap back and forth for ever at the same cost.
+        let finite = self.part.group.degrees_of_freedom() == 0;
+        if gain < -noise || (gain <= noise && finite) {
             self.damping = (2.0 * self.damping).max(DAMPING);
         }
         (step, if gain.abs() <= noise { 0.0 } else { gain })
