@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use synch_linalg::block::{self, at};
-use synch_linalg::{BlockMatrix, Components, Field, Graph, residuals, vector};
+use synch_linalg::{BlockMatrix, Components, Field, Graph, residuals, vector, with_size};
 use synch_traits::engine::Part;
 
 use crate::shift::shifted;
@@ -11,42 +11,59 @@ use crate::shift::shifted;
 /// Residuals past this multiple of the median cut the graph into clusters.
 const CUT_IN_MEDIANS: f64 = 4.0;
 
-/// Clusters that fit well within themselves, and the problem of aligning them with each other.
+/// Clusters of nodes that move as one, and the problem of aligning them with each other.
 pub(crate) struct Clusters<T: Field> {
     members: Components,
-    /// One node per cluster.
+    /// One node per cluster, whose element shifts the cluster. Its cost is that of the shifted
+    /// assignment, up to a constant and a factor.
     pub between: Part<T>,
 }
 
 impl<T: Field> Clusters<T> {
-    /// `None` if the edges that fit `blocks` hold the graph together.
+    /// The clusters that the edges which fit `blocks` hold together; `None` if there is only one.
     pub(crate) fn find(part: &Part<T>, blocks: &[T]) -> Option<Self> {
         let (matrix, d, ends) = (&part.matrix, part.matrix.dim(), part.matrix.graph().ends());
         let sizes = residuals(d, ends, matrix.blocks(), blocks);
         let median = *sizes.clone().select_nth_unstable_by(sizes.len() / 2, f64::total_cmp).1;
         let cut = (CUT_IN_MEDIANS * median).max(1e-6);
         let fitting = ends.iter().zip(&sizes).filter(|&(_, &size)| size <= cut);
-        let members = Components::new(matrix.nodes(), fitting.map(|(&ends, _)| ends));
+        Self::new(part, blocks, Components::new(matrix.nodes(), fitting.map(|(&ends, _)| ends)))
+    }
+
+    /// Holds each of `members` in the shape that it has in `blocks`; `None` if there is only one.
+    /// All the edges between two clusters become one, their weighted mean.
+    pub(crate) fn new(part: &Part<T>, blocks: &[T], members: Components) -> Option<Self> {
         if members.count() == 1 {
             return None;
         }
-        let (mut links, mut ratios, mut weights) = (Vec::new(), Vec::new(), Vec::new());
-        let [mut half, mut ratio] = [(); 2].map(|()| vec![T::ZERO; d * d]);
-        for (edge, &ends) in ends.iter().enumerate() {
-            let link = ends.map(|node| members.labels()[node as usize]);
-            if link[0] != link[1] {
-                let [from, to] = ends.map(|node| at(blocks, d * d, node as usize));
-                block::adjoint_mul([d; 3], from, at(matrix.blocks(), d * d, edge), &mut half);
-                block::mul([d; 3], &half, to, &mut ratio);
-                links.push(link);
-                ratios.extend_from_slice(&ratio);
-                weights.push(matrix.weights().map_or(1.0, |all| all[edge]));
+        let crossing = crossing_edges(part.matrix.graph(), &members);
+        let (mut links, mut means, mut weights) = (Vec::new(), Vec::new(), Vec::new());
+        let d = part.matrix.dim();
+        let mut half = vec![T::ZERO; d * d];
+        let mut ratio = vec![T::ZERO; d * d];
+        with_size!(d => for parallel in crossing.chunk_by(|a, b| a.0 == b.0) {
+            let link = parallel[0].0;
+            let weight = |edge: u32| part.matrix.weights().map_or(1.0, |all| all[edge as usize]);
+            let total: f64 = parallel.iter().map(|&(_, edge)| weight(edge)).sum();
+            means.resize(means.len() + d * d, T::ZERO);
+            let mean = block::at_mut(&mut means, d * d, links.len());
+            for &(_, edge) in parallel {
+                let ends = part.matrix.graph().ends()[edge as usize].map(|end| end as usize);
+                let [from, to] = ends.map(|end| at(blocks, d * d, end));
+                block::mul([d; 3], at(part.matrix.blocks(), d * d, edge as usize), to, &mut half);
+                match members.labels()[ends[0]] == link[0] {
+                    true => block::adjoint_mul([d; 3], from, &half, &mut ratio),
+                    false => block::adjoint_mul([d; 3], &half, from, &mut ratio),
+                }
+                block::add_scaled(weight(edge) / total, &ratio, mean);
             }
-        }
-        let (largest_weight, largest_entry) = (vector::largest(&weights), vector::largest(&ratios));
+            links.push(link);
+            weights.push(total);
+        });
+        let (largest_weight, largest_entry) = (vector::largest(&weights), vector::largest(&means));
         weights.iter_mut().for_each(|weight| *weight /= largest_weight);
         let graph = Arc::new(Graph::new(members.count(), links.into()));
-        let matrix = BlockMatrix::new(graph, d, ratios.into(), Some(weights.into()), largest_entry);
+        let matrix = BlockMatrix::new(graph, d, means.into(), Some(weights.into()), largest_entry);
         Some(Self { members, between: Part { group: part.group.clone(), matrix } })
     }
 
@@ -54,4 +71,13 @@ impl<T: Field> Clusters<T> {
     pub(crate) fn moved(&self, blocks: &[T], shifts: &[T]) -> Vec<T> {
         shifted(self.between.matrix.dim(), blocks, &self.members, shifts)
     }
+}
+
+/// Each edge between two clusters, after those clusters in increasing order, and sorted by them.
+fn crossing_edges(graph: &Graph, members: &Components) -> Vec<([u32; 2], u32)> {
+    let links = graph.ends().iter().map(|ends| ends.map(|end| members.labels()[end as usize]));
+    let mut crossing: Vec<_> =
+        links.map(|[a, b]| [a.min(b), a.max(b)]).zip(0..).filter(|&([a, b], _)| a != b).collect();
+    crossing.sort_by_key(|&([a, b], _)| u64::from(a) << 32 | u64::from(b));
+    crossing
 }

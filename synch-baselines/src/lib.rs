@@ -3,6 +3,7 @@
 mod certificate;
 mod clusters;
 mod dual;
+mod finite;
 mod geometry;
 mod gpm;
 mod mle;

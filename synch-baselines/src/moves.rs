@@ -9,6 +9,8 @@ use synch_traits::engine::Part;
 
 /// In a continuous group, a shorter squared distance than this is left to smooth steps.
 const JUMP: f64 = 1.0;
+/// Visits per node. A few settle a coarse group, and a fine one would creep on without end.
+const SWEEPS: usize = 8;
 
 /// Moves one node at a time to the element that suits its neighbours best, until none gains.
 /// `image` is `X·Z`. Returns the new blocks, if any moved.
@@ -35,7 +37,8 @@ pub(crate) fn settle<T: Field>(part: &Part<T>, blocks: &[T], image: &[T]) -> Opt
     queue.iter().for_each(|&node| queued[node] = true);
     let ((offsets, edges), ends, ratios) =
         (matrix.graph().incidence(), matrix.graph().ends(), matrix.blocks());
-    while let Some(node) = queue.pop_front() {
+    for _ in 0..SWEEPS * matrix.nodes() {
+        let Some(node) = queue.pop_front() else { break };
         queued[node] = false;
         let (old, pull) = (at_mut(&mut blocks, d * d, node), at(&image, d * d, node));
         let mut new = pull.to_vec();

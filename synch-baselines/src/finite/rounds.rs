@@ -1,0 +1,76 @@
+//! Rounds of merging and fusion, and when to stop them.
+
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use synch_linalg::Field;
+use synch_traits::Error;
+use synch_traits::engine::{Part, Progress};
+
+use super::fit::{exceeds, fit, ideal_fit};
+use super::shaking::without_ties;
+use super::{fusion, merging};
+use crate::point::total_strength;
+
+/// Keeps the work linear in the edges. Later rounds gain little, even under heavy noise.
+const MAX_ROUNDS: usize = 16;
+/// A round is idle if it closes less than this share of the gap to the ideal fit. On a large
+/// graph every round gains something.
+const LEAST_GAIN: f64 = 1e-3;
+/// Merging trusts single edges. Past this gap, as a share of the ideal fit, so many of them
+/// mislead that methods which average over the whole graph may do better.
+const WIDE_GAP: f64 = 0.2;
+
+/// The idle rounds in a row that end the search.
+#[derive(Clone, Copy)]
+pub(crate) enum Patience {
+    /// Enough to show whether another method's result holds walls.
+    Short = 1,
+    /// A rival can repeat a mistake, but seldom this often.
+    Long = 5,
+}
+
+/// The outcome of the search.
+pub(crate) struct Found<T> {
+    /// An assignment that fits better than the start, if there was one.
+    pub blocks: Option<Vec<T>>,
+    /// Whether the fit is so good that no other kind of start is worth its time.
+    pub fits_well: bool,
+}
+
+/// Fuses `start` with one merged rival after another, until they stop gaining.
+pub(crate) fn move_regions<T: Field>(
+    part: &Part<T>,
+    start: &[T],
+    patience: Patience,
+    progress: Progress<'_>,
+) -> Result<Found<T>, Error> {
+    let ideal = ideal_fit(part);
+    let start_fit = fit(part, start);
+    if !exceeds(ideal, start_fit) {
+        return Ok(Found { blocks: None, fits_well: true });
+    }
+    let untied = without_ties(part);
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    let mut best = start.to_vec();
+    let mut best_fit = start_fit;
+    let mut idle_rounds = 0;
+    for round in 0..MAX_ROUNDS {
+        let gap = ideal - best_fit;
+        progress.report("regions", round, None, gap / total_strength(part))?;
+        let rival = merging::rival(&untied, &mut rng);
+        // A rival that reaches the same fit by itself is stronger evidence than one that fails.
+        let confirms = !exceeds(best_fit, fit(part, &rival));
+        best = fusion::fuse(&untied, best, rival, &mut rng);
+        let before = std::mem::replace(&mut best_fit, fit(part, &best));
+        let gained = best_fit - before > LEAST_GAIN * gap;
+        idle_rounds = if gained { 0 } else { idle_rounds + 1 + usize::from(confirms) };
+        if idle_rounds >= patience as usize || !exceeds(ideal, best_fit) {
+            break;
+        }
+    }
+    part.round(&mut best);
+    Ok(Found {
+        blocks: exceeds(best_fit, start_fit).then_some(best),
+        fits_well: ideal - best_fit <= WIDE_GAP * ideal,
+    })
+}
