@@ -40,7 +40,6 @@ impl<T: Field> Clusters<T> {
         let (mut links, mut means, mut weights) = (Vec::new(), Vec::new(), Vec::new());
         let d = part.matrix.dim();
         let mut half = vec![T::ZERO; d * d];
-        let mut ratio = vec![T::ZERO; d * d];
         with_size!(d => for parallel in crossing.chunk_by(|a, b| a.0 == b.0) {
             let link = parallel[0].0;
             let weight = |edge: u32| part.matrix.weights().map_or(1.0, |all| all[edge as usize]);
@@ -50,12 +49,12 @@ impl<T: Field> Clusters<T> {
             for &(_, edge) in parallel {
                 let ends = part.matrix.graph().ends()[edge as usize].map(|end| end as usize);
                 let [from, to] = ends.map(|end| at(blocks, d * d, end));
-                block::mul([d; 3], at(part.matrix.blocks(), d * d, edge as usize), to, &mut half);
-                match members.labels()[ends[0]] == link[0] {
-                    true => block::adjoint_mul([d; 3], from, &half, &mut ratio),
-                    false => block::adjoint_mul([d; 3], &half, from, &mut ratio),
-                }
-                block::add_scaled(weight(edge) / total, &ratio, mean);
+                block::mul_rows([d; 3], at(part.matrix.blocks(), d * d, edge as usize), to, &mut half);
+                // An edge against the link's direction gives its adjoint.
+                let forwards = members.labels()[ends[0]] == link[0];
+                let [left, right] = if forwards { [from, &half] } else { [&half, from] };
+                let share = weight(edge) / total;
+                block::add_product([d; 3], |i, k| left[k * d + i].conjugate() * share, right, mean);
             }
             links.push(link);
             weights.push(total);

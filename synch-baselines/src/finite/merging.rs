@@ -13,6 +13,10 @@ use super::fit::settled;
 use super::shaking::reweighted;
 use crate::clusters::Clusters;
 
+/// The share of its nearest element that is taken out of a measurement to find the runner-up. This
+/// triples the error, which in a cyclic group of any order reaches the next element and no further.
+const HANDICAP: f64 = 2.0 / 3.0;
+
 /// A good assignment, and another for each state of `rng`.
 pub(super) fn rival<T: Field>(part: &Part<T>, rng: &mut impl Rng) -> Vec<T> {
     settled(part, merge(&reweighted(part, rng)))
@@ -90,18 +94,14 @@ fn confidences<T: Field>(part: &Part<T>, ratios: &[T]) -> Vec<f64> {
     confidences
 }
 
-/// By how much each measurement prefers its nearest element to a runner-up, over their squared
-/// distance. The runner-up is the element nearest to what the first leaves unexplained.
+/// By how much each measurement prefers its nearest element to the runner-up, over their squared
+/// distance. The runner-up is what wins once the nearest is handicapped.
 fn leads<T: Field>(part: &Part<T>, nearest: &[T]) -> Vec<f64> {
     let d = part.matrix.dim();
     let pairs = || part.matrix.blocks().chunks_exact(d * d).zip(nearest.chunks_exact(d * d));
     let mut runners_up = part.matrix.blocks().to_vec();
     for ((measured, first), rest) in pairs().zip(runners_up.chunks_exact_mut(d * d)) {
-        block::add_scaled(-block::inner(measured, first) / d as f64, first, rest);
-        if block::norm_squared(rest) <= SAME_ELEMENT * block::norm_squared(measured) {
-            // An exact measurement has no runner-up, and an element is quick to project.
-            rest.copy_from_slice(first);
-        }
+        block::add_scaled(-HANDICAP * block::inner(measured, first) / d as f64, first, rest);
     }
     part.round(&mut runners_up);
     let lead = |((measured, first), second): ((&[T], &[T]), &[T])| {
@@ -109,7 +109,7 @@ fn leads<T: Field>(part: &Part<T>, nearest: &[T]) -> Vec<f64> {
         let distance = block::distance_squared(first, second);
         match distance > SAME_ELEMENT {
             true => (fit - block::inner(measured, second)) / distance,
-            // What any other element gives, where the measurement is exact.
+            // No element comes close, so this is about the lead of an exact measurement.
             false => fit / (2 * d) as f64,
         }
     };
