@@ -1,6 +1,7 @@
 //! The estimators against closed forms, dense solvers, brute force and published optima.
 
 mod certificate;
+mod finite;
 mod gpm;
 mod mle;
 mod sdp;
