@@ -43,7 +43,7 @@ pub use synch_traits::*;
 /// GPM, the certified MLE and the SDP, with outlier rejection and anchors around any estimator.
 pub mod baselines {
     pub use synch_baselines::{Gpm, Mle, RandomStart, Sdp, Started, certify};
-    pub use synch_inference::{Anchored, RejectOutliers};
+    pub use synch_inference::{AnchorConflict, Anchored, RejectOutliers, anchor_conflict};
 }
 
 /// Random models, risk, standard errors and the comparison harness.

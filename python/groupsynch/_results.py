@@ -29,13 +29,15 @@ class Solution(_Report):
     """Each node's label, least first."""
     elements: Array
     """The element of each of `nodes`, of shape (n,) or (n, d, d), in the input's convention. In a
-    component with no anchor, the first node's is the identity."""
+    component with no anchor, the first supported node's is the identity."""
     component: Array
     """The component of each of `nodes`, counting from 0."""
     rejected: Array
     """The indices of the edges that were rejected as outliers."""
+    unsupported: list[Any]
+    """The labels of the nodes that their edges do not pin down."""
     std_errors: Array | None
-    """With `errors=True`, each node's standard error; for rotations, an angle."""
+    """With `errors=True`, each node's standard error; for rotations, an angle. NaN if unsupported."""
     residuals: Array | None
     """With `residuals=True`, each edge's distance from its fit, in the Frobenius norm."""
 
@@ -59,6 +61,8 @@ class Solution(_Report):
     lower_bound: float | None
     relaxation: dict[str, float] | None
     rejected_edges: int
+    reweighted: bool
+    """Whether the edges got new weights, since the noise has heavy tails."""
     loss: float | None
     noise_level: float | None
     notes: list[str]

@@ -110,6 +110,7 @@ def solve(
     )
     solution = Solution(fields)
     solution.nodes = labels.from_native(solution.nodes)
+    solution.unsupported = list(solution.nodes[solution.unsupported])
     solution.elements = chosen.shaped(solution.elements)
     warn(solution.warnings)
     return solution

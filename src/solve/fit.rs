@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use synch_groups::GroupName;
 use synch_inference::{Anchored, Reference, RejectOutliers, standard_errors};
-use synch_io::{AngleUnit, Dataset};
+use synch_io::{AngleUnit, Dataset, Format};
 use synch_linalg::{block, with_size};
 use synch_traits::{
     AnyGroup, CompactGroup, Components, Error, Estimate, Estimator, Field, Observer, Run,
@@ -19,7 +19,7 @@ const FEW_CYCLES: usize = 10;
 /// A problem with its estimate, in the convention `i_invj`.
 pub(super) struct Fit<T: Field> {
     pub(super) data: Data<T>,
-    /// The same with the rejected edges at weight zero.
+    /// The same with the rejected edges at weight zero, under any new weights.
     pub(super) kept: Data<T>,
     pub(super) anchors: Vec<usize>,
     pub(super) estimate: Estimate<AnyGroup<T>>,
@@ -27,15 +27,16 @@ pub(super) struct Fit<T: Field> {
 
 impl<T: Field> Fit<T> {
     pub(super) fn new(
+        dataset: &Dataset,
         data: Data<T>,
         anchors: Option<Known<T>>,
         options: &Options,
         observer: Option<&dyn Observer>,
     ) -> Result<Self, Error> {
         let nodes = anchors.as_ref().map_or(Vec::new(), |anchors| anchors.nodes.clone());
-        let estimate =
-            estimator(anchors, options).estimate_with(&data, Run { start: None, observer })?;
-        let kept = data.without_edges(&estimate.rejected)?;
+        let estimate = estimator(dataset, anchors, options)
+            .estimate_with(&data, Run { start: None, observer })?;
+        let kept = estimate.kept(&data)?;
         Ok(Self { data, kept, anchors: nodes, estimate })
     }
 
@@ -52,37 +53,53 @@ impl<T: Field> Fit<T> {
         anchored
     }
 
+    /// For each component with no anchor, the node that the others are given relative to: its
+    /// first, unless that is unsupported.
+    fn origins(&self) -> Vec<Option<usize>> {
+        let (labels, anchored) = (self.components().labels(), self.is_anchored());
+        let mut origins = vec![None; anchored.len()];
+        let nodes = (0..labels.len()).filter(|&node| self.is_supported(node));
+        for node in nodes.chain(self.estimate.unsupported.iter().copied()) {
+            let component = labels[node] as usize;
+            if !anchored[component] {
+                origins[component].get_or_insert(node);
+            }
+        }
+        origins
+    }
+
+    fn is_supported(&self, node: usize) -> bool {
+        self.estimate.unsupported.binary_search(&node).is_err()
+    }
+
     /// The elements, `inverted` if the input's convention asks for it. Each component with no anchor
-    /// is moved so that its first node has the matrix that `target` gives, or else the identity.
+    /// is moved so that its origin has the matrix that `target` gives, or else the identity.
     pub(super) fn elements(
         &self,
         inverted: bool,
         target: &dyn Fn(usize) -> Option<Vec<T>>,
     ) -> Vec<T> {
         let (assignment, d) = (&self.estimate.assignment, self.data.group().dim());
-        let mut blocks =
-            if inverted { assignment.inverted() } else { assignment.clone() }.into_blocks();
-        let (anchored, labels) = (self.is_anchored(), self.components().labels());
-        let (mut shifts, mut old) = (Vec::new(), vec![T::ZERO; d * d]);
-        for (node, element) in blocks.chunks_exact_mut(d * d).enumerate() {
-            let component = labels[node] as usize;
-            old.copy_from_slice(element);
-            if component * d * d == shifts.len() {
-                let wanted = target(node).unwrap_or_else(|| block::identities(d, 1));
-                shifts.resize(shifts.len() + d * d, T::ZERO);
-                let shift = block::at_mut(&mut shifts, d * d, component);
-                if inverted {
-                    block::mul_adjoint([d; 3], &wanted, &old, shift)
-                } else {
-                    block::adjoint_mul([d; 3], &old, &wanted, shift)
-                }
-                element.copy_from_slice(if anchored[component] { &old } else { &wanted });
-            } else if !anchored[component] {
-                let shift = block::at(&shifts, d * d, component);
-                let (left, right) = if inverted { (shift, &old[..]) } else { (&old[..], shift) };
-                with_size!(d => block::mul([d; 3], left, right, element));
+        let given = if inverted { assignment.inverted() } else { assignment.clone() };
+        let place = |origin: usize| {
+            let wanted = target(origin).unwrap_or_else(|| block::identities(d, 1));
+            let mut shift = vec![T::ZERO; d * d];
+            match inverted {
+                true => block::mul_adjoint([d; 3], &wanted, given.block(origin), &mut shift),
+                false => block::adjoint_mul([d; 3], given.block(origin), &wanted, &mut shift),
             }
-        }
+            (origin, wanted, shift)
+        };
+        let placed: Vec<_> = self.origins().into_iter().map(|origin| origin.map(place)).collect();
+        let (mut blocks, labels) = (given.blocks().to_vec(), self.components().labels());
+        with_size!(d => for (node, element) in blocks.chunks_exact_mut(d * d).enumerate() {
+            match &placed[labels[node] as usize] {
+                Some((origin, wanted, _)) if *origin == node => element.copy_from_slice(wanted),
+                Some((.., shift)) if inverted => block::mul([d; 3], shift, given.block(node), element),
+                Some((.., shift)) => block::mul([d; 3], given.block(node), shift, element),
+                None => {}
+            }
+        });
         blocks
     }
 
@@ -96,11 +113,10 @@ impl<T: Field> Fit<T> {
             report.warnings.push("there are no standard errors for a finite group".into());
             return Ok(None);
         }
-        let errors = standard_errors(
-            &self.kept,
-            &self.estimate.assignment,
-            Reference::Anchors(&self.anchors),
-        )?;
+        let origins = self.origins().into_iter().flatten();
+        let held: Vec<usize> = self.anchors.iter().copied().chain(origins).collect();
+        let errors =
+            standard_errors(&self.kept, &self.estimate.assignment, Reference::Anchors(&held))?;
         report.noise_level = errors.noise_level;
         if errors.per_node.is_none() {
             report.warnings.push(
@@ -113,11 +129,21 @@ impl<T: Field> Fit<T> {
             ));
         }
         let scale = angle_scale(dataset).map_or(1.0, |(unit, radians)| unit.express(radians));
-        Ok(errors.per_node.map(|errors| errors.iter().map(|error| error * scale).collect()))
+        let scale = scale * self.estimate.reweighting.as_ref().map_or(1.0, |new| new.error_factor);
+        // Relative to an unsupported anchor, nothing is known.
+        let labels = self.components().labels();
+        let mut is_founded = vec![false; self.components().count()];
+        held.iter().for_each(|&node| is_founded[labels[node] as usize] |= self.is_supported(node));
+        let express = |(node, error): (usize, f64)| {
+            let is_known = self.is_supported(node) && is_founded[labels[node] as usize];
+            if is_known { error * scale } else { f64::NAN }
+        };
+        Ok(errors.per_node.map(|errors| errors.into_iter().enumerate().map(express).collect()))
     }
 }
 
 fn estimator<T: Field>(
+    dataset: &Dataset,
     anchors: Option<Known<T>>,
     options: &Options,
 ) -> Box<dyn Estimator<AnyGroup<T>>> {
@@ -125,11 +151,20 @@ fn estimator<T: Field>(
     if let Some(Known { nodes, elements }) = anchors {
         estimator = Box::new(Anchored::new(estimator, nodes, elements));
     }
-    match options.outliers() {
-        Outliers::Keep => estimator,
-        Outliers::Auto => Box::new(RejectOutliers::auto(estimator)),
-        Outliers::Reject => Box::new(RejectOutliers::always(estimator)),
+    let mut robust = match options.outliers() {
+        Outliers::Keep => return estimator,
+        Outliers::Auto => RejectOutliers::auto(estimator),
+        Outliers::Reject => RejectOutliers::always(estimator),
+    };
+    if let Some(certain) = &dataset.certain {
+        robust = robust.certain(certain.clone());
     }
+    let is_pose_graph = matches!(dataset.format, Some(Format::G2o | Format::Toro));
+    Box::new(match dataset.odometry() {
+        Some(consecutive) if is_pose_graph => robust.odometry(consecutive),
+        Some(consecutive) => robust.favoured(consecutive),
+        None => robust,
+    })
 }
 
 /// For a group of rotations: the unit of its angles, and the radians in a small Frobenius distance of one.

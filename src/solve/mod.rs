@@ -105,7 +105,7 @@ fn solve_in<T: Field>(
     data.prepare()?;
     let built = Instant::now();
 
-    let fit = Fit::new(data, anchors, options, observer)?;
+    let fit = Fit::new(&dataset, data, anchors, options, observer)?;
     let mut report = Report::new(&dataset, options, &fit);
     if let Some(truth) = &truth {
         report.loss = Some(truth.loss(&fit.estimate.assignment)?);
@@ -113,9 +113,11 @@ fn solve_in<T: Field>(
     }
     let std_errors =
         if options.errors { fit.standard_errors(&dataset, &mut report)? } else { None };
-    let doubts = diagnostics::doubts(&dataset, &fit, observer)?;
-    report.trusted &= doubts.is_empty();
-    report.warnings.extend(doubts);
+    let given = (options.method(), truth.as_ref());
+    for finding in diagnostics::findings(&dataset, &fit, given, observer)? {
+        report.trusted &= !finding.affects_result;
+        report.warnings.push(finding.text);
+    }
 
     let inverted = dataset.convention.unwrap_or_default().inverts_elements();
     let elements = fit.elements(inverted, &|_| None).into();
@@ -125,6 +127,7 @@ fn solve_in<T: Field>(
         elements,
         components: fit.components().clone(),
         rejected: fit.estimate.rejected.clone(),
+        unsupported: fit.estimate.unsupported.clone(),
         std_errors,
         report,
         fit: Arc::new(fit),

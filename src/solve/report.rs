@@ -7,7 +7,8 @@ use synch_groups::GroupName;
 use synch_io::{Convention, Dataset, Format};
 use synch_traits::{Certificate, Check, Field, Relaxation, Status};
 
-use super::{Fit, Options};
+use super::summary::describe_edge;
+use super::{Fit, Options, Outliers};
 use crate::Method;
 
 /// The facts about one run of [`solve`](super::solve).
@@ -46,6 +47,12 @@ pub struct Report {
     pub relaxation: Option<Relaxation>,
     /// The number of edges rejected as outliers.
     pub rejected_edges: usize,
+    /// Whether each edge was judged against the others.
+    pub outliers_checked: bool,
+    /// Whether the edges got new weights, since the noise has heavy tails.
+    pub reweighted: bool,
+    /// The labels of the nodes that their edges do not pin down.
+    pub unsupported: Vec<String>,
     /// The mean squared distance to the truth, if one was given.
     pub loss: Option<f64>,
     /// The estimated σ of an edge of weight one, if errors were asked for and can be had.
@@ -98,14 +105,22 @@ impl Report {
             certificate: estimate.certificate,
             relaxation: estimate.relaxation,
             rejected_edges: estimate.rejected.len(),
+            outliers_checked: options.outliers() != Outliers::Keep,
+            reweighted: estimate.reweighting.is_some(),
+            unsupported: estimate
+                .unsupported
+                .iter()
+                .map(|&node| dataset.labels.get(node).into())
+                .collect(),
             loss: None,
             noise_level: None,
             notes: dataset.notes.clone(),
             warnings: dataset.warnings.clone(),
             seconds: Seconds::default(),
         };
-        let weightless =
-            data.weights().map_or(0, |all| all.iter().filter(|&&weight| weight == 0.0).count());
+        let zero_blocks = data.zero_blocks().len();
+        let weights = data.weights().map_or(&[][..], |weights| weights);
+        let weightless = weights.iter().filter(|&&weight| weight == 0.0).count() - zero_blocks;
         if weightless > 0 {
             report.notes.push(format!("edges left out for having weight zero: {weightless}"));
         }
@@ -116,6 +131,13 @@ impl Report {
     fn add_warnings<T: Field>(&mut self, dataset: &Dataset, fit: &Fit<T>) {
         if self.self_loops > 0 {
             self.warnings.push(format!("self-loops left out: {}", self.self_loops));
+        }
+        if let zeros @ [first, ..] = fit.data.zero_blocks() {
+            self.warnings.push(format!(
+                "measurements left out for being zero, which says nothing: {}, the first on edge {}",
+                zeros.len(),
+                describe_edge(dataset, *first)
+            ));
         }
         if dataset.angles_past_one_turn > 0 {
             self.warnings.push(format!(
@@ -170,6 +192,8 @@ impl Report {
             "lower_bound": self.certificate.map(|certificate| certificate.lower_bound),
             "relaxation": self.relaxation.map(|sdp| json!({ "value": sdp.value, "rank": sdp.rank })),
             "rejected_edges": self.rejected_edges,
+            "reweighted": self.reweighted,
+            "unsupported": self.unsupported,
             "loss": self.loss,
             "noise_level": self.noise_level,
             "notes": self.notes,

@@ -17,14 +17,17 @@ pub struct Solution {
     /// The input. Node `k` has the label `dataset.labels.get(k)`.
     pub dataset: Dataset,
     /// Each node's matrix, in the input's convention. In a component with no anchor, the first
-    /// node's is the identity.
+    /// supported node's is the identity.
     pub elements: Blocks,
     /// The components of the edges that were kept.
     pub components: Arc<Components>,
     /// The indices of the edges rejected as outliers, in increasing order.
     pub rejected: Vec<usize>,
-    /// Each node's standard error, relative to the anchors or else to its component's first node.
-    /// For rotations it is an angle, in the input's unit or else in radians.
+    /// The nodes that their edges do not pin down, in increasing order.
+    pub unsupported: Vec<usize>,
+    /// Each node's standard error, relative to the anchors or else to its component's first
+    /// supported node. For rotations it is an angle, in the input's unit or else in radians. It is
+    /// NaN for an unsupported node.
     pub std_errors: Option<Vec<f64>>,
     /// The facts about the run.
     pub report: Report,
@@ -114,7 +117,7 @@ impl Solution {
     }
 
     /// Writes the g2o `file` that was solved, with its vertices' rotations replaced. In a component
-    /// with no anchor, the first vertex keeps its rotation.
+    /// with no anchor, the first supported vertex keeps its rotation.
     pub fn write_g2o(&self, file: &G2oFile, out: &mut dyn Write) -> io::Result<()> {
         let inverted = self.dataset.convention.unwrap_or_default().inverts_elements();
         file.write(out, &self.dataset.labels, &self.fit.in_frame_of(file, inverted))

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use synch_io::AngleUnit;
+use synch_io::{AngleUnit, Dataset};
 use synch_traits::Check;
 
 use super::{Inspection, Report, Solution};
@@ -30,6 +30,7 @@ impl fmt::Display for Solution {
             ("residuals", Some(self.describe_residuals(&inspection))),
             ("bridges", self.describe_bridges(&inspection)),
             ("errors", self.describe_errors()),
+            ("verdict", Some(verdict(report, &inspection))),
         ];
         let notes = report.notes.iter().map(|note| ("note", Some(note.clone())));
         for (name, text) in lines.into_iter().chain(notes).chain([("time", Some(time(report)))]) {
@@ -42,7 +43,7 @@ impl fmt::Display for Solution {
 impl Solution {
     fn describe_residuals(&self, inspection: &Inspection) -> String {
         let describe = |&(edge, residual): &(usize, f64)| {
-            format!("{} {}", figure(residual, 3), self.describe_edge(edge))
+            format!("{} {}", figure(residual, 3), describe_edge(&self.dataset, edge))
         };
         let worst: Vec<_> = inspection.worst_edges.iter().take(NAMED_EDGES).map(describe).collect();
         let rms = format!("rms {}", figure(inspection.rms_residual, 3));
@@ -50,7 +51,8 @@ impl Solution {
     }
 
     fn describe_bridges(&self, Inspection { bridges, .. }: &Inspection) -> Option<String> {
-        let named = bridges.iter().take(NAMED_EDGES).map(|&edge| self.describe_edge(edge));
+        let named =
+            bridges.iter().take(NAMED_EDGES).map(|&edge| describe_edge(&self.dataset, edge));
         let named: Vec<_> =
             named.chain((bridges.len() > NAMED_EDGES).then(|| "…".into())).collect();
         let count = counted(bridges.len(), "edge");
@@ -58,16 +60,12 @@ impl Solution {
             .then(|| format!("{count} on no cycle, which nothing can check: {}", named.join(", ")))
     }
 
-    fn describe_edge(&self, edge: usize) -> String {
-        let [i, j] = self.ends(edge);
-        format!("({}, {})", i.escape_debug(), j.escape_debug())
-    }
-
     fn describe_errors(&self) -> Option<String> {
         let (errors, noise_level) = self.std_errors.as_ref().zip(self.report.noise_level)?;
-        let (node, &largest) = errors.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
-        let rms =
-            (errors.iter().map(|error| error * error).sum::<f64>() / errors.len() as f64).sqrt();
+        let known = || errors.iter().enumerate().filter(|(_, error)| !error.is_nan());
+        let (node, &largest) = known().max_by(|a, b| a.1.total_cmp(b.1))?;
+        let squares: f64 = known().map(|(_, error)| error * error).sum();
+        let rms = (squares / known().count() as f64).sqrt();
         let unit = match self.error_unit() {
             Some(AngleUnit::Degrees) => "°",
             Some(AngleUnit::Radians) => " rad",
@@ -86,6 +84,12 @@ impl Solution {
     pub fn error_unit(&self) -> Option<AngleUnit> {
         super::fit::angle_scale(&self.dataset).map(|(unit, _)| unit)
     }
+}
+
+/// An edge by the labels of its nodes.
+pub(super) fn describe_edge(dataset: &Dataset, edge: usize) -> String {
+    let [i, j] = dataset.edges[edge].map(|node| dataset.labels.get(node as usize));
+    format!("({}, {})", i.escape_debug(), j.escape_debug())
 }
 
 fn problem(report: &Report) -> String {
@@ -116,30 +120,54 @@ fn method(report: &Report) -> String {
 
 fn outliers(report: &Report) -> Option<String> {
     let share = 100.0 * report.rejected_edges as f64 / report.edges as f64;
-    (report.rejected_edges > 0).then(|| {
-        let count = counted(report.rejected_edges, "edge");
-        format!("{count} rejected ({share:.1}%); all below is about the edges that were kept")
-    })
+    let rejected = format!("{} rejected ({share:.1}%)", counted(report.rejected_edges, "edge"));
+    match report.reweighted {
+        true => Some(format!("{rejected}, and the rest reweighted for noise with heavy tails")),
+        false => (report.rejected_edges > 0).then_some(rejected),
+    }
 }
 
 fn cost(report: &Report) -> String {
-    let verdict = match report.certificate {
-        None => "not checked for optimality".into(),
+    let scope = match report.reweighted {
+        true => " under the new weights",
+        false if report.rejected_edges > 0 => " on the kept edges",
+        false => "",
+    };
+    let standing = match report.certificate {
+        None => "not checked for being the least".into(),
         Some(certificate) if certificate.certified => {
             let claim = match certificate.check {
                 Check::EdgeByEdge | Check::Cholesky => "proved",
                 Check::Iterative => "shown by a randomised check",
             };
-            format!("{claim} to be the global optimum, to within {}", figure(certificate.slack, 2))
+            format!("{claim} to be the least, to within {}", figure(certificate.slack, 2))
         }
-        Some(certificate) => {
-            format!(
-                "not proved optimal, though it may be; nothing costs less than {}",
-                figure(certificate.lower_bound, 9)
-            )
-        }
+        Some(certificate) => format!(
+            "not proved the least, though it may be; nothing costs less than {}",
+            figure(certificate.lower_bound, 9)
+        ),
     };
-    format!("{}, {verdict}", figure(report.cost, 9))
+    format!("{}{scope}, {standing}", figure(report.cost, 9))
+}
+
+/// What can be said of the answer, which no proof about the cost settles.
+fn verdict(report: &Report, Inspection { bridges, .. }: &Inspection) -> String {
+    if !report.trusted {
+        return "not trusted: see the warnings".into();
+    }
+    let mut provisos = Vec::new();
+    if !report.outliers_checked {
+        provisos.push("no edge is an outlier, which was not checked");
+    } else if !bridges.is_empty() {
+        provisos.push("the bridges are right");
+    }
+    if report.rejected_edges > 0 {
+        provisos.push("the rejected edges are the wrong ones");
+    }
+    match provisos.is_empty() {
+        true => "trusted: no check casts doubt on the result".into(),
+        false => format!("trusted, provided that {}", provisos.join(" and ")),
+    }
 }
 
 fn time(Report { seconds, .. }: &Report) -> String {

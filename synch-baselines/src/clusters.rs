@@ -6,8 +6,6 @@ use synch_linalg::block::{self, at};
 use synch_linalg::{BlockMatrix, Components, Field, Graph, residuals, vector, with_size};
 use synch_traits::engine::Part;
 
-use crate::shift::shifted;
-
 /// Residuals past this multiple of the median cut the graph into clusters.
 const CUT_IN_MEDIANS: f64 = 4.0;
 
@@ -68,7 +66,7 @@ impl<T: Field> Clusters<T> {
 
     /// Each node's block times its cluster's element among `shifts`.
     pub(crate) fn moved(&self, blocks: &[T], shifts: &[T]) -> Vec<T> {
-        shifted(self.between.matrix.dim(), blocks, &self.members, shifts)
+        self.members.shifted(self.between.matrix.dim(), blocks, shifts)
     }
 }
 

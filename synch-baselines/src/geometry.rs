@@ -3,7 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use synch_linalg::{Field, block, parallel, vector, with_size};
 use synch_traits::CompactGroup;
-use synch_traits::engine::{Kind, Part};
+use synch_traits::engine::Part;
 
 use crate::point::{Point, hermitian_products};
 use crate::preconditioner::Preconditioner;
@@ -57,29 +57,12 @@ struct Algebra {
     terms: Vec<(usize, usize, f64)>,
 }
 
-impl Algebra {
-    fn new<T: Field>(part: &Part<T>) -> Self {
-        let (d, freedom) = (part.group.dim(), part.group.degrees_of_freedom());
-        if part.group.kind() == Kind::Subgroup {
-            let (basis, length) = (part.group.lie_algebra(), d * d * T::PARTS);
-            let terms = cast_slice::<T, f64>(&basis)
-                .iter()
-                .enumerate()
-                .filter(|(_, value)| value.abs() > 1e-14);
-            return Self {
-                freedom,
-                terms: terms.map(|(k, &value)| (k / length, k % length, value)).collect(),
-            };
-        }
-        // Every skew-Hermitian matrix, without spelling out d⁴ numbers.
-        Self { freedom, terms: block::skew_hermitian_terms::<T>(d) }
-    }
-}
-
 impl<'a, T: Field> OnGroup<'a, T> {
     /// The group must not be finite.
     pub(crate) fn new(part: &'a Part<T>) -> Self {
-        Self { part, algebra: Algebra::new(part), preconditioner: Preconditioner::laplacian(part) }
+        let algebra =
+            Algebra { freedom: part.group.degrees_of_freedom(), terms: part.group.algebra_terms() };
+        Self { part, algebra, preconditioner: Preconditioner::laplacian(part) }
     }
 }
 

@@ -13,7 +13,6 @@ mod point;
 mod preconditioner;
 mod scaled;
 mod sdp;
-mod shift;
 mod start;
 mod tall;
 

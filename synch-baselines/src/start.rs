@@ -6,7 +6,9 @@ use synch_linalg::block::{self, at};
 use synch_linalg::{Field, with_size};
 use synch_spectral::Normaliser;
 use synch_traits::engine::Part;
-use synch_traits::{Assignment, CompactGroup, Error, Estimate, Estimator, Measurements, Run};
+use synch_traits::{
+    Assignment, Attempt, CompactGroup, Error, Estimate, Estimator, Measurements, Run,
+};
 
 /// An estimator that begins from another's result; made by `start_with`.
 #[derive(Clone, Debug)]
@@ -25,11 +27,28 @@ impl<G: CompactGroup, E: Estimator<G>, S: Estimator<G>> Estimator<G> for Started
     }
 
     fn estimate_with(&self, data: &Measurements<G>, run: Run<'_, G>) -> Result<Estimate<G>, Error> {
-        if run.start.is_some() {
-            return self.estimator.estimate_with(data, run);
+        self.after_start(data, run, |run| self.estimator.estimate_with(data, run))
+    }
+
+    fn first_attempt(&self, data: &Measurements<G>, run: Run<'_, G>) -> Result<Attempt<G>, Error> {
+        self.after_start(data, run, |run| self.estimator.first_attempt(data, run))
+    }
+}
+
+impl<E, S> Started<E, S> {
+    fn after_start<G: CompactGroup, R>(
+        &self,
+        data: &Measurements<G>,
+        run: Run<'_, G>,
+        solve: impl FnOnce(Run<'_, G>) -> Result<R, Error>,
+    ) -> Result<R, Error>
+    where
+        S: Estimator<G>,
+    {
+        match run.start {
+            Some(_) => solve(run),
+            None => solve(run.start_at(&self.start.estimate_with(data, run)?.assignment)),
         }
-        let start = self.start.estimate_with(data, run)?.assignment;
-        self.estimator.estimate_with(data, Run { start: Some(&start), observer: run.observer })
     }
 }
 
@@ -98,7 +117,7 @@ pub(crate) fn chordal<T: Field>(part: &Part<T>) -> Option<Vec<T>> {
 
 /// Implements `Estimator`, `Default` and `start_with` for a method with a `tolerance`.
 macro_rules! iterative_estimator {
-    ($method:ident, $name:literal) => {
+    ($method:ident, $name:literal $(, $more:item)?) => {
         impl $method {
             /// Starts from the result of `start`, which is run first. Call it last.
             ///
@@ -139,6 +158,8 @@ macro_rules! iterative_estimator {
             ) -> Result<synch_traits::Estimate<G>, Error> {
                 data.solve_parts(run, |job| self.run(job))
             }
+
+            $($more)?
         }
     };
 }

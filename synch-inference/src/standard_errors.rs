@@ -3,6 +3,7 @@
 use synch_linalg::{block, parallel, with_size};
 use synch_traits::{Assignment, CompactGroup, Error, Field, Measurements};
 
+use crate::copies::copies;
 use crate::variances::{Reference, Variances, risk_constant};
 
 /// The result of [`standard_errors`].
@@ -27,7 +28,8 @@ pub struct StandardErrors {
 /// Node `j` has the mean squared error `c_G·σ²·(L⁻¹)_jj`, with `L` the weighted Laplacian without
 /// the reference's nodes, and `σ` estimated from the residuals' parts along the group. This takes
 /// the noise to be independent between edges, alike in all directions, and of variance `σ²/weight`.
-/// Give rejected edges the weight zero. No dense inverse is formed.
+/// Give rejected edges the weight zero. An edge that repeats another's value, in either direction,
+/// counts once. No dense inverse is formed.
 ///
 /// # Errors
 /// For a finite group, whose errors are jumps, or if an anchor is not a node.
@@ -40,6 +42,7 @@ pub fn standard_errors<G: CompactGroup>(
     let constant = risk_constant(data.group()).ok_or_else(|| {
         Error::parameter("the group", data.group().name(), "continuous to have standard errors")
     })?;
+    let data = &without_copies(data)?;
     let (variances, fit) =
         rayon::join(|| Variances::new(data, reference), || Fit::new(data, estimate));
     let variances = variances?;
@@ -58,16 +61,28 @@ pub fn standard_errors<G: CompactGroup>(
     })
 }
 
+fn without_copies<G: CompactGroup>(data: &Measurements<G>) -> Result<Measurements<G>, Error> {
+    let mut repeated = Vec::new();
+    for (component, indices) in data.component_graphs()?.iter().zip(data.edges_by_component()) {
+        let block = |edge: usize| data.block(indices[edge] as usize);
+        let found = copies(component.graph, data.group().dim(), block);
+        repeated.extend(found.into_iter().map(|(copy, _)| indices[copy] as usize));
+    }
+    data.without_edges(&repeated)
+}
+
 /// Sums over the edges of `R = Z_iᴴ X_ij Z_j`, which is the identity for an exact fit.
-struct Fit {
+pub(crate) struct Fit {
     /// `Σ w‖T‖²`, where `T` is the part of `R` in the Lie algebra.
-    squares: f64,
+    pub squares: f64,
     /// The weighted mean of `Re tr(R)/d`.
-    gain: f64,
+    pub gain: f64,
+    /// `Σ w`.
+    pub weight: f64,
 }
 
 impl Fit {
-    fn new<G: CompactGroup>(data: &Measurements<G>, estimate: &Assignment<G>) -> Self {
+    pub fn new<G: CompactGroup>(data: &Measurements<G>, estimate: &Assignment<G>) -> Self {
         let (group, d) = (data.group(), data.group().dim());
         let all_skew = if G::Scalar::IS_COMPLEX { d * d } else { d * (d - 1) / 2 };
         let basis = (group.degrees_of_freedom() < all_skew).then(|| group.lie_algebra());
@@ -97,7 +112,7 @@ impl<T: Field> Edges<'_, T> {
         let sums = parallel::map(pieces, |edges| with_size!(d => self.sums(d, edges)));
         let [squares, traces, weights] =
             std::array::from_fn(|k| sums.iter().map(|sum| sum[k]).sum());
-        Fit { squares, gain: traces / weights / d as f64 }
+        Fit { squares, gain: traces / weights / d as f64, weight: weights }
     }
 
     #[inline(always)]

@@ -5,6 +5,8 @@ use synch_linalg::InverseDiagonal;
 use synch_traits::engine::ComponentGraph;
 use synch_traits::{CompactGroup, Error, Field, Measurements};
 
+use crate::outliers::unsolvable;
+
 /// `c_G`: the mean squared size of the part of one edge's unit noise that lies along the group.
 /// `None` for a finite group, whose errors are rare jumps that no such formula describes.
 pub fn risk_constant<G: CompactGroup>(group: &G) -> Option<f64> {
@@ -73,10 +75,8 @@ impl Variances {
         let mut fixed: Vec<bool> = component.nodes().map(|node| anchored[node]).collect();
         fixed[0] |= !fixed.contains(&true);
         let InverseDiagonal { diagonal, row_sums, sampling_error } =
-            InverseDiagonal::new(component.graph, component.weights, &fixed).ok_or_else(|| {
-                let causes = "memory ran out, or the weights are too far apart";
-                Error::Other(format!("cannot invert the graph's Laplacian: {causes}"))
-            })?;
+            InverseDiagonal::new(component.graph, component.weights, &fixed)
+                .ok_or_else(unsolvable)?;
         let mut per_node = diagonal;
         if reference == Reference::Mean {
             // The variance of a node less the mean of all, which is the pseudoinverse's diagonal.

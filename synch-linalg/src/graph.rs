@@ -183,10 +183,22 @@ impl Graph {
         })
     }
 
+    /// Whether there are several edges to a node, and no node is far from another.
+    pub(crate) fn is_well_connected(&self) -> bool {
+        self.ends.len() / self.nodes >= FAIRLY_CONNECTED && self.is_shallow()
+    }
+
+    /// The elimination of the edges between nodes that have at most two.
+    pub(crate) fn chains(&self) -> Option<Elimination> {
+        let degrees = self.degrees();
+        let in_chain = |ends: &[u32; 2]| ends.iter().all(|&end| degrees[end as usize] <= 2);
+        let kept: Vec<bool> = self.ends.iter().map(in_chain).collect();
+        Elimination::new(self.nodes, &self.ends, Some(&kept))
+    }
+
     fn seems_well_connected(&self) -> bool {
         let per_node = self.ends.len() / self.nodes;
-        (per_node >= WELL_CONNECTED && !self.seems_sequential())
-            || (per_node >= FAIRLY_CONNECTED && self.is_shallow())
+        (per_node >= WELL_CONNECTED && !self.seems_sequential()) || self.is_well_connected()
     }
 
     /// Whether most edges join nodes of nearby numbers, as the frames of a video do.

@@ -133,6 +133,7 @@ struct Outcome {
     elements: Blocks,
     components: Arc<Components>,
     rejected: Vec<usize>,
+    unsupported: Vec<usize>,
     std_errors: Option<Vec<f64>>,
     residuals: Option<Vec<f64>>,
 }
@@ -151,6 +152,7 @@ impl Outcome {
             elements: solution.elements,
             components: solution.components,
             rejected: solution.rejected,
+            unsupported: solution.unsupported,
             std_errors: solution.std_errors,
         }
     }
@@ -163,6 +165,7 @@ impl Outcome {
         fields.set_item("elements", copy_blocks(py, &self.elements))?;
         fields.set_item("component", PyArray1::from_iter(py, components))?;
         fields.set_item("rejected", indices(py, &self.rejected))?;
+        fields.set_item("unsupported", indices(py, &self.unsupported))?;
         fields.set_item("std_errors", self.std_errors.map(array))?;
         fields.set_item("residuals", self.residuals.map(array))?;
         Ok(fields)

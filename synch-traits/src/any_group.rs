@@ -69,6 +69,19 @@ impl<T: Field> AnyGroup<T> {
         *self.0.kind.get_or_init(|| Kind::of(self))
     }
 
+    /// An orthonormal basis of the Lie algebra by its nonzero reals, as `(coordinate, place among
+    /// the block's reals, value)`.
+    pub fn algebra_terms(&self) -> Vec<(usize, usize, f64)> {
+        if self.kind() != Kind::Subgroup {
+            // Every skew-Hermitian matrix, without spelling out d⁴ numbers.
+            return block::skew_hermitian_terms::<T>(self.dim());
+        }
+        let (basis, length) = (self.lie_algebra(), self.dim().pow(2) * T::PARTS);
+        let reals = bytemuck::cast_slice::<T, f64>(&basis).iter().enumerate();
+        let nonzero = reals.filter(|(_, value)| value.abs() > 1e-14);
+        nonzero.map(|(k, &value)| (k / length, k % length, value)).collect()
+    }
+
     fn matrix(&self, entries: &[T]) -> Mat<T> {
         let d = self.dim();
         Mat::from_fn(d, d, |row, column| entries[row * d + column])

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Assignment, CompactGroup, Error, Measurements};
+use crate::{Assignment, CompactGroup, Error, Measurements, Shared};
 
 /// An assignment with its diagnostics.
 #[derive(Clone)]
@@ -24,6 +24,19 @@ pub struct Estimate<G: CompactGroup> {
     pub relaxation: Option<Relaxation>,
     /// The indices of the edges rejected as outliers, in increasing order.
     pub rejected: Vec<usize>,
+    /// The weights that replaced the given ones, where the noise has heavy tails.
+    pub reweighting: Option<Reweighting>,
+    /// The nodes that their edges do not pin down, in increasing order, if that was checked.
+    pub unsupported: Vec<usize>,
+}
+
+/// Weights fitted to the noise. The cost and the certificate are those under these weights.
+#[derive(Clone, Debug)]
+pub struct Reweighting {
+    /// One weight for each edge, zero where it was rejected.
+    pub weights: Shared<f64>,
+    /// What standard errors must be multiplied by, since the weights were fitted to the same noise.
+    pub error_factor: f64,
 }
 
 impl<G: CompactGroup> Estimate<G> {
@@ -39,7 +52,17 @@ impl<G: CompactGroup> Estimate<G> {
             certificate: None,
             relaxation: None,
             rejected: Vec::new(),
+            reweighting: None,
+            unsupported: Vec::new(),
         })
+    }
+
+    /// `data` as this estimate was fitted to it: without the rejected edges, under any new weights.
+    pub fn kept(&self, data: &Measurements<G>) -> Result<Measurements<G>, Error> {
+        match &self.reweighting {
+            Some(reweighting) => data.with_weights(reweighting.weights.clone()),
+            None => data.without_edges(&self.rejected),
+        }
     }
 
     /// Whether the estimator converged and trusts its result.
@@ -65,6 +88,8 @@ impl<G: CompactGroup> fmt::Debug for Estimate<G> {
             .field("certificate", &self.certificate)
             .field("relaxation", &self.relaxation)
             .field("rejected", &self.rejected.len())
+            .field("reweighted", &self.reweighting.is_some())
+            .field("unsupported", &self.unsupported.len())
             .finish()
     }
 }
@@ -81,6 +106,8 @@ pub enum Status {
     IterationLimit,
     /// The eigenvectors vanish on some nodes, whose elements are therefore arbitrary.
     Localised,
+    /// The data do not settle which edges are outliers.
+    Unsettled,
 }
 
 impl fmt::Display for Status {
@@ -92,6 +119,7 @@ impl fmt::Display for Status {
             Self::Localised => {
                 "found eigenvectors that vanish on some nodes, leaving those arbitrary"
             }
+            Self::Unsettled => "could not settle which edges are outliers",
         })
     }
 }

@@ -21,6 +21,20 @@ pub trait Estimator<G: CompactGroup>: Send + Sync {
     ) -> Result<Estimate<G>, Error> {
         self.estimate(data)
     }
+
+    /// Like [`estimate_with`](Self::estimate_with), for a caller that may yet change the edges. An
+    /// estimator can stop here before work that only pays if they stay as they are.
+    fn first_attempt(&self, data: &Measurements<G>, run: Run<'_, G>) -> Result<Attempt<G>, Error> {
+        Ok(Attempt { estimate: self.estimate_with(data, run)?, is_final: true })
+    }
+}
+
+/// The result of [`Estimator::first_attempt`].
+pub struct Attempt<G: CompactGroup> {
+    /// The estimate so far.
+    pub estimate: Estimate<G>,
+    /// Whether the estimator has nothing to add.
+    pub is_final: bool,
 }
 
 macro_rules! forward {
@@ -38,6 +52,13 @@ macro_rules! forward {
                 run: Run<'_, G>,
             ) -> Result<Estimate<G>, Error> {
                 (**self).estimate_with(data, run)
+            }
+            fn first_attempt(
+                &self,
+                data: &Measurements<G>,
+                run: Run<'_, G>,
+            ) -> Result<Attempt<G>, Error> {
+                (**self).first_attempt(data, run)
             }
         }
     };

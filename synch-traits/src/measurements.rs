@@ -15,7 +15,8 @@ use crate::{AnyGroup, Assignment, CompactGroup, Error, Estimate, Run};
 /// Noisy ratios on a graph: edge `[i, j]` measures `Z_i Z_j⁻¹` with any d×d matrix.
 ///
 /// Parallel edges, either direction and several components are all normal. Self-loops and edges
-/// of weight zero keep their place in the list but take no part in the cost or the solution.
+/// of weight zero keep their place in the list but take no part in the cost or the solution. A
+/// block of zeros says nothing, so its edge always has weight zero.
 /// Clones share the arrays and whatever the estimators have built from them.
 #[derive(Clone)]
 pub struct Measurements<G: CompactGroup> {
@@ -25,6 +26,7 @@ pub struct Measurements<G: CompactGroup> {
     blocks: Shared<G::Scalar>,
     weights: Option<Shared<f64>>,
     self_loops: usize,
+    zero_blocks: Arc<[usize]>,
     largest_entry: f64,
     whole_graph: Arc<OnceLock<Arc<Graph>>>,
     built: Arc<Built>,
@@ -53,19 +55,22 @@ impl<G: CompactGroup> Measurements<G> {
         let length = group.dim().pow(2);
         Error::check_size("block entries", blocks.len(), edges.len() * length)?;
         let self_loops = check_edges(nodes, &edges)?;
-        let largest_entry = check_entries(cast_slice(&blocks), length * G::Scalar::PARTS)?;
+        let (largest_entry, zero_blocks) =
+            check_entries(cast_slice(&blocks), length * G::Scalar::PARTS)?;
         let (whole_graph, built) = Default::default();
-        Ok(Self {
+        let data = Self {
             group,
             nodes,
             edges,
             blocks,
             weights: None,
             self_loops,
+            zero_blocks: zero_blocks.into(),
             largest_entry,
             whole_graph,
             built,
-        })
+        };
+        data.without_edges(&data.zero_blocks)
     }
 
     /// Measurements of unit weight that are group elements, as `(i, j, Z_i Z_j⁻¹)`.
@@ -84,11 +89,16 @@ impl<G: CompactGroup> Measurements<G> {
 
     /// The same edges with other weights, each proportional to 1/variance. Zero drops an edge.
     pub fn with_weights(&self, weights: impl Into<Shared<f64>>) -> Result<Self, Error> {
-        let weights = weights.into();
+        let mut weights = weights.into();
         Error::check_size("weights", weights.len(), self.edges.len())?;
         if let Some(edge) = weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight))
         {
             return Err(Error::InvalidWeight { edge, weight: weights[edge] });
+        }
+        if self.zero_blocks.iter().any(|&edge| weights[edge] > 0.0) {
+            let mut cleared = weights.to_vec();
+            self.zero_blocks.iter().for_each(|&edge| cleared[edge] = 0.0);
+            weights = cleared.into();
         }
         Ok(Self { weights: Some(weights), built: Arc::default(), ..self.clone() })
     }
@@ -146,6 +156,11 @@ impl<G: CompactGroup> Measurements<G> {
         self.self_loops
     }
 
+    /// The edges whose block is zero, which are left out, in increasing order.
+    pub fn zero_blocks(&self) -> &[usize] {
+        &self.zero_blocks
+    }
+
     /// The edges that count, as `(index, ends, weight)`: no self-loops and no zero weights.
     pub fn active_edges(&self) -> impl Iterator<Item = (usize, [u32; 2], f64)> + '_ {
         let weights = self.weights.as_deref();
@@ -187,6 +202,17 @@ impl<G: CompactGroup> Measurements<G> {
         Ok(self.problem()?.component_graphs())
     }
 
+    /// The indices of the edges of each of the [`component_graphs`](Self::component_graphs).
+    pub fn edges_by_component(&self) -> Vec<Vec<u32>> {
+        let labels = self.components().labels();
+        let mut lists = vec![Vec::new(); self.components().count()];
+        for (edge, [end, _], _) in self.active_edges() {
+            lists[labels[end as usize] as usize].push(edge as u32);
+        }
+        lists.retain(|list| !list.is_empty());
+        lists
+    }
+
     /// Hands the problem to one of the [`engine`](crate::engine)'s methods.
     pub fn solve_parts(
         &self,
@@ -208,6 +234,8 @@ impl<G: CompactGroup> Measurements<G> {
             certificate,
             relaxation,
             rejected: Vec::new(),
+            reweighting: None,
+            unsupported: Vec::new(),
         })
     }
 
@@ -258,15 +286,28 @@ pub fn check_edges(nodes: usize, edges: &[[u32; 2]]) -> Result<usize, Error> {
     Ok(scans.iter().map(|scan| scan.1 as usize).sum())
 }
 
-/// Returns the largest size among the reals of the blocks, which hold `length` each.
-fn check_entries(parts: &[f64], length: usize) -> Result<f64, Error> {
-    let largest = vector::largest(parts);
+/// The largest size among the reals of the blocks, which hold `length` each, and the zero blocks.
+fn check_entries(parts: &[f64], length: usize) -> Result<(f64, Vec<usize>), Error> {
+    /// Few enough reals to be still in the cache for the second look.
+    const BATCH: usize = 4 * parallel::PIECE;
+    let batch = BATCH.div_ceil(length);
+    let scans = parallel::map(parts.chunks(batch * length).enumerate(), |(index, parts)| {
+        let is_zero = |block: &[f64]| block.iter().all(|&part| part == 0.0);
+        let blocks = (index * batch..).zip(parts.chunks_exact(length));
+        let zeros = parts.contains(&0.0).then_some(blocks).into_iter().flatten();
+        let largest = vector::largest(parts);
+        (
+            largest,
+            zeros.filter(|(_, block)| is_zero(block)).map(|(edge, _)| edge).collect::<Vec<_>>(),
+        )
+    });
+    let largest = scans.iter().map(|scan| scan.0).fold(0.0, f64::max);
     if largest > MAX_ENTRY
         && let Some(place) = parts.iter().position(|part| part.is_nan() || part.abs() > MAX_ENTRY)
     {
         return Err(Error::InvalidEntry { edge: place / length, value: parts[place] });
     }
-    Ok(largest)
+    Ok((largest, scans.into_iter().flat_map(|scan| scan.1).collect()))
 }
 
 impl<G: CompactGroup> fmt::Debug for Measurements<G> {

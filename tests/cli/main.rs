@@ -10,3 +10,4 @@ mod public_data;
 mod solve;
 mod studies;
 mod support;
+mod trust;

@@ -40,16 +40,21 @@ fn the_spectral_estimate_is_within_half_a_percent_of_each_optimum() {
 
 #[test]
 #[ignore = "needs GROUPSYNCH_DATA"]
-fn the_default_certifies_each_optimum_and_rejects_nothing() {
+fn the_default_certifies_each_optimum_and_leaves_clean_data_alone() {
     for (file, group, optimum) in optima() {
-        let [unit, own] = ["unit", "file"]
-            .map(|weights| solve(&Folder::new(), &file, &format!("{group} --weights {weights}")));
-        assert!((number(&unit, "cost") / optimum - 1.0).abs() < 1e-8, "{file}: {unit:#}");
-        for report in [unit, own] {
-            assert!(
-                report["certified"] == true && report["rejected_edges"] == 0,
-                "{file}: {report:#}"
-            );
+        let run = |options: &str| solve(&Folder::new(), &file, &format!("{group} {options}"));
+        let kept = run("--weights unit --outliers keep");
+        assert!((number(&kept, "cost") / optimum - 1.0).abs() < 1e-8, "{file}: {kept:#}");
+        if file.starts_with("sfm") {
+            continue;
+        }
+        // These two hold some edges that are tens of standard deviations off.
+        let has_conflicts = file.contains("cubicle") || file.contains("ais2klinik");
+        let allowed = if has_conflicts { number(&kept, "edges") / 100.0 } else { 0.0 };
+        for report in [run("--weights unit"), run("--weights file")] {
+            let is_left_alone =
+                number(&report, "rejected_edges") <= allowed && report["reweighted"] == false;
+            assert!(report["certified"] == true && is_left_alone, "{file}: {report:#}");
         }
     }
 }
@@ -80,4 +85,16 @@ fn written_rotations_have_the_optimal_cost_in_the_files_own_convention() {
 fn the_trust_network_has_five_components_and_a_low_cost() {
     let report = solve(&Folder::new(), "signed/bitcoin_alpha.csv", "--columns i,j,sign");
     assert!(report["components"] == 5 && number(&report, "cost") <= 17_900.0, "{report:#}");
+}
+
+#[test]
+#[ignore = "needs GROUPSYNCH_DATA"]
+fn real_cameras_end_nearer_their_reference_than_under_least_squares() {
+    let truth = data().join("sfm/lu_sphinx_truth.csv");
+    let [default, kept] = ["auto", "keep"].map(|outliers| {
+        let options = format!("--group so3 --outliers {outliers} --truth {}", truth.display());
+        solve(&Folder::new(), "sfm/lu_sphinx.csv", &options)
+    });
+    assert!(default["certified"] == true, "{default:#}");
+    assert!(number(&default, "loss") < number(&kept, "loss"), "{default:#}");
 }

@@ -26,7 +26,7 @@ fn a_triangle_shares_its_gap_evenly_and_is_certified() {
     assert!(
         report["method"] == "mle" && report["certified"] == true && report["converged"] == true
     );
-    assert!(folder.run("solve in.csv").stdout.contains("proved to be the global optimum"));
+    assert!(folder.run("solve in.csv").stdout.contains("proved to be the least"));
 }
 
 #[test]

@@ -1,16 +1,18 @@
 //! Rejection on the public pose graphs, which `GROUPSYNCH_DATA` points to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use groupsynch::baselines::RejectOutliers;
 use groupsynch::groups::Rotation;
-use groupsynch::io::{ReadOptions, read};
+use groupsynch::io::{Dataset, ReadOptions, read};
 use groupsynch::linalg::block;
 use groupsynch::prelude::*;
 use groupsynch::rand::{RngExt, SeedableRng};
+use groupsynch::solve::{Options, solve};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::rejection::{least_squares, without};
+use crate::scene::{measure, turn};
 
 fn folder() -> PathBuf {
     PathBuf::from(std::env::var_os("GROUPSYNCH_DATA").expect("GROUPSYNCH_DATA is set"))
@@ -39,8 +41,63 @@ fn nothing_that_is_merely_noisy_is_rejected() {
     for path in paths {
         for data in load(path.clone()).0 {
             let estimate = RejectOutliers::auto(Mle::new()).estimate(&data).unwrap();
-            assert_eq!(estimate.rejected, [0_usize; 0], "{path:?}");
+            let allowed = if has_conflicts(&path) { data.edges().len() / 100 } else { 0 };
+            assert!(estimate.rejected.len() <= allowed, "{path:?}: {estimate:?}");
         }
+    }
+}
+
+/// These hold some edges that are tens of standard deviations off.
+fn has_conflicts(path: &Path) -> bool {
+    path.ends_with("cubicle.g2o") || path.ends_with("ais2klinik.g2o")
+}
+
+/// The default's elements, which are the inverses of the poses', and whether it trusts them.
+fn solve_by_default(dataset: Dataset) -> (Assignment<Rotation>, bool) {
+    let group = Rotation::new(dataset.group().dim());
+    let solution = solve(dataset, &Options::default(), None).unwrap();
+    let poses = Assignment::rounded(group, solution.elements.entries().unwrap().to_vec()).unwrap();
+    (poses.inverted(), solution.report.trusted)
+}
+
+/// The `file` with one more closure, of median weight, that is 60° or more off the `poses`.
+fn with_false_closure(file: &Dataset, poses: &Assignment<Rotation>, seed: u64) -> Dataset {
+    let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
+    let pairs =
+        std::iter::repeat_with(|| [(); 2].map(|()| rng.random_range(0..poses.len() as u32)));
+    let ends = { pairs }.find(|[i, j]| i.abs_diff(*j) > 1).unwrap();
+    let error = turn(poses.group().dim(), rng.random_range(60.0..180.0), rng);
+    let blocks =
+        [&file.blocks.entries::<f64>().unwrap()[..], &measure(poses, ends, &error)].concat();
+    let mut changed = file.clone();
+    (changed.edges, changed.blocks) = ([&file.edges[..], &[ends]].concat().into(), blocks.into());
+    changed.weights = file.weights.as_ref().map(|weights| {
+        let pairs = weights.iter().zip(file.odometry().unwrap());
+        let mut closures: Vec<f64> = pairs.filter(|pair| !pair.1).map(|pair| *pair.0).collect();
+        closures.sort_by(f64::total_cmp);
+        [&weights[..], &[closures[closures.len() / 2]]].concat().into()
+    });
+    changed
+}
+
+#[test]
+#[ignore = "needs the public data"]
+fn one_false_closure_moves_the_poses_by_under_half_a_degree() {
+    for path in folder().read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let file = read(&path, &ReadOptions::default()).unwrap();
+        if file.edges.len() <= 1000 {
+            continue;
+        }
+        let (clean, is_trusted) = solve_by_default(file.clone());
+        let degrees = |seed| {
+            let (found, _) = solve_by_default(with_false_closure(&file, &clean, seed));
+            (found.loss(&clean).unwrap() / 2.0).sqrt().to_degrees()
+        };
+        let good = (0..20).filter(|&seed| degrees(seed) < 0.5).count();
+        let name = path.file_name().unwrap().to_string_lossy();
+        println!("{name}: {good} of 20");
+        let is_hard = name.starts_with("ais2klinik") || name.starts_with("sphere_bignoise");
+        assert!(is_trusted && good >= if is_hard { 10 } else { 18 });
     }
 }
 

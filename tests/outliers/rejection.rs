@@ -15,11 +15,11 @@ pub fn least_squares() -> Mle {
     Mle::new().without_certificate()
 }
 
-fn auto() -> RejectOutliers<Mle> {
+pub fn auto() -> RejectOutliers<Mle> {
     RejectOutliers::auto(least_squares())
 }
 
-fn always() -> RejectOutliers<Mle> {
+pub fn always() -> RejectOutliers<Mle> {
     RejectOutliers::always(least_squares())
 }
 
@@ -280,7 +280,7 @@ fn no_relaxation_is_solved_on_edges_that_are_about_to_be_rejected() {
         steps.into_inner()
     };
     assert!(relaxation_steps(&Mle::new()) > 1);
-    assert_eq!(relaxation_steps(&RejectOutliers::auto(Mle::new())), 1);
+    assert_eq!(relaxation_steps(&RejectOutliers::auto(Mle::new())), 0);
 }
 
 #[test]

@@ -180,3 +180,24 @@ def test_results_pickle_and_print():
         copy = pickle.loads(pickle.dumps(result))
         np.testing.assert_equal(vars(copy), vars(result))
         assert words in repr(copy)
+
+
+def test_an_unsupported_node_is_given_by_its_label_and_has_no_standard_error():
+    rng = np.random.default_rng(0)
+    i, j = np.triu_indices(16, 1)
+    angles = np.where(i == 0, rng.uniform(-np.pi, np.pi, len(i)), rng.normal(0, 0.02, len(i)))
+    names = np.array(list("abcdefghijklmnop"))
+    with pytest.warns(gs.SynchWarning, match="node a is unsupported"):
+        result = gs.solve(names[i], names[j], np.exp(1j * angles), errors=True)
+    assert (result.unsupported, result.trusted) == (["a"], False)
+    assert_array_equal(np.isnan(result.std_errors), names == "a")
+    assert_allclose(result.elements[1:], 1, atol=0.03)
+
+
+@pytest.mark.filterwarnings("ignore::groupsynch.SynchWarning")
+def test_a_certain_edge_is_never_rejected():
+    i, j = np.triu_indices(8, 1)
+    is_wrong = np.arange(len(i)) == 5
+    x = np.where(is_wrong, 1j, 1)
+    assert gs.solve(i, j, x).rejected.tolist() == [5]
+    assert 5 not in gs.solve(i, j, x, certain=is_wrong).rejected

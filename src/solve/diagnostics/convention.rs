@@ -5,22 +5,17 @@
 
 use synch_groups::GroupName;
 use synch_io::{Convention, Dataset};
-use synch_linalg::{block, with_size};
+use synch_linalg::{Forest, block};
 use synch_spectral::Spectral;
 use synch_traits::{CompactGroup, Error, Estimator, Field, Observer, Run};
 
-use super::{Forest, POOR_FIT, SAMPLED_EDGES, Totals, spread, sum_against_nearest};
+use super::sample::{FEW_EDGES, SAMPLED_EDGES, spread, sum_against_nearest};
+use super::{POOR_FIT, Totals, forest};
 use crate::solve::summary::figure;
 use crate::solve::{Data, SolveError};
 
-/// A misfit that is only rounding.
-const EXACT_FIT: f64 = 1e-14;
-
 /// The share of the cost, lying off the group, from which no convention can do far better.
 const OFF_GROUP_SHARE: f64 = 0.25;
-
-/// Enough to estimate that share.
-const FEW_EDGES: usize = 32;
 
 /// How much better one reading must close the cycles of a spanning forest to settle the matter.
 const CLEAR_LEAD: f64 = 1.5;
@@ -42,11 +37,12 @@ pub(super) struct Rival {
 pub(super) fn check<T: Field>(
     dataset: &Dataset,
     data: &Data<T>,
-    totals: &Totals,
+    (totals, cost): (&Totals, f64),
     observer: Option<&dyn Observer>,
 ) -> Result<Option<Rival>, SolveError> {
     let commutes = data.group().dim() == 1 || *dataset.group() == GroupName::Rotation(2);
-    let Some(convention) = dataset.convention.filter(|_| !commutes && is_in_doubt(data, totals))
+    let Some(convention) =
+        dataset.convention.filter(|_| !commutes && is_in_doubt(data, totals, cost))
     else {
         return Ok(None);
     };
@@ -60,14 +56,14 @@ pub(super) fn check<T: Field>(
     turned.convention = Some(other);
     let turned = turned.to_measurements(data.group().clone())?;
     // The result at hand may be anchored, robust or stuck, so both sides get the same estimator.
-    let poor = totals.misfit_per_cycle(data) > POOR_FIT;
+    let poor = totals.misfit_per_cycle(cost) > POOR_FIT;
     let spectral = if poor { Spectral::new().max_iterations(ROUGH_STEPS) } else { Spectral::new() };
-    let cost =
+    let solve =
         |data| Ok::<_, Error>(spectral.estimate_with(data, Run { start: None, observer })?.cost);
-    let (own, better) = (cost(data)?.min(totals.cost * totals.largest_weight), cost(&turned)?);
+    let (own, better) = (solve(data)?.min(cost), solve(&turned)?);
+    let is_ahead = |lead: f64| totals.unit_cost(better) * lead < totals.unit_cost(own);
     // A few cycles can close well by luck.
-    let is_clear = better * (BETTER + 200.0 / (totals.cycles(data) as f64).powi(2)) < own;
-    let is_inexact = own / totals.largest_weight > EXACT_FIT * totals.weight;
+    let is_clear = is_ahead(BETTER + 200.0 / (totals.cycles as f64).powi(2));
     let degree = if is_clear { "far better" } else { "better, though perhaps by luck," };
     let warning = format!(
         "the edges fit {degree} under the convention {other} or {inverse} (cost {}) than under \
@@ -76,47 +72,43 @@ pub(super) fn check<T: Field>(
         figure(better, 3),
         figure(own, 3)
     );
-    Ok((is_inexact && better * BETTER < own).then_some(Rival { is_clear, warning }))
+    Ok(is_ahead(BETTER).then_some(Rival { is_clear, warning }))
 }
 
 /// A screen that costs far less than solving again.
-fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals) -> bool {
-    let misfit = totals.misfit_per_cycle(data);
+fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals, cost: f64) -> bool {
+    let (misfit, amplitude) = (totals.misfit_per_cycle(cost), totals.amplitude());
     let off_group = || {
-        let distance = |edge, nearest: &[T]| block::distance_squared(data.block(edge), nearest);
+        let distance = |edge, nearest: &[T]| unit_distance(data.block(edge), amplitude, nearest);
         let weight: f64 = spread(data, FEW_EDGES).map(|edge| data.weight(edge)).sum();
         totals.weight * sum_against_nearest(data, FEW_EDGES, distance) / weight
     };
-    if totals.cycles(data) == 0 || misfit < EXACT_FIT || off_group() > OFF_GROUP_SHARE * totals.cost
+    if totals.cycles == 0 || misfit == 0.0 || off_group() > OFF_GROUP_SHARE * totals.unit_cost(cost)
     {
         return false;
     }
-    let forest = Forest::new(data);
-    let [own, turned] = [false, true].map(|turned| cycle_gaps(data, &forest, turned));
+    let forest = forest(data);
+    let [own, turned] = [false, true].map(|turned| cycle_gaps(data, amplitude, &forest, turned));
     turned * CLEAR_LEAD < own || (misfit > POOR_FIT && turned < own * CLEAR_LEAD)
 }
 
+/// The squared distance from a `given` block, over the `amplitude`, to an `element`.
+fn unit_distance<T: Field>(given: &[T], amplitude: f64, element: &[T]) -> f64 {
+    let mut difference = element.to_vec();
+    block::add_scaled(-amplitude.recip(), given, &mut difference);
+    block::norm_squared(&difference)
+}
+
 /// The summed residuals of a sample of edges, when those of the forest are fitted exactly.
-fn cycle_gaps<T: Field>(data: &Data<T>, forest: &Forest, turned: bool) -> f64 {
+fn cycle_gaps<T: Field>(data: &Data<T>, amplitude: f64, forest: &Forest, turned: bool) -> f64 {
     let (d, edges) = (data.group().dim(), &data.edges()[..]);
-    let ends = |edge: usize| {
-        [usize::from(turned), usize::from(!turned)].map(|end| edges[edge][end] as usize)
-    };
-    let (mut elements, mut product) =
-        (block::identities::<T>(d, data.nodes()), vec![T::ZERO; d * d]);
-    for &(child, edge) in forest.links.iter().rev() {
-        let ([i, j], ratio) = (ends(edge as usize), data.block(edge as usize));
-        if child as usize == i {
-            with_size!(d => block::mul([d; 3], ratio, block::at(&elements, d * d, j), &mut product));
-        } else {
-            with_size!(d => block::adjoint_mul([d; 3], ratio, block::at(&elements, d * d, i), &mut product));
-        }
-        block::at_mut(&mut elements, d * d, child as usize).copy_from_slice(&product);
-    }
+    let ends = |edge: usize| [turned, !turned].map(|end| edges[edge][usize::from(end)]);
+    let elements = forest.propagate([data.nodes(), d], ends, |edge| data.block(edge));
+    let mut product = vec![T::ZERO; d * d];
     let gap = |edge| {
-        let [from, to] = ends(edge).map(|node| block::at(&elements, d * d, node));
+        let [from, to] = ends(edge).map(|node| block::at(&elements, d * d, node as usize));
         block::mul_adjoint([d; 3], from, to, &mut product);
-        block::distance_squared(&product, data.block(edge)).sqrt()
+        unit_distance(data.block(edge), amplitude, &product).sqrt()
     };
     spread(data, SAMPLED_EDGES).map(gap).sum()
 }

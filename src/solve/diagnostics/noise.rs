@@ -6,8 +6,12 @@ use synch_groups::GroupName;
 use synch_linalg::block;
 use synch_traits::{AnyGroup, CompactGroup, Field};
 
-use super::{POOR_FIT, SAMPLED_EDGES, Totals, spread, sum_against_nearest};
-use crate::solve::Fit;
+use super::sample::{SAMPLED_EDGES, spread, sum_against_nearest};
+use super::{POOR_FIT, Totals};
+use crate::solve::{Data, Elements};
+
+/// Edges with the elements fitted to them.
+type Fitted<'a, T> = (&'a Data<T>, &'a Elements<T>);
 
 /// On pure noise the optimum aligns about as well as each node could with the sum of its own
 /// edges: 0.96 times as well for signs, which is Parisi's constant, and a little more for rotations.
@@ -16,27 +20,31 @@ const MARGIN: f64 = 1.08;
 /// The numbers drawn to estimate a group's Gaussian width.
 const WIDTH_DRAWS: usize = 1 << 13;
 
-pub(super) fn explains<T: Field>(fit: &Fit<T>, group: &GroupName, totals: &Totals) -> bool {
+pub(super) fn explains<T: Field>(
+    fit: Fitted<'_, T>,
+    group: &GroupName,
+    (totals, cost): (&Totals, f64),
+) -> bool {
     // Any two permutations align in their mean, which is no evidence of anything.
     let has_mean = matches!(group, GroupName::Permutation(_));
     let d = group.dim() as f64;
-    let alignment = (totals.size + totals.weight * d - totals.cost) / 2.0;
+    let alignment = totals.alignment(cost);
     // Cauchy–Schwarz bounds what noise reaches, without another pass over the edges.
-    let ceiling = (2.0 * totals.power * fit.data.nodes() as f64 * d).sqrt();
+    let ceiling = (2.0 * totals.power * fit.0.nodes() as f64 * d).sqrt();
     let is_clear = !has_mean && alignment > MARGIN * ceiling;
-    !is_clear && is_poor(fit) && is_within_reach_of_noise(fit, alignment, has_mean, totals)
+    !is_clear && is_poor(fit) && is_within_reach_of_noise(fit.0, alignment, has_mean, totals)
 }
 
 /// `Re tr(Xᴴ Z_i Z_jᴴ)`. `ratio` is room for one block.
-fn alignment<T: Field>(Fit { data, estimate, .. }: &Fit<T>, edge: usize, ratio: &mut [T]) -> f64 {
-    let [from, to] = data.edges()[edge].map(|node| estimate.assignment.block(node as usize));
+fn alignment<T: Field>((data, elements): Fitted<'_, T>, edge: usize, ratio: &mut [T]) -> f64 {
+    let [from, to] = data.edges()[edge].map(|node| elements.block(node as usize));
     block::mul_adjoint([data.group().dim(); 3], from, to, ratio);
     block::inner(data.block(edge), ratio)
 }
 
 /// On a thin graph noise fits nearly perfectly too, so only a poor fit is evidence of it.
-fn is_poor<T: Field>(fit: &Fit<T>) -> bool {
-    let (data, mut ratio) = (&fit.data, vec![T::ZERO; fit.data.group().dim().pow(2)]);
+fn is_poor<T: Field>(fit @ (data, _): Fitted<'_, T>) -> bool {
+    let mut ratio = vec![T::ZERO; data.group().dim().pow(2)];
     // Large blocks are dear to round, and each says more.
     let count = (SAMPLED_EDGES * 16 / ratio.len()).clamp(8, SAMPLED_EDGES);
     let weighted = |edge| data.weight(edge) * alignment(fit, edge, &mut ratio);
@@ -47,12 +55,12 @@ fn is_poor<T: Field>(fit: &Fit<T>) -> bool {
 
 /// `reached` is the weighted [`alignment`] of all edges.
 fn is_within_reach_of_noise<T: Field>(
-    fit: &Fit<T>,
+    data: &Data<T>,
     mut reached: f64,
     has_mean: bool,
     totals: &Totals,
 ) -> bool {
-    let (data, d) = (&fit.data, fit.data.group().dim());
+    let d = data.group().dim();
     let mut power = vec![0.0; data.nodes()];
     for (edge, ends, weight) in data.active_edges() {
         let (weight, block) = (weight / totals.largest_weight, data.block(edge));

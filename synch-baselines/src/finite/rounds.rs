@@ -13,6 +13,8 @@ use crate::point::total_strength;
 
 /// Keeps the work linear in the edges. Later rounds gain little, even under heavy noise.
 const MAX_ROUNDS: usize = 16;
+/// On a graph with no more edges than this, all the rounds take too little time to skip any.
+const FEW_EDGES: usize = 64;
 /// A round is idle if it closes less than this share of the gap to the ideal fit. On a large
 /// graph every round gains something.
 const LEAST_GAIN: f64 = 1e-3;
@@ -64,7 +66,9 @@ pub(crate) fn move_regions<T: Field>(
         let before = std::mem::replace(&mut best_fit, fit(part, &best));
         let gained = best_fit - before > LEAST_GAIN * gap;
         idle_rounds = if gained { 0 } else { idle_rounds + 1 + usize::from(confirms) };
-        if idle_rounds >= patience as usize || !exceeds(ideal, best_fit) {
+        let is_spent =
+            idle_rounds >= patience as usize && part.matrix.graph().ends().len() > FEW_EDGES;
+        if is_spent || !exceeds(ideal, best_fit) {
             break;
         }
     }

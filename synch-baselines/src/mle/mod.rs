@@ -3,8 +3,8 @@
 mod search;
 
 use synch_linalg::Field;
-use synch_traits::Error;
 use synch_traits::engine::{Method, Part, Progress, Solution};
+use synch_traits::{Attempt, Error, Measurements, Run};
 
 use self::search::Search;
 use crate::start::iterative_estimator;
@@ -38,12 +38,14 @@ pub struct Mle {
     tolerance: f64,
     max_iterations: usize,
     certify: bool,
+    /// Whether to look for a better minimum where the first has no proof.
+    persists: bool,
 }
 
 impl Mle {
     /// The method with its default settings.
     pub fn new() -> Self {
-        Self { tolerance: 1e-9, max_iterations: 300, certify: true }
+        Self { tolerance: 1e-9, max_iterations: 300, certify: true, persists: true }
     }
 
     /// The relative distance to the minimum at which to stop; 1e-9 by default. The certificate
@@ -64,7 +66,16 @@ impl Mle {
     }
 }
 
-iterative_estimator!(Mle, "mle");
+iterative_estimator!(
+    Mle,
+    "mle",
+    fn first_attempt(&self, data: &Measurements<G>, run: Run<'_, G>) -> Result<Attempt<G>, Error> {
+        // In a finite group the search for a better minimum is what overcomes outliers.
+        let persists = !self.certify || data.group().degrees_of_freedom() == 0;
+        let estimate = Self { persists, ..*self }.estimate_with(data, run)?;
+        Ok(Attempt { is_final: persists || estimate.certificate.is_some(), estimate })
+    }
+);
 
 impl Method for Mle {
     fn solve<T: Field>(

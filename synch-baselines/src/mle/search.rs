@@ -49,6 +49,9 @@ impl<'a, T: Field> Search<'a, T> {
         let first = self.first_point(start)?;
         let mut best = self.descend(first)?;
         let mut certificate = self.prove(&best)?;
+        if !self.settings.persists {
+            return Ok(self.finish(best, certificate));
+        }
         if certificate.is_none() && !self.merging_sufficed {
             certificate = self.try_other_starts(&mut best)?;
         }

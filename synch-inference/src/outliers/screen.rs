@@ -1,48 +1,72 @@
-//! Running an estimator on all edges, to see whether any are gross outliers.
+//! Whether outliers may be hiding one another.
+//!
+//! Many outliers inflate every residual of least squares, so that none stands out. What is left
+//! to see is a shape that noise does not have. A false alarm here costs only the time of a search.
 
-use std::ops::ControlFlow;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use synch_linalg::Field;
 
-use synch_traits::{Assignment, CompactGroup, Error, Estimate, Estimator, Measurements, Run, Step};
+use super::edges::{Edges, Standing};
+use super::hypothesis::Hypothesis;
+use crate::chance::chi_squared;
 
-use super::residuals::are_gross;
-use synch_baselines::Mle;
+/// So few cycles show no shape, and a search among them is quick. With fewer still, too little
+/// would remain to show that the rest is precise.
+const FEW_CYCLES: std::ops::RangeInclusive<usize> = 4..=150;
+/// Normal deviates that Gaussian noise passes with a chance of 1% and of 1e-6.
+const RARELY: f64 = 2.33;
+const NEVER: f64 = 4.75;
+/// The error of a sampled median can put so many times more edges beyond the first.
+const MORE: f64 = 1.5;
+/// True loop closures have heavy tails up to this angle. False ones that hide each other bend the
+/// whole graph by more.
+const TRUE_CLOSURE_DEGREES: f64 = 10.0;
+/// Below this many times the Gaussian kurtosis, trimming gains nothing.
+const HEAVY: f64 = 1.3;
+/// The deviate of the kurtosis' logarithm that Gaussian noise does not reach.
+const KURTOSIS_DEVIATE: f64 = 3.5;
+/// The share of the cycles from which outliers are common.
+pub(super) const COMMON: f64 = 0.01;
 
-pub(super) enum Screened<G: CompactGroup> {
-    /// The estimator's own result.
-    Clean(Estimate<G>),
-    /// A fit to all edges whose residuals show gross outliers.
-    Gross(Assignment<G>),
+pub(super) fn may_be_masked<T: Field>(edges: &Edges<'_, T>, hypothesis: &Hypothesis<T>) -> bool {
+    let Hypothesis { choice, deletion, .. } = hypothesis;
+    let least = if edges.has_odometry() {
+        edges.squared_distance(TRUE_CLOSURE_DEGREES)
+    } else {
+        edges.gross()
+    };
+    let is_gross =
+        |&edge: &usize| deletion.misses[edge] > least && edges.standings[edge] < Standing::Odometry;
+    let gross: Vec<usize> = choice.kept_edges().filter(is_gross).collect();
+    let (freedom, cycles) = (edges.freedom(), choice.cycles(edges));
+    if gross.is_empty() || cycles <= *FEW_CYCLES.end() {
+        return !gross.is_empty() && FEW_CYCLES.contains(&cycles);
+    }
+    let cycles = cycles as f64;
+    // Past half, even the median is an outlier's. The first decile needs a margin for its error.
+    let margin = (1.0 + 3.0 / (0.1 * cycles).sqrt() / freedom as f64).powi(2);
+    let from_decile = margin * hypothesis.quantile(0.1) / chi_squared(freedom, -1.28);
+    let variance = hypothesis.robust_variance(edges).min(from_decile);
+    let beyond = |z: f64| {
+        let limit = variance * chi_squared(freedom, z);
+        gross.iter().filter(move |&&edge| deletion.costs[edge] > limit)
+    };
+    let expected = COMMON * cycles;
+    let tail: f64 = beyond(RARELY).map(|&edge| deletion.redundancy(edge)).sum();
+    tail > MORE * expected + 2.5 * expected.sqrt() || beyond(NEVER).count() as f64 > expected
 }
 
-/// Outliers make a certificate fail, and the relaxation that follows can take a hundred times as
-/// long as the fit. So a run that gets that far is stopped if a plain fit already shows them.
-pub(super) fn screen<G: CompactGroup>(
-    estimator: &dyn Estimator<G>,
-    data: &Measurements<G>,
-    run: Run<'_, G>,
-) -> Result<Screened<G>, Error> {
-    let is_gross = |fit: &Assignment<G>| Ok::<_, Error>(are_gross(data, &data.residuals(fit)?));
-    let (unseen, gross_fit) = (AtomicBool::new(true), OnceLock::new());
-    let watch = |step: &Step| {
-        run.observer.map_or(ControlFlow::Continue(()), |observer| observer.step(step))?;
-        if step.stage == "sdp"
-            && unseen.swap(false, Ordering::Relaxed)
-            && let Ok(fit) = Mle::new().without_certificate().estimate_with(data, run)
-            && is_gross(&fit.assignment) == Ok(true)
-        {
-            gross_fit.get_or_init(|| fit.assignment);
-        }
-        gross_fit.get().map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()))
-    };
-    let result = estimator.estimate_with(data, run.observed_by(&watch));
-    if let Some(fit) = gross_fit.into_inner() {
-        return Ok(Screened::Gross(fit));
+/// Whether the kept edges have a kurtosis that Gaussian noise does not reach, and some edge misses
+/// grossly. No test is more powerful against noise of slightly mixed variances.
+pub(super) fn has_heavy_tails<T: Field>(edges: &Edges<'_, T>, hypothesis: &Hypothesis<T>) -> bool {
+    let Hypothesis { choice, deletion, sample } = hypothesis;
+    if !edges.is_redundant() || !deletion.misses.iter().any(|&miss| miss > edges.gross()) {
+        return false;
     }
-    let estimate = result?;
-    Ok(match is_gross(&estimate.assignment)? {
-        true => Screened::Gross(estimate.assignment),
-        false => Screened::Clean(estimate),
-    })
+    let (freedom, count) = (edges.freedom() as f64, sample.len() as f64);
+    let moment = |power| sample.iter().map(|&edge| deletion.costs[edge].powi(power)).sum::<f64>();
+    let kurtosis = count * moment(2) / moment(1).powi(2) * freedom / (freedom + 2.0);
+    // Mardia's variance, for as many independent looks as there are cycles.
+    let looks = count.min(choice.cycles(edges) as f64);
+    let deviation = (8.0 / (freedom * (freedom + 2.0) * looks)).sqrt();
+    kurtosis.ln() > (HEAVY.ln()).max(KURTOSIS_DEVIATE * deviation)
 }

@@ -1,261 +1,184 @@
-//! The search for the edges to keep.
+//! The decision whether a component has outliers, and the search for them.
+//!
+//! Snooping from least squares finds outliers that are rare. If it leaves signs of more, the
+//! exchange runs again from starts that owe less to least squares, and the best explanation wins.
 
-use std::collections::HashMap;
+use synch_linalg::{Field, Network};
+use synch_traits::Error;
 
-use synch_traits::{
-    Assignment, CompactGroup, Components, Error, Estimator, Measurements, Run, Step,
-};
+use super::baseline::{Baseline, Evidence};
+use super::cut::{Cut, ENOUGH_CYCLES, Outliers};
+use super::edges::Edges;
+use super::exchange::{Outcome, exchange, resume};
+use super::fit::Fit;
+use super::hypothesis::{Choice, Hypothesis};
+use super::screen::{COMMON, may_be_masked};
+use super::support::{self, Doubts};
+use super::tails::{Softened, Softening};
+use super::uneven::{fall_evenly, is_overdispersed};
+use super::{cycles, gaps, graduated, rivals};
+use crate::chance::quantile;
 
-use super::residuals::{LOW, Residual, Residuals, cut_in_medians, scale_in_low_quantiles};
-use super::votes::{Votes, support};
-use synch_baselines::Mle;
+/// Among this many cycles, outliers that hide each other are too many to be dropped one by one.
+const CROWD: usize = 600;
 
-/// The least factor by which the scale shrinks in a step.
-const SHRINK: f64 = 0.8;
-/// The least scale and the first cut, over the norm `√d` of an element.
-const LEAST_SCALE: f64 = 0.02;
-const FIRST_CUT: f64 = 0.3;
-/// Residuals below this are rounding error.
-const EXACT: f64 = 1e-8;
-/// Reweighting has settled once the residuals change by this share of the scale.
-const SETTLED: f64 = 0.02;
-/// A fit on a thin graph only has to tell residuals apart.
-const FIT_TOLERANCE: f64 = 1e-4;
-/// Steps in one stage; any that is cut short hands on a usable fit.
-const MAX_STEPS: usize = 100;
-const MAX_ELECTIONS: usize = 4;
-/// The edges per node of a graph that is dense near every node, however long it is.
-const DENSE: usize = 6;
-const LOCAL_ROUNDS: usize = 2;
-
-#[derive(Clone, Copy)]
-enum Fit {
-    /// By a few steps of the power method, which leave errors that vary slowly across the graph.
-    Locally,
-    /// By solving.
-    Globally,
+/// What the search makes of one component.
+pub(super) struct Finding<T> {
+    pub choice: Choice<T>,
+    /// What each edge's weight is multiplied by, and then standard errors, if tails are heavy.
+    pub soft: Option<(Vec<f64>, f64)>,
+    pub doubts: Doubts,
 }
 
-pub(super) struct Found<G: CompactGroup> {
-    pub kept: Measurements<G>,
-    pub rejected: Vec<usize>,
-    pub assignment: Assignment<G>,
+/// `start` is near the least squares fit to all edges.
+pub(super) fn search<T: Field>(edges: &Edges<'_, T>, start: Vec<T>) -> Result<Finding<T>, Error> {
+    let everything = Choice::new(edges, Fit::new(edges, start), |_, _| true);
+    let weights = everything.weights(edges);
+    let network = edges.network(&weights)?;
+    let all = Hypothesis::new(edges, everything, (&network, &weights))?;
+    let is_masked = |hypothesis: &_| edges.insists() || may_be_masked(edges, hypothesis);
+    let (masked, plain) = (is_masked(&all), all.choice.fit.blocks.clone());
+
+    if masked && all.choice.cycles(edges) > CROWD && !edges.has_odometry() {
+        let mut found = search_common(edges, plain, &Baseline::new(edges, &all, true))?;
+        if found.is_empty() {
+            found.push(snoop(edges, all, &network)?);
+        }
+        return conclude(edges, found);
+    }
+    let few = snoop(edges, all, &network)?;
+    let baseline = match few.hypothesis.choice.rejects(edges) {
+        true => Baseline::new(edges, &few.hypothesis, is_masked(&few.hypothesis)),
+        false => Baseline::new(edges, &few.hypothesis, masked),
+    };
+    if baseline.is_plain()
+        && few.settled
+        && are_rare(edges, few.hypothesis.choice.rejected(edges).count())
+    {
+        let doubts = support::doubts(edges, &few);
+        if doubts.unsupported.is_empty() && Softening::find(edges, &few.hypothesis, None).is_none()
+        {
+            return Ok(Finding { choice: few.hypothesis.choice, soft: None, doubts });
+        }
+    }
+    let mut found = search_common(edges, plain, &baseline)?;
+    found.insert(0, few);
+    conclude(edges, found)
 }
 
-pub(super) struct Search<'a, G: CompactGroup> {
-    data: &'a Measurements<G>,
-    run: Run<'a, G>,
-    votes: Votes<'a, G::Scalar>,
-    /// The given weights over the largest, and zero where an edge does not count.
-    weights: Vec<f64>,
-    scale_in_low_quantiles: f64,
-    assignment: Assignment<G>,
-    residuals: Residuals,
-    steps: usize,
+/// Drops single edges from the fit to `all`, which has this `network`.
+fn snoop<T: Field>(
+    edges: &Edges<'_, T>,
+    all: Hypothesis<T>,
+    network: &Network<'_>,
+) -> Result<Outcome<T>, Error> {
+    if all.choice.cycles(edges) > ENOUGH_CYCLES {
+        return resume(edges, all, network, Outliers::Rare);
+    }
+    // The few cycles that remain show the noise only roughly until they have been fitted anew.
+    let few = resume(edges, all.clone(), network, Outliers::Rare)?;
+    Ok(match Baseline::new(edges, &all, false).evidence(edges, &few.hypothesis) {
+        Evidence::Clear => few,
+        evidence => unchanged(edges, all, evidence == Evidence::None),
+    })
 }
 
-impl<'a, G: CompactGroup> Search<'a, G> {
-    /// Begins at the run's start, or else at the least-squares solution.
-    pub fn new(data: &'a Measurements<G>, run: Run<'a, G>) -> Result<Self, Error> {
-        let assignment = match run.start {
-            Some(start) => start.clone(),
-            None => Mle::new().without_certificate().estimate_with(data, run)?.assignment,
+fn unchanged<T: Field>(
+    edges: &Edges<'_, T>,
+    hypothesis: Hypothesis<T>,
+    settled: bool,
+) -> Outcome<T> {
+    Outcome { cut: Cut::new(edges, &hypothesis, Outliers::Rare), hypothesis, settled }
+}
+
+/// The explanations that robust starts lead to. `plain` is the least squares fit to all edges.
+fn search_common<T: Field>(
+    edges: &Edges<'_, T>,
+    plain: Vec<T>,
+    baseline: &Baseline<'_, T>,
+) -> Result<Vec<Outcome<T>>, Error> {
+    let from_least_squares =
+        || exchange(edges, graduated::start(edges, Fit::new(edges, plain))?, Outliers::Common);
+    let from_cycles = || {
+        let is_thin = !edges.wiring.is_well_connected();
+        is_thin.then(|| exchange(edges, cycles::start(edges), Outliers::Common))
+    };
+    let (first, second) = rayon::join(from_least_squares, from_cycles);
+    let outcomes: Vec<_> = [first].into_iter().chain(second).collect::<Result<_, _>>()?;
+    if edges.insists() {
+        return Ok(outcomes);
+    }
+    let trims_tails = baseline.is_heavy_tailed
+        && outcomes.iter().all(|outcome| fall_evenly(edges, &outcome.hypothesis.choice));
+    let judge = |outcome: Outcome<T>| {
+        let evidence = if trims_tails {
+            Evidence::Clear
+        } else {
+            baseline.compare(edges, &outcome.hypothesis)
         };
-        let largest = data.active_edges().map(|(.., weight)| weight).fold(0.0, f64::max);
-        let mut weights = vec![0.0; data.edges().len()];
-        data.active_edges().for_each(|(edge, _, weight)| weights[edge] = weight / largest);
-        let votes = Votes::new(data);
-        let residuals = excess_residuals(data, &votes, &assignment)?;
-        let scale_in_low_quantiles = scale_in_low_quantiles(data.group().degrees_of_freedom());
-        Ok(Self {
-            data,
-            run,
-            votes,
-            weights,
-            scale_in_low_quantiles,
-            assignment,
-            residuals,
-            steps: 0,
-        })
-    }
-
-    pub fn finish(mut self) -> Result<Found<G>, Error> {
-        let local_if = |suffices| if suffices { Fit::Locally } else { Fit::Globally };
-        let well_mixed = self.votes.is_well_mixed(&self.weights);
-        let mut scale = self.reweight(self.wanted_scale(), local_if(well_mixed))?;
-        // Once the graph as a whole is in place, enough neighbours can judge a node's edges.
-        let how = local_if(well_mixed || self.residuals.edges.len() >= DENSE * self.data.nodes());
-        for _ in 0..MAX_ELECTIONS {
-            if !self.hold_election(scale)? {
-                break;
-            }
-            scale = self.reweight(scale, how)?;
+        match evidence {
+            Evidence::Clear if !are_few_and_far(edges, &outcome) => Some(Ok(outcome)),
+            Evidence::Clear => Some(as_rare(edges, outcome)),
+            // Snooping may have blamed the wrong edges for outliers that agree with each other.
+            _ if baseline.hypothesis.choice.rejects(edges) => Some(as_rare(edges, outcome)),
+            Evidence::Suggestive => Some(Ok(unchanged(edges, baseline.hypothesis.clone(), false))),
+            Evidence::None => None,
         }
-        let rejected = self.trim(scale.max(FIRST_CUT * self.element_norm()), how)?;
-        Ok(Found {
-            kept: self.data.without_edges(&rejected)?,
-            rejected,
-            assignment: self.assignment,
-        })
-    }
-
-    fn element_norm(&self) -> f64 {
-        (self.data.group().dim() as f64).sqrt()
-    }
-
-    fn wanted_scale(&self) -> f64 {
-        let low = self.residuals.quantile(LOW, |residual| residual.size);
-        (self.scale_in_low_quantiles * low).max(LEAST_SCALE * self.element_norm())
-    }
-
-    fn weighted_by(&self, factor: impl Fn(&Residual) -> f64) -> Vec<f64> {
-        let mut weights = self.weights.clone();
-        self.residuals.edges.iter().for_each(|residual| weights[residual.edge] *= factor(residual));
-        weights
-    }
-
-    /// Moves to `assignment`, and gives the root-mean-square change in the residuals.
-    fn move_to(&mut self, assignment: Assignment<G>) -> Result<f64, Error> {
-        let residuals = excess_residuals(self.data, &self.votes, &assignment)?;
-        let pairs = residuals.edges.iter().zip(&self.residuals.edges);
-        let squares: f64 = pairs.map(|(now, before)| (now.size - before.size).powi(2)).sum();
-        let change = (squares / residuals.edges.len().max(1) as f64).sqrt();
-        (self.residuals, self.assignment, self.steps) = (residuals, assignment, self.steps + 1);
-        let (iteration, residual) = (self.steps, change / self.element_norm());
-        self.run.report(Step {
-            stage: "outliers",
-            component: 0,
-            iteration,
-            cost: None,
-            residual,
-        })?;
-        Ok(change)
-    }
-
-    /// Moves towards the least-squares solution under other weights.
-    fn fit(&mut self, weights: Vec<f64>, how: Fit) -> Result<f64, Error> {
-        let fitted = match how {
-            Fit::Locally => (0..LOCAL_ROUNDS).try_fold(self.assignment.clone(), |current, _| {
-                let sums = self.votes.average(&weights, current.blocks());
-                Assignment::rounded(self.data.group().clone(), sums)
-            })?,
-            Fit::Globally => {
-                let solver = Mle::new().tolerance(FIT_TOLERANCE).without_certificate();
-                let (data, run) =
-                    (self.data.with_weights(weights)?, Run::new().start_at(&self.assignment));
-                solver.estimate_with(&data, run)?.assignment.aligned_to(&self.assignment)?
-            }
-        };
-        self.move_to(fitted)
-    }
-
-    /// Minimises the Geman–McClure loss while its scale follows the residuals down. Gives the
-    /// last scale.
-    fn reweight(&mut self, mut scale: f64, how: Fit) -> Result<f64, Error> {
-        for _ in 0..MAX_STEPS {
-            let weights =
-                self.weighted_by(|residual| support(residual.size.powi(2), scale).powi(2));
-            let change = self.fit(weights, how)?;
-            let next = self.wanted_scale().clamp(SHRINK * scale, scale);
-            if change.max(scale - next) < SETTLED * scale {
-                break;
-            }
-            scale = next;
-        }
-        Ok(scale)
-    }
-
-    /// Tells whether any node moved.
-    fn hold_election(&mut self, scale: f64) -> Result<bool, Error> {
-        let supported = self.weighted_by(|residual| support(residual.size.powi(2), scale));
-        let mut blocks = self.assignment.blocks().to_vec();
-        let moved = self.votes.reconsider(&self.weights, &supported, scale, &mut blocks);
-        if moved {
-            self.move_to(Assignment::rounded(self.data.group().clone(), blocks)?)?;
-        }
-        Ok(moved)
-    }
-
-    /// Alternates least squares on the edges within the cut with moving the cut towards the edge
-    /// of the noise, since reweighting alone wastes some of the good edges. Gives the rest.
-    fn trim(&mut self, first: f64, how: Fit) -> Result<Vec<usize>, Error> {
-        let medians = cut_in_medians(self.data.group().degrees_of_freedom());
-        let mut cut = Cut { size: first, standardised: 0.0 };
-        let mut kept: Vec<bool> = Vec::new();
-        for step in 0..MAX_STEPS {
-            let within = self.within(cut, first);
-            let changes = within.iter().zip(&kept).filter(|(now, before)| now != before).count();
-            kept = within;
-            if step == 0 || changes > 0 {
-                self.fit(self.weighted_by(|residual| kept[residual.edge].into()), how)?;
-            }
-            let inliers = self.residuals.only(|residual| kept[residual.edge]);
-            let wanted = medians * inliers.quantile(0.5, |residual| residual.size);
-            let size = wanted.max(cut.size / 2.0).max(EXACT);
-            // Among many edges, a few at the cut itself go in and out for a long time.
-            if step > 0 && changes <= kept.len() / 1_000 && (size / cut.size - 1.0).abs() <= SETTLED
-            {
-                break;
-            }
-            let standardised = medians * inliers.quantile(0.5, |residual| residual.standardised);
-            cut = Cut { size, standardised };
-        }
-        Ok(self
-            .residuals
-            .edges
-            .iter()
-            .map(|residual| residual.edge)
-            .filter(|&edge| !kept[edge])
-            .collect())
-    }
-
-    /// Which edges to keep. Those that the graph would fall apart without may be up to
-    /// `plausible` in size, since a noisy link is better than none; or any size, if no other edge
-    /// between the same two pieces contradicts them.
-    fn within(&self, cut: Cut, plausible: f64) -> Vec<bool> {
-        let (ends, residuals) = (&self.data.edges()[..], &self.residuals.edges);
-        let mut kept = vec![false; ends.len()];
-        for residual in residuals {
-            kept[residual.edge] =
-                residual.size <= cut.size || residual.standardised <= cut.standardised;
-        }
-        let kept_ends = ends.iter().zip(&kept).filter_map(|(&ends, &kept)| kept.then_some(ends));
-        let pieces = Components::new(self.data.nodes(), kept_ends);
-        if pieces.count() > self.data.components().count() {
-            let joined = |residual: &Residual| {
-                let [from, to] = ends[residual.edge].map(|end| pieces.labels()[end as usize]);
-                (from != to).then_some([from.min(to), from.max(to)])
-            };
-            let mut links = HashMap::<_, usize>::new();
-            residuals
-                .iter()
-                .filter_map(joined)
-                .for_each(|pair| *links.entry(pair).or_default() += 1);
-            for residual in residuals {
-                kept[residual.edge] |= joined(residual)
-                    .is_some_and(|pair| residual.size <= plausible || links[&pair] == 1);
-            }
-        }
-        kept
-    }
+    };
+    outcomes.into_iter().filter_map(judge).collect()
 }
 
-/// An edge is an outlier if it is past both bounds: one of low weight is expected to be noisy.
-#[derive(Clone, Copy)]
-struct Cut {
-    size: f64,
-    standardised: f64,
+fn as_rare<T: Field>(edges: &Edges<'_, T>, outcome: Outcome<T>) -> Result<Outcome<T>, Error> {
+    exchange(edges, outcome.hypothesis.choice, Outliers::Rare)
 }
 
-fn excess_residuals<G: CompactGroup>(
-    data: &Measurements<G>,
-    votes: &Votes<'_, G::Scalar>,
-    assignment: &Assignment<G>,
-) -> Result<Residuals, Error> {
-    let mut sizes = data.residuals(assignment)?;
-    sizes
-        .iter_mut()
-        .enumerate()
-        .for_each(|(edge, size)| *size = votes.excess(edge, size.powi(2)).sqrt());
-    Ok(Residuals::new(data, &sizes))
+fn are_rare<T: Field>(edges: &Edges<'_, T>, outliers: usize) -> bool {
+    outliers as f64 <= (COMMON * edges.len() as f64).max(1.0)
+}
+
+/// Whether the outcome has a few gross outliers, and besides them only trims a little noise.
+fn are_few_and_far<T: Field>(
+    edges: &Edges<'_, T>,
+    Outcome { hypothesis, .. }: &Outcome<T>,
+) -> bool {
+    let rare = Cut::new(edges, hypothesis, Outliers::Rare);
+    let is_far = |&edge: &usize| rare.excess(edges, hypothesis, edge) > 1.0;
+    let far = hypothesis.choice.rejected(edges).filter(is_far).count();
+    let trimmed = hypothesis.choice.rejected(edges).count() - far;
+    // True loop closures have longer tails than other noise.
+    let usual = if edges.has_odometry() { (far + trimmed) / 4 } else { trimmed };
+    far > 0 && trimmed > 0 && are_rare(edges, far) && are_rare(edges, usual)
+}
+
+/// Picks the best of what was `found`, softens it if the noise asks for that, and lists the doubts.
+fn conclude<T: Field>(edges: &Edges<'_, T>, found: Vec<Outcome<T>>) -> Result<Finding<T>, Error> {
+    let (best, has_rival) = rivals::pick(edges, found);
+    let hard = best.hypothesis.choice.rejects(edges).then_some(&best.cut);
+    if let Some(softening) = Softening::find(edges, &best.hypothesis, hard) {
+        let Softened { choice, factors, error_factor } = softening.fit(edges, &best.hypothesis)?;
+        let doubts =
+            Doubts { unsupported: support::unsupported(edges, &best, &choice), unsettled: false };
+        return Ok(Finding { choice, soft: Some((factors, error_factor)), doubts });
+    }
+    let mut doubts = support::doubts(edges, &best);
+    doubts.unsettled |=
+        has_rival || !best.settled || passes_off_outliers_as_noise(edges, &best.hypothesis);
+    Ok(Finding { choice: best.hypothesis.choice, soft: None, doubts })
+}
+
+/// On a thin graph, outliers can be too many for any search and still leave short cycles that close.
+fn passes_off_outliers_as_noise<T: Field>(
+    edges: &Edges<'_, T>,
+    hypothesis: &Hypothesis<T>,
+) -> bool {
+    let Hypothesis { choice, deletion, sample } = hypothesis;
+    let typical_miss = quantile(0.5, sample.iter().map(|&edge| deletion.misses[edge]));
+    let variance = hypothesis.cost() / (edges.freedom() * choice.cycles(edges)) as f64;
+    typical_miss > edges.gross()
+        && edges.wiring.is_exact()
+        && !edges.has_odometry()
+        && !is_overdispersed(edges, hypothesis)
+        && gaps::show_a_precise_core(edges, |edge| {
+            variance * deletion.allowance(edge) / edges.strengths[edge]
+        })
 }

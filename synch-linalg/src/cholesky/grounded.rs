@@ -27,16 +27,7 @@ impl<'a> GroundedFactor<'a> {
     ) -> Option<Self> {
         let (order, pattern) = (&elimination.order[..], elimination.pattern());
         let mut shares = Buffer::try_zeros(pattern.columns.items.len())?;
-        let mut places = pattern.columns.offsets.clone();
-        for step in 0..order.len() {
-            for link in elimination.links.get(step) {
-                let place = &mut places[link.earlier as usize];
-                while pattern.columns.items[*place as usize] != step as u32 {
-                    *place += 1;
-                }
-                shares[*place as usize] += weight(link.edge as usize);
-            }
-        }
+        for_each_link(elimination, |edge, place| shares[place] += weight(edge));
         let mut factor = Self { order, pattern, shares, pivots: Vec::with_capacity(order.len()) };
         let leaks = order.iter().map(|&node| leaks[node as usize]).collect();
         vectorised!(factor.eliminate(leaks));
@@ -88,33 +79,60 @@ impl<'a> GroundedFactor<'a> {
         }
     }
 
-    /// The inverse's diagonal, by selected inversion: from the last column back, the inverse's
-    /// entries on the factor's pattern depend only on one another (Takahashi et al., 1973).
+    /// The inverse's diagonal.
     pub(crate) fn inverse_diagonal(&self) -> Option<Vec<f64>> {
+        Some(self.selected_inverse()?.0)
+    }
+
+    /// The inverse's diagonal, and its entry for each edge of the complete `elimination`.
+    pub(crate) fn inverse_on_edges(
+        &self,
+        elimination: &Elimination,
+    ) -> Option<(Vec<f64>, Vec<f64>)> {
+        let (diagonal, below) = self.selected_inverse()?;
+        let mut on_edges = vec![0.0; elimination.links.items.len()];
+        for_each_link(elimination, |edge, place| on_edges[edge] = below[place]);
+        Some((diagonal, on_edges))
+    }
+
+    /// The inverse's diagonal and its entries on the factor's pattern, which from the last column
+    /// back depend only on one another (Takahashi et al., 1973).
+    fn selected_inverse(&self) -> Option<(Vec<f64>, Buffer<f64>)> {
         let (columns, steps) = (&self.pattern.columns, self.order.len());
         let (mut buffer, all_shares) = (Buffer::try_zeros(self.shares.len())?, &*self.shares);
         let inverse = &mut *buffer;
-        let [mut diagonal, mut spread, mut sums] = std::array::from_fn(|_| vec![0.0; steps]);
+        let (mut diagonal, mut sums) = (vec![0.0; steps], Vec::new());
         vectorised!(for step in (0..steps).rev() {
-            let rows = columns.get(step).iter().map(|&row| row as usize);
-            let column = rows.zip(all_shares[columns.range(step)].iter().copied());
-            for (row, share) in column.clone() {
-                (spread[row], sums[row]) = (share, share * diagonal[self.order[row] as usize]);
+            let (rows, shares) = (columns.get(step), &all_shares[columns.range(step)]);
+            sums.clear();
+            sums.resize(rows.len(), 0.0);
+            for (place, (&row, &share)) in rows.iter().zip(shares).enumerate() {
+                let row = row as usize;
+                let column = (columns.get(row), &inverse[columns.range(row)]);
+                let rest = (&rows[place + 1..], &shares[place + 1..]);
+                let product = symmetric_product(column, rest, share, &mut sums[place + 1..]);
+                sums[place] += product + share * diagonal[self.order[row] as usize];
             }
-            for (row, share) in column.clone() {
-                let (later, entries) = (columns.get(row), &inverse[columns.range(row)]);
-                sums[row] += gather(later, entries, &spread);
-                // This also adds to rows outside the column, which are reset before their use.
-                scatter(share, later, entries, &mut sums);
-            }
-            let mut own = self.pivots[step].recip();
-            for ((row, share), entry) in column.zip(&mut inverse[columns.range(step)]) {
-                (spread[row], *entry) = (0.0, sums[row]);
-                own += share * sums[row];
-            }
+            inverse[columns.range(step)].copy_from_slice(&sums);
+            let own = self.pivots[step].recip() + crate::block::inner(shares, &sums);
             diagonal[self.order[step] as usize] = own;
         });
-        Some(diagonal)
+        Some((diagonal, buffer))
+    }
+}
+
+/// Visits each edge with its place among the factor's columns.
+fn for_each_link(elimination: &Elimination, mut visit: impl FnMut(usize, usize)) {
+    let columns = &elimination.pattern().columns;
+    let mut places = columns.offsets.clone();
+    for step in 0..elimination.order.len() {
+        for link in elimination.links.get(step) {
+            let place = &mut places[link.earlier as usize];
+            while columns.items[*place as usize] != step as u32 {
+                *place += 1;
+            }
+            visit(link.edge as usize, *place as usize);
+        }
     }
 }
 
@@ -136,13 +154,35 @@ fn scatter(factor: f64, rows: &[u32], entries: &[f64], out: &mut [f64]) {
     }
 }
 
-/// `entries · x[rows]`.
+/// One column's part in a symmetric matrix times `x`, which has only some `wanted` rows of the
+/// column. Adds `factor` times the column to `out`, and returns the column's product with `x`.
 #[inline(always)]
-fn gather(rows: &[u32], entries: &[f64], x: &[f64]) -> f64 {
-    match unbroken(rows) {
-        Some(first) if rows.len() >= 64 => {
-            crate::vector::dot_piece(entries, &x[first..][..rows.len()])
-        }
-        _ => rows.iter().zip(entries).map(|(&row, entry)| entry * x[row as usize]).sum(),
+fn symmetric_product(
+    (rows, entries): (&[u32], &[f64]),
+    (wanted, x): (&[u32], &[f64]),
+    factor: f64,
+    out: &mut [f64],
+) -> f64 {
+    /// Past this many rows for each that is wanted, bisection is quicker than a scan.
+    const SPARSE: usize = 8;
+    if rows.len() == wanted.len() && rows.len() >= 8 {
+        crate::block::add_scaled(factor, entries, out);
+        return crate::vector::dot_piece(entries, x);
     }
+    let (first, is_sparse) = (unbroken(rows), rows.len() > SPARSE * wanted.len());
+    let (mut place, mut product) = (0, 0.0);
+    for ((&row, x), out) in wanted.iter().zip(x).zip(out) {
+        match first {
+            Some(first) => place = row as usize - first,
+            None if is_sparse => place += rows[place..].partition_point(|&other| other < row),
+            None => {
+                while rows[place] < row {
+                    place += 1;
+                }
+            }
+        }
+        product += entries[place] * x;
+        *out += factor * entries[place];
+    }
+    product
 }

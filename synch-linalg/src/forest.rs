@@ -2,15 +2,15 @@
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use synch_traits::Field;
 
-use crate::solve::Data;
+use crate::{DisjointSets, Field, block, with_size};
 
-pub(super) struct Forest {
+/// A spanning forest of some of a graph's edges.
+pub struct Forest {
     /// Each node but the roots with the edge to its parent, children before their parents.
-    pub(super) links: Vec<(u32, u32)>,
-    /// In increasing order.
-    pub(super) bridges: Vec<usize>,
+    pub links: Vec<(u32, u32)>,
+    /// The edges on no cycle, in increasing order.
+    pub bridges: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -23,10 +23,12 @@ struct Node {
 }
 
 impl Forest {
+    /// Takes each of the `chosen` edges in turn, unless it closes a cycle.
+    ///
     /// An edge of the forest is a bridge when no other edge leaves the subtree under it, which is
     /// when that subtree's marks cancel. They cancel by chance with probability 2⁻⁶⁴.
-    pub(super) fn new<T: Field>(data: &Data<T>) -> Self {
-        let (mut nodes, edges) = (span(data), &data.edges()[..]);
+    pub fn new(nodes: usize, edges: &[[u32; 2]], chosen: impl IntoIterator<Item = usize>) -> Self {
+        let mut nodes = span(nodes, edges, chosen);
         let mut forest = Self { links: Vec::with_capacity(nodes.len()), bridges: Vec::new() };
         for start in 0..nodes.len() {
             let mut leaf = start;
@@ -47,14 +49,39 @@ impl Forest {
         forest.bridges.sort_unstable();
         forest
     }
+
+    /// The d×d blocks that fit the forest's edges exactly, where edge `[i, j]` has the `ratio`
+    /// `Z_i Z_jᴴ` up to a positive factor. Each root has the identity, and every block its norm.
+    pub fn propagate<'a, T: Field>(
+        &self,
+        [nodes, d]: [usize; 2],
+        ends: impl Fn(usize) -> [u32; 2],
+        ratio: impl Fn(usize) -> &'a [T],
+    ) -> Vec<T> {
+        let mut blocks = block::identities(d, nodes);
+        let mut product = vec![T::ZERO; d * d];
+        with_size!(d => for &(child, edge) in self.links.iter().rev() {
+            let [i, j] = ends(edge as usize);
+            let parent = block::at(&blocks, d * d, (i ^ j ^ child) as usize);
+            match child == i {
+                true => block::mul([d; 3], ratio(edge as usize), parent, &mut product),
+                false => block::adjoint_mul([d; 3], ratio(edge as usize), parent, &mut product),
+            }
+            let factor = (d as f64 / block::norm_squared(&product).max(1e-300)).sqrt();
+            let own = block::at_mut(&mut blocks, d * d, child as usize);
+            own.iter_mut().zip(&product).for_each(|(own, &entry)| *own = entry * factor);
+        });
+        blocks
+    }
 }
 
-fn span<T: Field>(data: &Data<T>) -> Vec<Node> {
-    let mut nodes = vec![Node::default(); data.nodes()];
-    let mut sets = synch_linalg::DisjointSets::new(data.nodes());
-    let mut missing = data.nodes() - data.components().count();
+fn span(count: usize, edges: &[[u32; 2]], chosen: impl IntoIterator<Item = usize>) -> Vec<Node> {
+    let mut nodes = vec![Node::default(); count];
+    let mut sets = DisjointSets::new(count);
+    let mut missing = count.saturating_sub(1);
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
-    for (edge, ends, _) in data.active_edges() {
+    for edge in chosen {
+        let ends = edges[edge];
         let joins = missing > 0 && sets.join(ends);
         missing -= usize::from(joins);
         let (mark, edge) = if joins { (0, edge as u32) } else { (rng.next_u64(), 0) };

@@ -1,8 +1,7 @@
 //! The part of the diagonal that is found from random samples.
 
-use super::InverseDiagonal;
 use super::batch::{Batch, LANES, mixed, overlaps, squared_distances};
-use super::laplacian::Laplacian;
+use super::{InverseDiagonal, Laplacian};
 use crate::cholesky::GroundedFactor;
 use crate::{block, parallel, vector};
 

@@ -1,11 +1,18 @@
 //! A graph's Laplacian without some fixed nodes: its products, factors and solutions.
 
+mod batch;
+mod inverse_diagonal;
+mod network;
+mod sampler;
+
 use std::array::from_fn;
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::batch::{Batch, LANES, combine, dots, mixed, overlaps, ratios};
+use self::batch::{Batch, LANES, combine, dots, mixed, overlaps, ratios};
+pub use self::inverse_diagonal::InverseDiagonal;
+pub use self::network::{Network, Wiring};
 use crate::cholesky::GroundedFactor;
 use crate::matrix::sum_over_edges;
 use crate::{Elimination, Graph, block, dense, vectorised};
@@ -13,10 +20,10 @@ use crate::{Elimination, Graph, block, dense, vectorised};
 const MAX_ITERATIONS: usize = 50_000;
 
 #[derive(Clone, Copy)]
-pub(super) struct Laplacian<'a> {
-    pub graph: &'a Graph,
-    pub weights: Option<&'a [f64]>,
-    pub fixed: &'a [bool],
+struct Laplacian<'a> {
+    graph: &'a Graph,
+    weights: Option<&'a [f64]>,
+    fixed: &'a [bool],
 }
 
 impl Laplacian<'_> {
@@ -26,25 +33,25 @@ impl Laplacian<'_> {
         (i as usize, j as usize, self.weights.map_or(1.0, |weights| weights[edge]))
     }
 
-    pub(super) fn edges(&self) -> impl Iterator<Item = (usize, usize, f64)> {
+    fn edges(&self) -> impl Iterator<Item = (usize, usize, f64)> {
         (0..self.graph.ends().len()).map(|edge| self.edge(edge))
     }
 
-    pub(super) fn product_cost(&self) -> f64 {
+    fn product_cost(&self) -> f64 {
         (self.graph.ends().len() + 4 * self.graph.nodes()) as f64
     }
 
-    pub(super) fn clear_fixed<T: Clone>(&self, entries: &mut [T], zero: T) {
+    fn clear_fixed<T: Clone>(&self, entries: &mut [T], zero: T) {
         let fixed = entries.iter_mut().zip(self.fixed).filter(|&(_, &fixed)| fixed);
         fixed.for_each(|(entry, _)| *entry = zero.clone());
     }
 
-    pub(super) fn free_ones(&self) -> Vec<[f64; 1]> {
+    fn free_ones(&self) -> Vec<[f64; 1]> {
         self.fixed.iter().map(|&fixed| [f64::from(!fixed)]).collect()
     }
 
     /// Factorises `M`: the diagonal and the edges between free nodes that `joins` accepts.
-    pub(super) fn factorise<'e>(
+    fn factorise<'e>(
         &self,
         elimination: &'e Elimination,
         joins: impl Fn(usize, usize) -> bool,
@@ -62,6 +69,12 @@ impl Laplacian<'_> {
         GroundedFactor::new(elimination, &weight, &leaks)
     }
 
+    /// Factorises the diagonal and the edges of the graph's [chains](Graph::chains).
+    fn factorise_chains<'e>(&self, chains: &'e Elimination) -> Option<GroundedFactor<'e>> {
+        let degrees = self.graph.degrees();
+        self.factorise(chains, |i, j| degrees[i].max(degrees[j]) <= 2)
+    }
+
     /// `y = L·x`.
     fn multiply<const K: usize>(&self, x: &[[f64; K]], y: &mut [[f64; K]]) {
         sum_over_edges(self.graph.sizes(), 4 * K, y.as_flattened_mut(), &|edges, y| {
@@ -76,13 +89,22 @@ impl Laplacian<'_> {
         self.clear_fixed(y, [0.0; K]);
     }
 
-    /// A random sign on each edge gives forces of covariance `L`, so `L⁻¹` times them has `G`.
-    pub(super) fn random_forces(&self, seed: u64) -> Batch {
+    /// Each edge with the root of its weight, under a random sign in each lane.
+    fn random_edge_forces(
+        &self,
+        seed: u64,
+    ) -> impl Iterator<Item = (usize, usize, f64, [f64; LANES])> {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let mut forces = vec![[0.0; LANES]; self.fixed.len()];
-        for (i, j, weight) in self.edges() {
+        self.edges().map(move |(i, j, weight)| {
             let (signs, size) = (rng.next_u64(), weight.sqrt());
-            let force: [f64; LANES] = from_fn(|k| size.copysign(f64::from_bits(signs << k)));
+            (i, j, weight, from_fn(|k| size.copysign(f64::from_bits(signs << k))))
+        })
+    }
+
+    /// Forces of covariance `L`, so that `L⁻¹` times them has `G`.
+    fn random_forces(&self, seed: u64) -> Batch {
+        let mut forces = vec![[0.0; LANES]; self.fixed.len()];
+        for (i, j, _, force) in self.random_edge_forces(seed) {
             block::add_scaled(1.0, &force, &mut forces[i]);
             block::add_scaled(-1.0, &force, &mut forces[j]);
         }
@@ -91,7 +113,7 @@ impl Laplacian<'_> {
     }
 
     /// Makes `HᵀLH` the identity, but for directions that are lost in rounding. Returns `LH`.
-    pub(super) fn orthonormalise(&self, modes: &mut Batch) -> Option<Batch> {
+    fn orthonormalise(&self, modes: &mut Batch) -> Option<Batch> {
         let mut forces = modes.clone();
         self.multiply(modes, &mut forces);
         let gram = overlaps(modes, &forces);
@@ -104,7 +126,7 @@ impl Laplacian<'_> {
     }
 
     /// `L⁻¹b` by conjugate gradients until `rᵀM⁻¹r ≤ tolerance`, and the number of products.
-    pub(super) fn solve<const K: usize>(
+    fn solve<const K: usize>(
         &self,
         chains: &GroundedFactor<'_>,
         mut residual: Vec<[f64; K]>,

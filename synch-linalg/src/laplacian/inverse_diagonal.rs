@@ -6,13 +6,9 @@
 //! on just those graphs that fill in, so few samples are needed. Sidén, Lindgren, Bolin and
 //! Villani, "Efficient covariance approximations for large sparse precision matrices" (2018).
 
-mod batch;
-mod laplacian;
-mod sampler;
-
-use self::batch::LANES;
-use self::laplacian::Laplacian;
-use self::sampler::{ROUND, Sampler};
+use super::Laplacian;
+use super::batch::LANES;
+use super::sampler::{ROUND, Sampler};
 use crate::{Elimination, Graph};
 
 /// Multiply-adds up to which the exact answer is always taken: a complete graph of 1,000 nodes.
@@ -60,11 +56,8 @@ impl Laplacian<'_> {
     }
 
     fn sampled(&self) -> Option<InverseDiagonal> {
-        let degrees = self.graph.degrees();
-        let in_chain = |i: usize, j: usize| degrees[i].max(degrees[j]) <= 2;
-        let kept: Vec<bool> = self.edges().map(|(i, j, _)| in_chain(i, j)).collect();
-        let chains = Elimination::new(self.graph.nodes(), self.graph.ends(), Some(&kept))?;
-        let mut sampler = Sampler::new(*self, self.factorise(&chains, in_chain)?)?;
+        let chains = self.graph.chains()?;
+        let mut sampler = Sampler::new(*self, self.factorise_chains(&chains)?)?;
         loop {
             let products = sampler.add_round()?;
             let result = sampler.estimate();

@@ -1,11 +1,16 @@
 //! Nodes held at given values.
 
+mod conflict;
+
 use std::sync::OnceLock;
 
 use synch_linalg::block;
 use synch_traits::{
-    Assignment, CompactGroup, Components, Error, Estimate, Estimator, Field, Measurements, Run,
+    Assignment, Attempt, CompactGroup, Components, Error, Estimate, Estimator, Field, Measurements,
+    Run,
 };
+
+pub use conflict::{AnchorConflict, anchor_conflict};
 
 /// Runs another estimator with some nodes held at given values.
 ///
@@ -39,6 +44,35 @@ impl<G: CompactGroup, E> Anchored<G, E> {
     /// Holds `nodes[k]` at element `k` of `values`. They are checked against the measurements.
     pub fn new(inner: E, nodes: Vec<usize>, values: Assignment<G>) -> Self {
         Self { inner, nodes, values, name: OnceLock::new() }
+    }
+
+    fn solve_merged(
+        &self,
+        data: &Measurements<G>,
+        run: Run<'_, G>,
+        solve: impl FnOnce(&Measurements<G>, Run<'_, G>) -> Result<Attempt<G>, Error>,
+    ) -> Result<Attempt<G>, Error> {
+        let held = self.held(data)?;
+        let Some(&hub) = self.nodes.first() else { return solve(data, run) };
+        let merged = merge(data, &held, hub as u32)?;
+        let start = run.start.map(|start| self.merged_start(data, start)).transpose()?;
+        let mut attempt = solve(&merged, Run { start: start.as_ref(), ..run })?;
+        let estimate = &mut attempt.estimate;
+        merged.check(&estimate.assignment)?;
+
+        let blocks = self.unmerged(&estimate.assignment, merged.components());
+        let kept = estimate.kept(data)?;
+        estimate.assignment = Assignment::rounded(data.group().clone(), blocks)?
+            .with_components(kept.components().clone())?;
+
+        let residuals = data.residuals(&estimate.assignment)?;
+        let both_held = |[i, j]: [u32; 2]| held[i as usize].and(held[j as usize]).is_some();
+        let fixed_edges = kept.active_edges().filter(|&(_, ends, _)| both_held(ends));
+        let fixed_cost: f64 = fixed_edges.map(|(edge, _, w)| w * residuals[edge].powi(2)).sum();
+        estimate.cost += fixed_cost;
+        estimate.certificate.iter_mut().for_each(|proof| proof.lower_bound += fixed_cost);
+        estimate.relaxation.iter_mut().for_each(|relaxation| relaxation.value += fixed_cost);
+        Ok(attempt)
     }
 
     /// Each node's given value, if it has one.
@@ -122,26 +156,13 @@ impl<G: CompactGroup, E: Estimator<G>> Estimator<G> for Anchored<G, E> {
     }
 
     fn estimate_with(&self, data: &Measurements<G>, run: Run<'_, G>) -> Result<Estimate<G>, Error> {
-        let held = self.held(data)?;
-        let Some(&hub) = self.nodes.first() else { return self.inner.estimate_with(data, run) };
-        let merged = merge(data, &held, hub as u32)?;
-        let start = run.start.map(|start| self.merged_start(data, start)).transpose()?;
-        let mut estimate =
-            self.inner.estimate_with(&merged, Run { start: start.as_ref(), ..run })?;
-        merged.check(&estimate.assignment)?;
+        let whole = |data: &Measurements<G>, run: Run<'_, G>| {
+            Ok(Attempt { estimate: self.inner.estimate_with(data, run)?, is_final: true })
+        };
+        Ok(self.solve_merged(data, run, whole)?.estimate)
+    }
 
-        let blocks = self.unmerged(&estimate.assignment, merged.components());
-        let kept = data.without_edges(&estimate.rejected)?;
-        estimate.assignment = Assignment::rounded(data.group().clone(), blocks)?
-            .with_components(kept.components().clone())?;
-
-        let residuals = data.residuals(&estimate.assignment)?;
-        let both_held = |[i, j]: [u32; 2]| held[i as usize].and(held[j as usize]).is_some();
-        let fixed_edges = kept.active_edges().filter(|&(_, ends, _)| both_held(ends));
-        let fixed_cost: f64 = fixed_edges.map(|(edge, _, w)| w * residuals[edge].powi(2)).sum();
-        estimate.cost += fixed_cost;
-        estimate.certificate.iter_mut().for_each(|proof| proof.lower_bound += fixed_cost);
-        estimate.relaxation.iter_mut().for_each(|relaxation| relaxation.value += fixed_cost);
-        Ok(estimate)
+    fn first_attempt(&self, data: &Measurements<G>, run: Run<'_, G>) -> Result<Attempt<G>, Error> {
+        self.solve_merged(data, run, |data, run| self.inner.first_attempt(data, run))
     }
 }

@@ -1,0 +1,72 @@
+//! Sums over the edges, free of the scale of the weights and of the measurements.
+
+use synch_linalg::{block, vector};
+use synch_traits::{CompactGroup, Field};
+
+use crate::solve::Data;
+
+/// A difference below this share of its terms is rounding error.
+const CANCELLED: f64 = 1e-14;
+
+/// Sums over the active edges, with the weights scaled to at most one.
+#[derive(Default)]
+pub(super) struct Totals {
+    pub(super) largest_weight: f64,
+    edges: usize,
+    /// The number of independent cycles.
+    pub(super) cycles: usize,
+    /// `Σ w`.
+    pub(super) weight: f64,
+    /// `Σ wd`, which is `Σ w‖X‖²` for elements of the group.
+    unit_size: f64,
+    /// `Σ w‖X‖²`.
+    size: f64,
+    /// `Σ w²‖X‖²`.
+    pub(super) power: f64,
+}
+
+impl Totals {
+    pub(super) fn new<T: Field>(data: &Data<T>) -> Self {
+        let (d, blocks) = (data.group().dim(), &data.blocks()[..]);
+        let largest_weight = data.weights().map_or(1.0, |weights| block::largest_part(weights));
+        let mut totals = Self { largest_weight, ..Self::default() };
+        if data.weights().is_none() && data.self_loops() == 0 {
+            let (edges, size) = (data.edges().len(), vector::dot(blocks, blocks));
+            totals = Self { edges, weight: edges as f64, size, power: size, ..totals };
+        } else {
+            for (edge, _, weight) in data.active_edges() {
+                let weight = weight / largest_weight;
+                let size = weight * block::norm_squared(block::at(blocks, d * d, edge));
+                totals.edges += 1;
+                totals.weight += weight;
+                totals.size += size;
+                totals.power += weight * size;
+            }
+        }
+        let cycles = totals.edges + data.components().count() - data.nodes();
+        Self { cycles, unit_size: totals.weight * d as f64, ..totals }
+    }
+
+    /// The root mean square of the measurements' singular values.
+    pub(super) fn amplitude(&self) -> f64 {
+        (self.size / self.unit_size).sqrt()
+    }
+
+    /// `Σ w·Re tr(Xᴴ Z_i Z_jᴴ)` for an assignment of this cost.
+    pub(super) fn alignment(&self, cost: f64) -> f64 {
+        (self.size + self.unit_size - cost / self.largest_weight) / 2.0
+    }
+
+    /// What this cost would be at an amplitude of one; zero if that is only rounding.
+    pub(super) fn unit_cost(&self, cost: f64) -> f64 {
+        let unit_cost = 2.0 * (self.unit_size - self.alignment(cost) / self.amplitude());
+        let terms = (self.size + self.unit_size) / self.amplitude();
+        if unit_cost > CANCELLED * (self.edges as f64).sqrt() * terms { unit_cost } else { 0.0 }
+    }
+
+    /// A cost as a share of that of unrelated elements, counting only the edges that close cycles.
+    pub(super) fn misfit_per_cycle(&self, cost: f64) -> f64 {
+        let share = self.cycles.max(1) as f64 / self.edges as f64;
+        self.unit_cost(cost) / (2.0 * self.unit_size * share)
+    }
+}
