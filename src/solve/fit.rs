@@ -1,5 +1,6 @@
 //! Running the estimator that the options describe.
 
+use std::collections::BTreeSet;
 use std::f64::consts::FRAC_1_SQRT_2;
 use std::sync::Arc;
 
@@ -34,8 +35,10 @@ impl<T: Field> Fit<T> {
         observer: Option<&dyn Observer>,
     ) -> Result<Self, Error> {
         let nodes = anchors.as_ref().map_or(Vec::new(), |anchors| anchors.nodes.clone());
-        let estimate = estimator(dataset, anchors, options)
+        let mut estimate = estimator(dataset, anchors, options)
             .estimate_with(&data, Run { start: None, observer })?;
+        estimate.unsupported.extend(silent_nodes(&data).filter(|node| !nodes.contains(node)));
+        estimate.unsupported.sort_unstable();
         let kept = estimate.kept(&data)?;
         Ok(Self { data, kept, anchors: nodes, estimate })
     }
@@ -140,6 +143,16 @@ impl<T: Field> Fit<T> {
         };
         Ok(errors.per_node.map(|errors| errors.into_iter().enumerate().map(express).collect()))
     }
+}
+
+/// The nodes that have measurements, all of which are zero.
+fn silent_nodes<T: Field>(data: &Data<T>) -> impl Iterator<Item = usize> {
+    let ends = data.zero_blocks().iter().flat_map(|&edge| data.edges()[edge]);
+    let mut nodes: BTreeSet<u32> = ends.collect();
+    if !nodes.is_empty() {
+        data.active_edges().flat_map(|(_, ends, _)| ends).for_each(|node| _ = nodes.remove(&node));
+    }
+    nodes.into_iter().map(|node| node as usize)
 }
 
 fn estimator<T: Field>(

@@ -4,6 +4,8 @@ use synch_linalg::{Field, Graph, block};
 
 /// Two blocks this close, relative to their size, are one number printed twice.
 const SAME: f64 = 2e-5;
+/// The same for a block and its inverse, which may each have been rounded to four decimals.
+const SAME_REVERSED: f64 = 3e-4;
 /// The latest measurements of a pair with which the next is compared.
 const COMPARED: usize = 16;
 
@@ -22,8 +24,9 @@ pub(crate) fn copies<'a, T: Field>(
     let mut reversed = vec![T::ZERO; d * d];
     let mut is_same = |a: usize, b: usize| {
         block::adjoint(d, block(b), &mut reversed);
-        let aligned = if ends[a] == ends[b] { block(b) } else { &reversed };
-        block::distance_squared(block(a), aligned) <= SAME * SAME * block::norm_squared(aligned)
+        let (aligned, same) =
+            if ends[a] == ends[b] { (block(b), SAME) } else { (&reversed[..], SAME_REVERSED) };
+        block::distance_squared(block(a), aligned) <= same * same * block::norm_squared(aligned)
     };
     let (offsets, edges) = graph.incidence();
     // For the node in hand: the latest original towards each neighbour, and the one before each.

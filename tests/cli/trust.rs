@@ -74,7 +74,7 @@ fn a_proof_about_the_kept_edges_is_not_given_as_the_verdict() {
 }
 
 #[test]
-fn a_certain_edge_is_never_rejected() {
+fn a_certain_edge_is_never_rejected_though_that_leaves_open_which_end_moves() {
     let folder = Folder::new();
     let table = angle_table(all_pairs(8), |ends| if ends == [2, 5] { 90.0 } else { 0.0 });
     let mark = |row: &str| match row {
@@ -84,7 +84,7 @@ fn a_certain_edge_is_never_rejected() {
     };
     folder.write("in.csv", table.lines().map(mark).collect::<String>());
     for outliers in ["auto", "reject"] {
-        folder.run(&format!("solve in.csv --residuals edges.csv --outliers {outliers}"));
+        folder.run(&format!("solve in.csv --residuals edges.csv --outliers {outliers}")).expect(3);
         assert!(!rejected(&folder).is_empty() && !rejected(&folder).contains(&"2,5".into()));
     }
 }
@@ -151,7 +151,9 @@ fn reflections_given_as_rotations_are_named() {
         let row = |ends @ [i, j]: [usize; 2]| {
             let (sine, cosine) = (true_angle(ends) + wobble(ends)).to_radians().sin_cos();
             let hand = if mirrored(ends) { -1.0 } else { 1.0 };
-            format!("{i},{j},{cosine},{},{},{}\n", -sine, hand * sine, hand * cosine)
+            let entries = [cosine, -sine, hand * sine, hand * cosine];
+            let [a, b, c, d] = std::array::from_fn(|k| entries[k] + 0.25 * wobble([i + 20 * k, j]));
+            format!("{i},{j},{a},{b},{c},{d}\n")
         };
         all_pairs(10)
             .map(row)
@@ -189,7 +191,7 @@ fn a_zero_block_joins_nothing_and_is_no_evidence() {
     let plain = folder.json("solve plain.csv --errors");
     let zeros =
         folder.run("solve zeros.csv --errors --json").says("left out for being zero").json();
-    assert_eq!(zeros["components"], 2);
+    assert!(zeros["components"] == 2 && zeros["unsupported"] == json!(["d"]), "{zeros:#}");
     for key in ["cost", "noise_level"] {
         assert_close(&[number(&zeros, key)], &[number(&plain, key)], 1e-12);
     }

@@ -216,3 +216,16 @@ fn outliers_too_many_to_find_on_a_grid_are_not_trusted() {
     };
     assert!((0..10).filter(is_trusted).count() <= 1);
 }
+
+#[test]
+fn a_dead_node_is_unsupported_even_if_one_of_its_edges_is_favoured() {
+    for seed in 0..10 {
+        let flaw = |[i, _]: [u32; 2], rng: &mut Random| match i {
+            0 => Flaw::Outlier(rng.random_range(30.0..180.0)),
+            _ => Flaw::Noise(1.0),
+        };
+        let data = Scene::new(&so3(), &sequence(10, 9), flaw, seed).data;
+        let consecutive = data.edges().iter().map(|[i, j]| j - i == 1).collect();
+        assert_eq!(auto().favoured(consecutive).estimate(&data).unwrap().unsupported, [0]);
+    }
+}

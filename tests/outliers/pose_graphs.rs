@@ -60,15 +60,31 @@ fn solve_by_default(dataset: Dataset) -> (Assignment<Rotation>, bool) {
     (poses.inverted(), solution.report.trusted)
 }
 
-/// The `file` with one more closure, of median weight, that is 60° or more off the `poses`.
-fn with_false_closure(file: &Dataset, poses: &Assignment<Rotation>, seed: u64) -> Dataset {
+/// The `file` with a `run` of closures between neighbouring poses, of median weight, that agree with
+/// each other and are 60° or more off the `poses`.
+fn with_false_closures(
+    file: &Dataset,
+    poses: &Assignment<Rotation>,
+    run: u32,
+    seed: u64,
+) -> Dataset {
     let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
-    let pairs =
-        std::iter::repeat_with(|| [(); 2].map(|()| rng.random_range(0..poses.len() as u32)));
+    let starts = 0..poses.len() as u32 + 1 - run;
+    let pairs = std::iter::repeat_with(|| [(); 2].map(|()| rng.random_range(starts.clone())));
     let ends = { pairs }.find(|[i, j]| i.abs_diff(*j) > 1).unwrap();
     let error = turn(poses.group().dim(), rng.random_range(60.0..180.0), rng);
+    let add = |file, step| with_closure(&file, poses, ends.map(|end| end + step), &error);
+    (0..run).fold(file.clone(), add)
+}
+
+fn with_closure(
+    file: &Dataset,
+    poses: &Assignment<Rotation>,
+    ends: [u32; 2],
+    error: &[f64],
+) -> Dataset {
     let blocks =
-        [&file.blocks.entries::<f64>().unwrap()[..], &measure(poses, ends, &error)].concat();
+        [&file.blocks.entries::<f64>().unwrap()[..], &measure(poses, ends, error)].concat();
     let mut changed = file.clone();
     (changed.edges, changed.blocks) = ([&file.edges[..], &[ends]].concat().into(), blocks.into());
     changed.weights = file.weights.as_ref().map(|weights| {
@@ -90,7 +106,7 @@ fn one_false_closure_moves_the_poses_by_under_half_a_degree() {
         }
         let (clean, is_trusted) = solve_by_default(file.clone());
         let degrees = |seed| {
-            let (found, _) = solve_by_default(with_false_closure(&file, &clean, seed));
+            let (found, _) = solve_by_default(with_false_closures(&file, &clean, 1, seed));
             (found.loss(&clean).unwrap() / 2.0).sqrt().to_degrees()
         };
         let good = (0..20).filter(|&seed| degrees(seed) < 0.5).count();
@@ -98,6 +114,20 @@ fn one_false_closure_moves_the_poses_by_under_half_a_degree() {
         println!("{name}: {good} of 20");
         let is_hard = name.starts_with("ais2klinik") || name.starts_with("sphere_bignoise");
         assert!(is_trusted && good >= if is_hard { 10 } else { 18 });
+    }
+}
+
+#[test]
+#[ignore = "needs the public data"]
+fn false_closures_are_found_when_there_are_several_or_they_agree() {
+    let file = read(folder().join("kitti_00.g2o"), &ReadOptions::default()).unwrap();
+    let (clean, _) = solve_by_default(file.clone());
+    for (count, run) in [(5u64, 1), (10, 1), (1, 2), (1, 3)] {
+        for seed in 0..10 {
+            let add = |file, index| with_false_closures(&file, &clean, run, 10 * seed + index);
+            let (found, _) = solve_by_default((0..count).fold(file.clone(), add));
+            assert!(found.loss(&clean).unwrap() < 1e-8, "{count} runs of {run}, seed {seed}");
+        }
     }
 }
 

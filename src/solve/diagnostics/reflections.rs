@@ -9,27 +9,32 @@ use super::sample::{FEW_EDGES, spread};
 use super::{Finding, describe_edge};
 use crate::solve::Fit;
 
-/// A block is orthogonal but for noise if its determinant is this share of the greatest that its
-/// norm allows.
-const NEARLY_ORTHOGONAL: f64 = 0.9;
+/// Blocks of a handedness in this range are neither kind. Noise that turns a determinant leaves
+/// more of them than of clear reflections.
+const UNCLEAR: std::ops::Range<f64> = -0.5..0.25;
 
 pub(super) fn check<T: Field>(dataset: &Dataset, fit: &Fit<T>) -> Option<Finding> {
     let (GroupName::Rotation(_), data) = (dataset.group(), &fit.data) else { return None };
     let d = data.group().dim();
+    // From one for a rotation to minus one for a reflection.
     let handedness = |edge: usize| {
         let given = data.block(edge);
-        let volume = (block::norm_squared(given) / d as f64).sqrt().powi(d as i32);
-        block::determinant(d, given).re() / volume
+        let determinant = block::determinant(d, given).re();
+        (determinant.abs().powf(2.0 / d as f64) * d as f64 / block::norm_squared(given))
+            .copysign(determinant)
     };
-    // Strong noise turns determinants too.
-    let is_orthogonal = |&edge: &usize| handedness(edge).abs() > NEARLY_ORTHOGONAL;
-    let (clear, noisy): (Vec<_>, Vec<_>) = spread(data, FEW_EDGES).partition(is_orthogonal);
-    if 10 * noisy.len() > clear.len() {
+    if spread(data, FEW_EDGES).filter(|&edge| UNCLEAR.contains(&handedness(edge))).count()
+        > FEW_EDGES / 8
+    {
         return None;
     }
     let edges = data.active_edges().map(|(edge, ..)| edge);
-    let mirrored: Vec<usize> =
-        edges.filter(|&edge| handedness(edge) < -NEARLY_ORTHOGONAL).collect();
+    let is_doubtful = |&edge: &usize| block::determinant(d, data.block(edge)).re() <= 0.0;
+    let (mirrored, unclear): (Vec<_>, Vec<_>) =
+        edges.filter(is_doubtful).partition(|&edge| handedness(edge) < UNCLEAR.start);
+    if mirrored.len() <= 4 * unclear.len() {
+        return None;
+    }
     let first = describe_edge(dataset, *mirrored.first()?);
     let kept = mirrored.iter().filter(|&&edge| fit.kept.weight(edge) > 0.0).count();
     let fate = if kept == 0 { "; all were rejected" } else { "" };

@@ -7,10 +7,11 @@ use synch_linalg::Field;
 
 use super::cut::{ENOUGH_CYCLES, SUSPECT};
 use super::edges::Edges;
+use super::gaps;
 use super::hypothesis::Hypothesis;
 use super::screen::has_heavy_tails;
 use super::uneven::{Unevenness, dispersion};
-use crate::chance;
+use crate::chance::{self, quantile};
 
 /// Common outliers raise the variance at least so many times. Trimming the tails of real noise
 /// gains less.
@@ -32,6 +33,7 @@ pub(super) struct Baseline<'a, T> {
     is_masked: bool,
     /// Whether the same noise reigns everywhere, with tails that are worth trimming.
     pub is_heavy_tailed: bool,
+    has_core: bool,
     regions: OnceLock<Unevenness>,
 }
 
@@ -40,11 +42,17 @@ impl<'a, T: Field> Baseline<'a, T> {
         let has_more = is_masked && edges.is_redundant() && hypothesis.choice.rejects(edges);
         let is_heavy_tailed = (has_more || has_heavy_tails(edges, hypothesis))
             && dispersion(edges, hypothesis) < REGIONAL;
-        Self { hypothesis, is_masked, is_heavy_tailed, regions: OnceLock::new() }
+        Self {
+            hypothesis,
+            is_masked,
+            is_heavy_tailed,
+            has_core: has_precise_core(edges, hypothesis),
+            regions: OnceLock::new(),
+        }
     }
 
     pub fn is_plain(&self) -> bool {
-        !self.is_masked && !self.is_heavy_tailed
+        !self.is_masked && !self.is_heavy_tailed && !self.has_core
     }
 
     fn regions(&self, edges: &Edges<'_, T>) -> &Unevenness {
@@ -84,4 +92,17 @@ impl<'a, T: Field> Baseline<'a, T> {
             _ => Evidence::None,
         }
     }
+}
+
+/// Whether what the `hypothesis` takes for gross noise is outliers among precise edges. On a thin
+/// graph they can be too many to stand out, and still leave short cycles that close.
+pub(super) fn has_precise_core<T: Field>(edges: &Edges<'_, T>, hypothesis: &Hypothesis<T>) -> bool {
+    let Hypothesis { deletion, sample, .. } = hypothesis;
+    let large_miss = quantile(0.75, sample.iter().map(|&edge| deletion.misses[edge]));
+    let of_edge = |edge: usize| deletion.allowance(edge) / edges.strengths[edge];
+    large_miss > edges.gross()
+        && edges.wiring.is_exact()
+        && !edges.has_odometry()
+        && dispersion(edges, hypothesis) < REGIONAL
+        && gaps::show_a_precise_core(edges, of_edge)
 }

@@ -16,6 +16,8 @@ pub(super) const SUSPECT: f64 = 10.0;
 const REACH: f64 = 6.1;
 /// The same for the nearest cut, which trims 0.3% of Gaussian noise.
 const NEAREST: f64 = 2.75;
+/// A loop is long if it has this many times the variance of the edge that closes it.
+const LONG: f64 = 10.0;
 /// With this many cycles the noise level is known well enough for [`REACH`] to cover its error.
 pub(super) const ENOUGH_CYCLES: usize = 60;
 
@@ -35,6 +37,8 @@ pub(super) struct Cut {
     /// The limit for an ordinary edge, in variances.
     pub reach: f64,
     pub floor: f64,
+    /// The floor for an edge on long loops only, if that is higher.
+    long_floor: f64,
     pub unevenness: Unevenness,
 }
 
@@ -65,7 +69,13 @@ impl Cut {
                 reach.max(studentised(freedom, freedom * others, chance / edges.branches() as f64));
         }
         let variance = if others > 0 { rest / (freedom * others) as f64 } else { 1.0 };
-        Self { variance, reach, floor: edges.gross(), unevenness: Unevenness::default() }
+        Self {
+            variance,
+            reach,
+            floor: edges.gross(),
+            long_floor: 0.0,
+            unevenness: Unevenness::default(),
+        }
     }
 
     /// Cuts where the outliers, taken as Gaussian too, become likelier than the noise.
@@ -79,7 +89,8 @@ impl Cut {
         let known = (freedom * hypothesis.choice.cycles(edges).max(1)) as f64;
         let reach = known * (reach / known).exp_m1();
         let unevenness = Unevenness::regional(edges, hypothesis, rate);
-        Self { variance, reach, floor: edges.floor(), unevenness }
+        let long_floor = if edges.has_odometry() { edges.drift() } else { 0.0 };
+        Self { variance, reach, floor: edges.floor(), long_floor, unevenness }
     }
 
     /// The same cut, moved out at noisy nodes. Least squares spreads an outlier over the edges
@@ -93,8 +104,14 @@ impl Cut {
     /// The same noise at every node, by its median, cut only where none could reach.
     pub fn even<T: Field>(edges: &Edges<'_, T>, hypothesis: &Hypothesis<T>) -> Self {
         let variance = hypothesis.robust_variance(edges);
-        Self { variance, reach: 0.0, floor: edges.floor(), unevenness: Unevenness::default() }
-            .widened(edges)
+        Self {
+            variance,
+            reach: 0.0,
+            floor: edges.floor(),
+            long_floor: 0.0,
+            unevenness: Unevenness::default(),
+        }
+        .widened(edges)
     }
 
     /// The same noise, cut only where none could reach.
@@ -111,10 +128,20 @@ impl Cut {
     /// an outlier.
     #[inline]
     pub fn excess<T: Field>(&self, edges: &Edges<'_, T>, of: &Hypothesis<T>, edge: usize) -> f64 {
-        if of.deletion.misses[edge] <= self.floor {
+        if of.deletion.misses[edge] <= self.floor_at(of.deletion.spreads[edge]) {
             return 0.0;
         }
         of.deletion.costs[edge] / self.limit(edges, edge)
+    }
+
+    /// The miss up to which an edge of this [`spread`](super::deletion::Deleted::spread) is kept.
+    #[inline]
+    pub fn floor_at(&self, spread: f64) -> f64 {
+        if (LONG.recip()..LONG).contains(&spread) {
+            self.floor
+        } else {
+            self.floor.max(self.long_floor)
+        }
     }
 
     /// The cost from which an edge is an outlier.

@@ -14,6 +14,8 @@ use crate::size::{size_of_block, squared_distance};
 const GROSS_DEGREES: f64 = 5.0;
 /// The same in a redundant graph, once outliers are known to be common.
 const SLIGHT_DEGREES: f64 = 1.0;
+/// Odometry drifts by up to this angle around a long loop, far more than its local noise implies.
+const DRIFT_DEGREES: f64 = 30.0;
 /// A small grid has this mean degree.
 const REDUNDANT_DEGREE: f64 = 3.3;
 
@@ -148,6 +150,11 @@ impl<'a, T: Field> Edges<'a, T> {
     /// The squared distance from which an error is gross.
     pub fn gross(&self) -> f64 {
         self.squared_distance(GROSS_DEGREES)
+    }
+
+    /// The squared distance by which a long loop of odometry may fail to close.
+    pub fn drift(&self) -> f64 {
+        self.squared_distance(DRIFT_DEGREES)
     }
 
     /// The squared distance up to which no edge is rejected, even where outliers are common.

@@ -34,15 +34,19 @@ pub(super) fn nearest_elements<T: Field>(edges: &Edges<'_, T>) -> Vec<T> {
     ratios
 }
 
-/// Whether far more cycles close tightly than noise with each edge's `variance` allows. Then most edges are
-/// precise, and what passes for noise is outliers.
+/// Whether far more cycles close tightly than noise allows, be it even or in proportion to each
+/// edge's `variance`. Then many edges are precise, and what passes for noise is outliers.
 pub(super) fn show_a_precise_core<T: Field>(
     edges: &Edges<'_, T>,
     variance: impl Fn(usize) -> f64,
 ) -> bool {
     let gaps = of_short_cycles(edges, &nearest_elements(edges), variance);
-    let limit = chi_squared(edges.freedom(), TIGHT.1);
-    let tight = gaps.iter().filter(|gap| f64::from(gap.size / gap.variance) < limit).count();
+    let count_tight = |size: fn(&Gap) -> f32| {
+        let sizes = gaps.iter().map(|gap| f64::from(size(gap)));
+        let variance = sizes.clone().sum::<f64>() / (gaps.len() * edges.freedom()) as f64;
+        sizes.filter(|&size| size < variance * chi_squared(edges.freedom(), TIGHT.1)).count()
+    };
+    let tight = count_tight(|gap| gap.size).min(count_tight(|gap| gap.size / gap.variance));
     // The cycles that were looked at overlap.
     let looks = (gaps.len() / 4).min(edges.len() + 1 - edges.nodes());
     let share = tight as f64 / gaps.len() as f64;

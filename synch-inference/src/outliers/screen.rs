@@ -34,8 +34,11 @@ pub(super) fn may_be_masked<T: Field>(edges: &Edges<'_, T>, hypothesis: &Hypothe
     } else {
         edges.gross()
     };
-    let is_gross =
-        |&edge: &usize| deletion.misses[edge] > least && edges.standings[edge] < Standing::Odometry;
+    let is_gross = |&edge: &usize| match edges.standings[edge] {
+        Standing::Certain => false,
+        Standing::Odometry => deletion.misses[edge] > edges.drift(),
+        _ => deletion.misses[edge] > least,
+    };
     let gross: Vec<usize> = choice.kept_edges().filter(is_gross).collect();
     let (freedom, cycles) = (edges.freedom(), choice.cycles(edges));
     if gross.is_empty() || cycles <= *FEW_CYCLES.end() {

@@ -6,7 +6,7 @@
 use synch_linalg::{Field, Network};
 use synch_traits::Error;
 
-use super::baseline::{Baseline, Evidence};
+use super::baseline::{Baseline, Evidence, has_precise_core};
 use super::cut::{Cut, ENOUGH_CYCLES, Outliers};
 use super::edges::Edges;
 use super::exchange::{Outcome, exchange, resume};
@@ -15,9 +15,8 @@ use super::hypothesis::{Choice, Hypothesis};
 use super::screen::{COMMON, may_be_masked};
 use super::support::{self, Doubts};
 use super::tails::{Softened, Softening};
-use super::uneven::{fall_evenly, is_overdispersed};
-use super::{cycles, gaps, graduated, rivals};
-use crate::chance::quantile;
+use super::uneven::fall_evenly;
+use super::{cycles, graduated, rivals};
 
 /// Among this many cycles, outliers that hide each other are too many to be dropped one by one.
 const CROWD: usize = 600;
@@ -40,7 +39,7 @@ pub(super) fn search<T: Field>(edges: &Edges<'_, T>, start: Vec<T>) -> Result<Fi
     let (masked, plain) = (is_masked(&all), all.choice.fit.blocks.clone());
 
     if masked && all.choice.cycles(edges) > CROWD && !edges.has_odometry() {
-        let mut found = search_common(edges, plain, &Baseline::new(edges, &all, true))?;
+        let mut found = search_common(edges, &plain, &Baseline::new(edges, &all, true))?;
         if found.is_empty() {
             found.push(snoop(edges, all, &network)?);
         }
@@ -61,7 +60,7 @@ pub(super) fn search<T: Field>(edges: &Edges<'_, T>, start: Vec<T>) -> Result<Fi
             return Ok(Finding { choice: few.hypothesis.choice, soft: None, doubts });
         }
     }
-    let mut found = search_common(edges, plain, &baseline)?;
+    let mut found = search_common(edges, &plain, &baseline)?;
     found.insert(0, few);
     conclude(edges, found)
 }
@@ -94,11 +93,12 @@ fn unchanged<T: Field>(
 /// The explanations that robust starts lead to. `plain` is the least squares fit to all edges.
 fn search_common<T: Field>(
     edges: &Edges<'_, T>,
-    plain: Vec<T>,
+    plain: &[T],
     baseline: &Baseline<'_, T>,
 ) -> Result<Vec<Outcome<T>>, Error> {
-    let from_least_squares =
-        || exchange(edges, graduated::start(edges, Fit::new(edges, plain))?, Outliers::Common);
+    let from_least_squares = || {
+        exchange(edges, graduated::start(edges, Fit::new(edges, plain.to_vec()))?, Outliers::Common)
+    };
     let from_cycles = || {
         let is_thin = !edges.wiring.is_well_connected();
         is_thin.then(|| exchange(edges, cycles::start(edges), Outliers::Common))
@@ -161,24 +161,6 @@ fn conclude<T: Field>(edges: &Edges<'_, T>, found: Vec<Outcome<T>>) -> Result<Fi
         return Ok(Finding { choice, soft: Some((factors, error_factor)), doubts });
     }
     let mut doubts = support::doubts(edges, &best);
-    doubts.unsettled |=
-        has_rival || !best.settled || passes_off_outliers_as_noise(edges, &best.hypothesis);
+    doubts.unsettled |= has_rival || !best.settled || has_precise_core(edges, &best.hypothesis);
     Ok(Finding { choice: best.hypothesis.choice, soft: None, doubts })
-}
-
-/// On a thin graph, outliers can be too many for any search and still leave short cycles that close.
-fn passes_off_outliers_as_noise<T: Field>(
-    edges: &Edges<'_, T>,
-    hypothesis: &Hypothesis<T>,
-) -> bool {
-    let Hypothesis { choice, deletion, sample } = hypothesis;
-    let typical_miss = quantile(0.5, sample.iter().map(|&edge| deletion.misses[edge]));
-    let variance = hypothesis.cost() / (edges.freedom() * choice.cycles(edges)) as f64;
-    typical_miss > edges.gross()
-        && edges.wiring.is_exact()
-        && !edges.has_odometry()
-        && !is_overdispersed(edges, hypothesis)
-        && gaps::show_a_precise_core(edges, |edge| {
-            variance * deletion.allowance(edge) / edges.strengths[edge]
-        })
 }

@@ -41,7 +41,7 @@ pub(super) fn flips<T: Field>(
 struct Linearised<'a, T: Field> {
     edges: &'a Edges<'a, T>,
     network: &'a Network<'a>,
-    floor: f64,
+    cut: &'a Cut,
     /// The raw cost from which each edge is an outlier.
     limits: Vec<f64>,
     weights: Vec<f64>,
@@ -56,14 +56,14 @@ impl<'a, T: Field> Linearised<'a, T> {
     fn new(
         edges: &'a Edges<'a, T>,
         Hypothesis { choice, deletion, .. }: &Hypothesis<T>,
-        cut: &Cut,
+        cut: &'a Cut,
         network: &'a Network<'a>,
     ) -> Self {
         let limit = |edge: usize| cut.limit(edges, edge) * deletion.allowance(edge);
         Self {
             edges,
             network,
-            floor: cut.floor,
+            cut,
             limits: (0..edges.len()).map(limit).collect(),
             weights: choice.weights(edges),
             resistances: deletion.resistances.clone(),
@@ -80,9 +80,10 @@ impl<'a, T: Field> Linearised<'a, T> {
         let mut best = (1.0, None);
         for edge in self.edges.originals() {
             let (strength, weight) = (self.edges.strengths[edge], self.weights[edge]);
-            let Deleted { miss, cost, .. } =
+            let Deleted { spread, miss, cost } =
                 Deleted::new(self.residuals[edge], [strength, weight], self.resistances[edge]);
-            let excess = if miss > self.floor { cost / self.limits[edge] } else { 0.0 };
+            let excess =
+                if miss > self.cut.floor_at(spread) { cost / self.limits[edge] } else { 0.0 };
             if weight > 0.0 && excess > worst.0 {
                 worst = (excess, Some((edge, miss)));
             } else if weight == 0.0 && excess < best.0 && is_free(edge) {

@@ -55,7 +55,7 @@ pub(super) fn unsupported<T: Field>(
     });
     let agrees = |edge, residual| choice.kept[edge] || residual < rough;
     let choice = &Choice::new(edges, choice.fit.clone(), agrees);
-    let contested = contested_bridges(edges, choice);
+    let contested = [contested_bridges(edges, choice), outvoted_edges(edges, choice)].concat();
     let mut is_in_doubt = vec![false; edges.len()];
     let disputed = disputed_edges(edges, &outcome.hypothesis, &outcome.cut, rough);
     contested.into_iter().chain(disputed).for_each(|edge| is_in_doubt[edge] = true);
@@ -89,6 +89,22 @@ fn dead_nodes<T: Field>(
         if_dead > 1e-4 && DEAD / edges.nodes() as f64 * if_dead > if_alive
     };
     edges.degrees().iter().zip(kept).map(is_dead).collect()
+}
+
+/// The edges that alone hold a node against several others, by a standing that cannot bear that: a
+/// favour only breaks a tie, and a certain edge does not say which of its ends is to move.
+fn outvoted_edges<T: Field>(edges: &Edges<'_, T>, choice: &Choice<T>) -> Vec<usize> {
+    let (kept, degrees) = (edges.count_at_nodes(|edge| choice.kept[edge]), edges.degrees());
+    let is_outvoted = |&edge: &usize| {
+        let [i, j] = edges.ends(edge);
+        [(i, j), (j, i)].into_iter().any(|(node, other)| match edges.standings[edge] {
+            _ if kept[node] > 1 || degrees[node] < 3 => false,
+            Standing::Ordinary | Standing::Favoured => true,
+            Standing::Odometry => false,
+            Standing::Certain => kept[other] <= degrees[node],
+        })
+    };
+    choice.kept_edges().filter(is_outvoted).collect()
 }
 
 /// The bridges among the kept edges that may be wrong, in increasing order: those that a rejected

@@ -183,7 +183,7 @@ fn parse_certain(cell: &[u8], line: u64, marks: &mut DecimalMarks) -> Result<boo
     if cell == b"1" || cell.eq_ignore_ascii_case(b"true") {
         return Ok(true);
     }
-    if cell == b"0" || cell.eq_ignore_ascii_case(b"false") {
+    if cell.is_empty() || cell == b"0" || cell.eq_ignore_ascii_case(b"false") {
         return Ok(false);
     }
     // NumPy writes every column of a table as floats.

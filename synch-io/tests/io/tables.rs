@@ -62,13 +62,13 @@ fn weights_come_from_weight_sigma_and_the_size_of_a_sign() {
 
 #[test]
 fn certain_edges_are_marked_by_numbers_or_words() {
-    let rows = ["1", "0", "True", "FALSE", "\"true\"", "0.0", "1.000e+00"];
+    let rows = ["1", "0", "True", "FALSE", "\"true\"", "0.0", "1.000e+00", ""];
     let table = rows.map(|cell| format!("{cell},a,b,1\n")).concat();
     let dataset = read(format!("Certain,x,y,sign\n{table}"));
     assert_eq!((labels(&dataset), dataset.notes), (vec!["a".into(), "b".into()], vec![]));
-    assert_eq!(dataset.certain.unwrap(), [true, false, true, false, true, false, true]);
+    assert_eq!(dataset.certain.unwrap(), [true, false, true, false, true, false, true, false]);
     assert_eq!(read("i,j,sign\n0,1,1\n").certain, None);
-    for cell in ["2", "-1", "0.5", "yes", "NA", ""] {
+    for cell in ["2", "-1", "0.5", "yes", "NA"] {
         let table = format!("i,j,sign,certain\n0,1,1,1\n1,2,1,{cell}\n");
         assert_refused(table, 3, &format!("certain is {cell:?}; it must be 0, 1, true or false"));
     }
