@@ -68,10 +68,11 @@ fn poor_fit<T: Field>(
         Some(rival) if rival.is_clear => return Ok(vec![Finding::doubt(rival.warning)]),
         rival => rival,
     };
-    // A minority of the cycles can be picked to close even in pure noise.
+    // A minority of the cycles can be picked to close even in pure noise, and a search that did
+    // not settle vouches for none.
     let (data, totals, cost) = match estimate.rejected.len() {
         _ if estimate.reweighting.is_some() => (data, whole, whole_cost),
-        rejected if rejected > 0 && 2 * rejected < whole.cycles => {
+        rejected if rejected > 0 && 2 * rejected < whole.cycles && estimate.converged() => {
             (kept, Totals::new(kept), estimate.cost)
         }
         _ => (data, whole, whole_cost),
