@@ -86,7 +86,7 @@ fn time<G: CompactGroup>(
         let start = Instant::now();
         let (group, edges) = (given.group().clone(), given.edges().clone());
         let data = Measurements::new(group, given.nodes(), edges, given.blocks().clone())?;
-        data.prepare()?;
+        groupsynch::prepare(&data)?;
         build = build.min(start.elapsed().as_secs_f64());
         let built = Instant::now();
         let estimate = estimator.estimate_with(&data, run)?;

@@ -21,6 +21,9 @@
 //! | pick an estimator | [`spectral`], [`baselines`], [`Method`] |
 //! | pick a group, or add one | [`groups`], [`CompactGroup`], [`testing`] |
 //! | simulate, and compare methods | [`models`], [`study`] |
+//!
+//! The default feature `cli` builds the command, with SQLite. A library should depend on this crate
+//! with `default-features = false`, and turn on any of `plot`, `files`, `colmap` and `proptest`.
 
 #[cfg(feature = "cli")]
 pub mod cli;
@@ -33,12 +36,46 @@ pub mod testing;
 
 pub use names::Method;
 pub use rand;
-pub use synch_groups as groups;
-pub use synch_io as io;
-pub use synch_linalg as linalg;
+pub use synch_engine::prepare;
+pub use synch_linalg::Precision;
 pub use synch_linalg::faer;
-pub use synch_spectral as spectral;
-pub use synch_traits::*;
+pub use synch_traits::{
+    AnyGroup, Assignment, Attempt, Certificate, Check, CompactGroup, Components, Error, Estimate,
+    Estimator, Field, Mat, MatMut, MatRef, Measurements, Observer, Relaxation, Reweighting, Route,
+    Run, Shared, Stage, Status, Step, Tuning, c64, limits,
+};
+
+/// The built-in groups, and their names.
+pub mod groups {
+    pub use synch_groups::{
+        Cyclic, GroupName, GroupNameError, NamedGroup, Orthogonal, Permutation, Phase, Product,
+        Rotation, Sign, SpecialUnitary2, Unitary,
+    };
+}
+
+/// Readers and writers of measurement files.
+pub mod io {
+    pub use synch_io::{
+        AngleUnit, Blocks, Convention, Dataset, Entry, Fields, Format, G2oFile, Graph,
+        HermitianMatrix, LabelList, Labels, Layout, NodeTable, Problem, ReadError, ReadOptions,
+        Row, UnknownName, read, read_graph, read_matrix, read_nodes, read_table, write_assignment,
+        write_measurements, write_table,
+    };
+    #[cfg(feature = "files")]
+    pub use synch_io::{Outputs, WriteError};
+}
+
+/// Projections and small dense matrices, for writing a group.
+pub mod linalg {
+    pub use synch_linalg::{
+        block, dense, nearest_rotation, nearest_rotations, polar_factor, polar_factors,
+    };
+}
+
+/// The spectral estimators and the perturbation bounds.
+pub mod spectral {
+    pub use synch_spectral::{Spectral, bounds};
+}
 
 /// GPM, the certified MLE and the SDP, with outlier rejection and anchors around any estimator.
 pub mod baselines {
@@ -49,7 +86,10 @@ pub mod baselines {
 /// Random models, risk, standard errors and the comparison harness.
 pub mod models {
     pub use synch_inference::{Reference, StandardErrors, standard_errors};
-    pub use synch_models::*;
+    pub use synch_models::{
+        Design, Difference, Graph, GraphKind, Graphs, Instance, Model, Monitor, Noise, NoiseKind,
+        Record, Row, Shard, Study, Summary, Trial, cramer_rao_loss, minimax_risk,
+    };
 }
 
 /// What most programs need, for `use groupsynch::prelude::*`.

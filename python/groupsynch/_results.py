@@ -54,6 +54,7 @@ class Solution(_Report):
     converged: bool
     trusted: bool
     """Whether the method converged and no check cast doubt on the result."""
+    stage: str
     iterations: int
     certified: bool | None
     """Whether the cost is proved the least possible; None if that was not checked."""

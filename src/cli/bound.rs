@@ -9,7 +9,7 @@ use synch_models::Model;
 use synch_spectral::bounds::{BoundError, Report};
 
 use super::model::{GROUP_HELP, Variant, failure};
-use super::{Console, Failure, Outcome};
+use super::{Console, Ending, Failure};
 use crate::study::{check_matrices, check_model};
 
 const EXAMPLES: &str = "\
@@ -22,7 +22,7 @@ const MODEL: [&str; 8] = ["group", "n", "p", "sigma", "graph", "noise", "outlier
 /// Check the perturbation bounds on two matrices, or on an instance of a model
 #[derive(Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
-pub(super) struct Arguments {
+pub(super) struct BoundArguments {
     /// The perturbed matrix Y, in Matrix Market format
     #[arg(long, value_name = "Y.mtx", requires = "reference", conflicts_with_all = MODEL)]
     matrix: Option<PathBuf>,
@@ -54,22 +54,22 @@ pub(super) struct Arguments {
     variant: Variant,
 }
 
-pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, Failure> {
+pub(super) fn run(arguments: &BoundArguments, console: &Console) -> Result<Ending, Failure> {
     let report = check(arguments, console)?;
     if !report.converged {
         console
             .warn("an eigenvalue or eigenvector did not converge, so the figures are approximate");
     }
     console.report(&report, &serde_json::to_value(&report)?)?;
-    Ok(if report.is_trusted() { Outcome::Done } else { Outcome::Untrusted })
+    Ok(if report.is_trusted() { Ending::Done } else { Ending::Untrusted })
 }
 
-fn check(arguments: &Arguments, console: &Console) -> Result<Report, Failure> {
+fn check(arguments: &BoundArguments, console: &Console) -> Result<Report, Failure> {
     let report = match arguments {
-        Arguments { matrix: Some(y), reference: Some(y_star), dim, .. } => {
+        BoundArguments { matrix: Some(y), reference: Some(y_star), dim, .. } => {
             check_matrices(&read_matrix(y)?, &read_matrix(y_star)?, *dim)
         }
-        Arguments { group: Some(name), n, p, sigma: Some(sigma), variant, .. } => {
+        BoundArguments { group: Some(name), n, p, sigma: Some(sigma), variant, .. } => {
             let (graph, noise) = variant.at((*n, *p, *sigma), console)?;
             match name.build() {
                 NamedGroup::Real(group) => {

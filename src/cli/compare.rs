@@ -7,11 +7,13 @@ use std::sync::Mutex;
 use clap::Args;
 use indicatif::ProgressBar;
 use synch_groups::{GroupName, NamedGroup};
+use synch_io::Outputs;
 use synch_models::{Design, Monitor, Record, Shard, Study, Summary, Trial};
 
+use super::interrupt::{lock, saving_on_interrupt};
 use super::model::{GROUP_HELP, Variant, failure};
-use super::output::{Outputs, lock, saving_on_interrupt};
-use super::{Console, Failure, Outcome, StudyFiles};
+use super::{Console, Ending, Failure};
+use crate::study::StudyFiles;
 use crate::study::{DEFAULT_METHODS, read_records};
 use crate::{CompactGroup, Method};
 
@@ -26,7 +28,7 @@ To replay a trial, give its row's group, n, p, sigma and seed to `simulate`.";
 /// Compare methods on the same random instances, over a grid of n, p and sigma
 #[derive(Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
-pub(super) struct Arguments {
+pub(super) struct CompareArguments {
     #[arg(long, value_name = "G", help = GROUP_HELP, required_unless_present = "merge")]
     #[arg(requires = "sigma")]
     group: Option<GroupName>,
@@ -67,8 +69,8 @@ pub(super) struct Arguments {
     files: StudyFiles,
 }
 
-pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, Failure> {
-    let Arguments { files, merge, variant, .. } = arguments;
+pub(super) fn run(arguments: &CompareArguments, console: &Console) -> Result<Ending, Failure> {
+    let CompareArguments { files, merge, variant, .. } = arguments;
     let outputs = files.open(merge.iter().chain(variant.input()))?;
     let earlier = merge.iter().map(read_records).collect::<Result<Vec<_>, _>>()?.concat();
     let results = Results { arguments, console, earlier, outputs: Mutex::new(Some(outputs)) };
@@ -82,7 +84,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, F
 
 fn run_study<G: CompactGroup>(group: G, results: &Results<'_>) -> Result<Vec<Record>, Failure> {
     let Results { arguments, console, ref earlier, .. } = *results;
-    let Arguments { n, p, sigma, variant, .. } = arguments;
+    let CompareArguments { n, p, sigma, variant, .. } = arguments;
     let design = Design {
         graph: variant.graphs([!n.is_empty(), !p.is_empty()], console)?,
         noise: variant.noise,
@@ -120,14 +122,14 @@ impl Monitor for Progress {
 
 /// Where results go: once, from the end of the run or from an interrupt.
 struct Results<'a> {
-    arguments: &'a Arguments,
+    arguments: &'a CompareArguments,
     console: &'a Console,
     earlier: Vec<Record>,
     outputs: Mutex<Option<Outputs>>,
 }
 
 impl Results<'_> {
-    fn deliver(&self, records: Vec<Record>) -> Result<Outcome, Failure> {
+    fn deliver(&self, records: Vec<Record>) -> Result<Ending, Failure> {
         let summary = Summary::new([self.earlier.clone(), records].concat())?;
         if let Some(outputs) = lock(&self.outputs).take() {
             self.arguments.files.write(&summary, outputs)?;
@@ -135,7 +137,7 @@ impl Results<'_> {
         summary.warnings.iter().for_each(|warning| self.console.warn(warning));
         self.console.report(&summary, &serde_json::to_value(&summary)?)?;
         let any_failed = summary.rows.iter().any(|row| row.failed > 0);
-        Ok(if any_failed { Outcome::Untrusted } else { Outcome::Done })
+        Ok(if any_failed { Ending::Untrusted } else { Ending::Done })
     }
 
     fn deliver_interrupted(&self, progress: &Progress, trials: &[Trial]) {

@@ -1,9 +1,9 @@
 //! `groupsynch completions`.
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
-use super::{Console, Failure, Outcome};
+use super::{Console, Ending, Failure};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -13,14 +13,18 @@ Examples:
 /// Print a completion script for a shell
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Arguments {
+pub(super) struct CompletionsArguments {
     /// The shell
     shell: Shell,
 }
 
-pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, Failure> {
-    let (mut command, mut script) = (super::Arguments::command(), Vec::new());
+pub(super) fn run(
+    arguments: &CompletionsArguments,
+    mut command: Command,
+    console: &Console,
+) -> Result<Ending, Failure> {
+    let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut command, "groupsynch", &mut script);
     console.print(String::from_utf8_lossy(&script))?;
-    Ok(Outcome::Done)
+    Ok(Ending::Done)
 }

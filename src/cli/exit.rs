@@ -3,16 +3,19 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use synch_io::WriteError;
+
 /// The end of a command that gave results. The value is the exit status.
 #[derive(Clone, Copy)]
-pub(super) enum Outcome {
+pub(super) enum Ending {
     Done = 0,
     /// The solver did not converge, or does not trust its results.
     Untrusted = 3,
 }
 
-/// The end of a command that gave none. With `?`, any error becomes refused input.
-pub struct Failure {
+/// The end of a command that gave none. With `?`, any error but a wrong name for an output
+/// becomes refused input.
+pub(super) struct Failure {
     status: u8,
     message: String,
 }
@@ -26,16 +29,6 @@ impl Failure {
         Self { status: 2, message: message.to_string() }
     }
 
-    /// What went wrong, in plain words.
-    pub fn message(&self) -> &str {
-        &self.message
-    }
-
-    /// Whether the arguments are at fault, and not a file.
-    pub fn is_usage(&self) -> bool {
-        self.status == 2
-    }
-
     /// Prints the message and returns the exit status.
     pub(super) fn report(self) -> u8 {
         let _ = writeln!(io::stderr(), "error: {}", self.message);
@@ -43,8 +36,13 @@ impl Failure {
     }
 }
 
-impl<E: std::error::Error> From<E> for Failure {
+impl<E: std::error::Error + 'static> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self::refused(error)
+        let unwritten = (&error as &dyn std::error::Error).downcast_ref::<WriteError>();
+        if unwritten.is_some_and(WriteError::is_usage) {
+            Self::usage(error)
+        } else {
+            Self::refused(error)
+        }
     }
 }

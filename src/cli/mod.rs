@@ -5,25 +5,20 @@ mod compare;
 mod completions;
 mod console;
 mod exit;
-mod files;
+mod interrupt;
 mod model;
-mod output;
 mod simulate;
 mod solve;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use synch_traits::Error;
+use synch_traits::limits::MAX_THREADS;
 
 use console::Console;
-pub use exit::Failure;
-use exit::Outcome;
-pub use files::{SolutionFiles, StudyFiles};
-pub use output::Outputs;
-
-/// More threads than this only exhaust the system's memory.
-pub const MAX_THREADS: usize = 1024;
+use exit::{Ending, Failure};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -55,21 +50,23 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Solve(solve::Arguments),
-    Simulate(simulate::Arguments),
-    Compare(compare::Arguments),
-    Bound(bound::Arguments),
-    Completions(completions::Arguments),
+    Solve(solve::SolveArguments),
+    Simulate(simulate::SimulateArguments),
+    Compare(compare::CompareArguments),
+    Bound(bound::BoundArguments),
+    Completions(completions::CompletionsArguments),
 }
 
 impl Command {
-    fn run(self, console: &Console) -> Result<Outcome, Failure> {
+    fn run(self, console: &Console) -> Result<Ending, Failure> {
         match self {
             Self::Solve(arguments) => solve::run(&arguments, console),
             Self::Simulate(arguments) => simulate::run(&arguments, console),
             Self::Compare(arguments) => compare::run(&arguments, console),
             Self::Bound(arguments) => bound::run(&arguments, console),
-            Self::Completions(arguments) => completions::run(&arguments, console),
+            Self::Completions(arguments) => {
+                completions::run(&arguments, Arguments::command(), console)
+            }
         }
     }
 }
@@ -88,10 +85,10 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
     }
 }
 
-fn execute(arguments: Arguments) -> Result<Outcome, Failure> {
+fn execute(arguments: Arguments) -> Result<Ending, Failure> {
     let threads = arguments.threads.map_or(0, NonZeroUsize::get);
-    crate::Error::check_limit("threads", threads as u128, MAX_THREADS).map_err(Failure::usage)?;
+    Error::check_limit("threads", threads as u128, MAX_THREADS).map_err(Failure::usage)?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-    output::discard_on_interrupt();
+    interrupt::discard_on_interrupt();
     pool.install(|| arguments.command.run(&Console::new(arguments.json)))
 }

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use synch_groups::{GroupName, NamedGroup};
+use synch_io::Outputs;
 use synch_io::{write_assignment, write_measurements};
 use synch_models::Model;
 
 use super::model::{GROUP_HELP, Variant, failure};
-use super::output::Outputs;
-use super::{Console, Failure, Outcome};
+use super::{Console, Ending, Failure};
 use crate::CompactGroup;
 
 const EXAMPLES: &str = "\
@@ -21,7 +21,7 @@ Examples:
 /// Draw measurements from a random model
 #[derive(Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
-pub(super) struct Arguments {
+pub(super) struct SimulateArguments {
     #[arg(long, value_name = "G", help = GROUP_HELP)]
     group: GroupName,
 
@@ -49,7 +49,7 @@ pub(super) struct Arguments {
     truth: Option<PathBuf>,
 }
 
-pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, Failure> {
+pub(super) fn run(arguments: &SimulateArguments, console: &Console) -> Result<Ending, Failure> {
     match arguments.group.build() {
         NamedGroup::Real(group) => simulate(group, arguments, console),
         NamedGroup::Complex(group) => simulate(group, arguments, console),
@@ -58,10 +58,10 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, F
 
 fn simulate<G: CompactGroup>(
     group: G,
-    arguments: &Arguments,
+    arguments: &SimulateArguments,
     console: &Console,
-) -> Result<Outcome, Failure> {
-    let Arguments { group: name, n, p, sigma, variant, output, truth } = arguments;
+) -> Result<Ending, Failure> {
+    let SimulateArguments { group: name, n, p, sigma, variant, output, truth } = arguments;
     let (graph, noise) = variant.at((*n, *p, *sigma), console)?;
     let outputs = Outputs::new([output].into_iter().chain(truth), variant.input())?;
     let instance = Model::new(group, graph, noise).sample(variant.seed).map_err(failure)?;
@@ -92,5 +92,5 @@ fn simulate<G: CompactGroup>(
         "seed": variant.seed,
     });
     console.report(summary, &fields)?;
-    Ok(Outcome::Done)
+    Ok(Ending::Done)
 }

@@ -9,7 +9,8 @@ use synch_groups::GroupName;
 use synch_io::{Convention, Format, ReadOptions, read, read_nodes};
 
 use super::model::GROUP_HELP;
-use super::{Console, Failure, Outcome, SolutionFiles};
+use super::{Console, Ending, Failure};
+use crate::solve::SolutionFiles;
 use crate::solve::{Options, Outliers, SolveError, solve};
 use crate::{Method, Step};
 
@@ -33,7 +34,7 @@ j-i; as in COLMAP), invi_j (Z_i⁻¹ Z_j; as in g2o) or invj_i (Z_j⁻¹ Z_i)";
 /// Recover one element per node from a file of measurements
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Arguments {
+pub(super) struct SolveArguments {
     /// A table of edges, a g2o or TORO pose graph, 1DSfM's EGs.txt, a COLMAP database or a Matrix Market file
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
@@ -86,9 +87,9 @@ enum Weights {
     Unit,
 }
 
-pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, Failure> {
+pub(super) fn run(arguments: &SolveArguments, console: &Console) -> Result<Ending, Failure> {
     let start = Instant::now();
-    let Arguments { file, anchors, truth, files, .. } = arguments;
+    let SolveArguments { file, anchors, truth, files, .. } = arguments;
     let outputs = files.open([file].into_iter().chain(anchors).chain(truth))?;
 
     let spinner = console.progress(None).with_message("reading");
@@ -121,10 +122,10 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, F
         console.print(&solution)
     }?;
     solution.report.warnings.iter().for_each(|warning| console.warn(warning));
-    Ok(if solution.report.trusted { Outcome::Done } else { Outcome::Untrusted })
+    Ok(if solution.report.trusted { Ending::Done } else { Ending::Untrusted })
 }
 
-impl Arguments {
+impl SolveArguments {
     fn read_options(&self) -> ReadOptions {
         ReadOptions {
             group: self.group.clone(),

@@ -52,8 +52,8 @@ impl<T: Field> Known<T> {
         if rows.is_empty() {
             return Err(SolveError::UnknownNode { table: name, label: label(0) });
         }
-        if let Some(pair) = rows.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            return Err(SolveError::RepeatedNode { table: name, label: label(pair[0].1) });
+        if let Some([first, _]) = rows.array_windows().find(|[a, b]| a.0 == b.0) {
+            return Err(SolveError::RepeatedNode { table: name, label: label(first.1) });
         }
         let blocks =
             rows.iter().flat_map(|&(_, row)| block::at(&blocks, length, row)).copied().collect();

@@ -16,63 +16,37 @@
 #[cfg(feature = "plot")]
 mod chart;
 mod diagnostics;
+mod errors;
+#[cfg(feature = "files")]
+mod files;
 mod fit;
 mod known;
 mod options;
 mod report;
 mod solution;
 mod summary;
+mod types;
 mod verdict;
+mod wording;
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use synch_groups::NamedGroup;
-use synch_io::{Dataset, Problem};
-use synch_traits::{AnyGroup, Assignment, Error, Field, Measurements, Observer};
+use synch_io::Dataset;
+use synch_traits::{AnyGroup, Field, Observer};
 
 pub use diagnostics::Inspection;
-use fit::Fit;
+#[cfg(feature = "files")]
+pub use files::SolutionFiles;
+use fit::Solved;
 use known::Known;
 pub use options::{Options, Outliers};
 pub use report::{Report, Seconds};
 pub use solution::Solution;
+pub use types::SolveError;
+use types::{Data, Elements};
 pub use verdict::{Verdict, certify};
-
-type Data<T> = Measurements<AnyGroup<T>>;
-type Elements<T> = Assignment<AnyGroup<T>>;
-
-/// Why [`solve`] gave no result.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message documents its variant and fields")]
-pub enum SolveError {
-    #[error(transparent)]
-    Input(#[from] Problem),
-    /// From an estimator; this includes [`Error::Cancelled`].
-    #[error(transparent)]
-    Solver(#[from] Error),
-    #[error("every edge is a self-loop or has weight zero, so there is nothing to solve")]
-    NoActiveEdges,
-    #[error("node {label:?} of the {table} is in no edge")]
-    UnknownNode { table: &'static str, label: String },
-    #[error("node {label:?} is listed twice in the {table}")]
-    RepeatedNode { table: &'static str, label: String },
-    #[error("node {label:?} of the {table} is no element of {group}: it lies {distance:.2e} away")]
-    NotInGroup { table: &'static str, label: String, group: String, distance: f64 },
-}
-
-impl SolveError {
-    /// The table of nodes that is at fault, `"anchors"` or `"truth"`, if one is.
-    pub fn table(&self) -> Option<&'static str> {
-        match self {
-            Self::UnknownNode { table, .. }
-            | Self::RepeatedNode { table, .. }
-            | Self::NotInGroup { table, .. } => Some(table),
-            _ => None,
-        }
-    }
-}
 
 /// Solves a dataset and checks the result. The `observer` follows the run and can cancel it.
 pub fn solve(
@@ -102,10 +76,10 @@ fn solve_in<T: Field>(
         .transpose()?;
     let truth =
         options.truth.as_ref().map(|table| Known::truth(table, &dataset, &group)).transpose()?;
-    data.prepare()?;
+    synch_engine::prepare(&data)?;
     let built = Instant::now();
 
-    let fit = Fit::new(&dataset, data, anchors, options, observer)?;
+    let fit = Solved::new(&dataset, data, anchors, options, observer)?;
     let mut report = Report::new(&dataset, options, &fit);
     if let Some(truth) = &truth {
         report.loss = Some(truth.loss(&fit.estimate.assignment)?);

@@ -5,10 +5,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use synch_groups::GroupName;
 use synch_io::{Convention, Dataset, Format};
-use synch_traits::{Certificate, Check, Field, Relaxation, Status};
+use synch_traits::{Certificate, Check, Field, Relaxation, Stage, Status};
 
-use super::summary::describe_edge;
-use super::{Fit, Options, Outliers};
+use super::wording::describe_edge;
+use super::{Options, Outliers, Solved};
 use crate::Method;
 
 /// The facts about one run of [`solve`](super::solve).
@@ -37,6 +37,8 @@ pub struct Report {
     pub cost: f64,
     /// Why the estimator stopped.
     pub status: Status,
+    /// The stage that gave the answer.
+    pub stage: Stage,
     /// The estimator's steps.
     pub iterations: usize,
     /// Whether the estimator converged and no check cast doubt on the result.
@@ -67,6 +69,7 @@ pub struct Report {
 
 /// Where the time went.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Seconds {
     /// From the file to parsed edges.
     pub read: f64,
@@ -86,8 +89,8 @@ impl Seconds {
 }
 
 impl Report {
-    pub(super) fn new<T: Field>(dataset: &Dataset, options: &Options, fit: &Fit<T>) -> Self {
-        let Fit { data, estimate, .. } = fit;
+    pub(super) fn new<T: Field>(dataset: &Dataset, options: &Options, fit: &Solved<T>) -> Self {
+        let Solved { data, estimate, .. } = fit;
         let mut report = Self {
             group: dataset.group().clone(),
             method: options.method(),
@@ -100,6 +103,7 @@ impl Report {
             anchors: fit.anchors.len(),
             cost: estimate.cost,
             status: estimate.status,
+            stage: estimate.stage,
             iterations: estimate.iterations,
             trusted: estimate.converged(),
             certificate: estimate.certificate,
@@ -128,7 +132,7 @@ impl Report {
         report
     }
 
-    fn add_warnings<T: Field>(&mut self, dataset: &Dataset, fit: &Fit<T>) {
+    fn add_warnings<T: Field>(&mut self, dataset: &Dataset, fit: &Solved<T>) {
         if self.self_loops > 0 {
             self.warnings.push(format!("self-loops left out: {}", self.self_loops));
         }
@@ -186,6 +190,7 @@ impl Report {
             "cost": self.cost,
             "converged": self.converged(),
             "trusted": self.trusted,
+            "stage": self.stage.to_string(),
             "iterations": self.iterations,
             "certified": self.certificate.map(|certificate| certificate.certified),
             "check": self.certificate.map(|certificate| check_name(certificate.check)),

@@ -9,10 +9,11 @@ use synch_io::{Blocks, Dataset, G2oFile, Row, write_table};
 use synch_linalg::block;
 use synch_traits::{Components, Field};
 
-use super::{Fit, Inspection, Report};
+use super::{Inspection, Report, Solved};
 
 /// One element per node, with all that is known about them.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Solution {
     /// The input. Node `k` has the label `dataset.labels.get(k)`.
     pub dataset: Dataset,
@@ -34,7 +35,7 @@ pub struct Solution {
     pub(super) fit: Arc<dyn AnyFit>,
 }
 
-/// A [`Fit`] over either scalar.
+/// A [`Solved`] over either scalar.
 pub(super) trait AnyFit: Send + Sync {
     fn residuals(&self) -> Vec<f64>;
     fn inspect(&self) -> Inspection;
@@ -42,7 +43,7 @@ pub(super) trait AnyFit: Send + Sync {
     fn in_frame_of(&self, file: &G2oFile, inverted: bool) -> Vec<f64>;
 }
 
-impl<T: Field> AnyFit for Fit<T> {
+impl<T: Field> AnyFit for Solved<T> {
     fn residuals(&self) -> Vec<f64> {
         self.data.residuals(&self.estimate.assignment).expect("the estimate is of these data")
     }

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use synch_io::{AngleUnit, Dataset};
+use synch_io::AngleUnit;
 use synch_traits::Check;
 
+use super::wording::{describe_edge, figure};
 use super::{Inspection, Report, Solution};
 
 /// How many bridges and worst edges are named.
@@ -82,14 +83,8 @@ impl Solution {
 
     /// The unit of [`std_errors`](Self::std_errors), if they are angles and not Frobenius distances.
     pub fn error_unit(&self) -> Option<AngleUnit> {
-        super::fit::angle_scale(&self.dataset).map(|(unit, _)| unit)
+        super::errors::angle_scale(&self.dataset).map(|(unit, _)| unit)
     }
-}
-
-/// An edge by the labels of its nodes.
-pub(super) fn describe_edge(dataset: &Dataset, edge: usize) -> String {
-    let [i, j] = dataset.edges[edge].map(|node| dataset.labels.get(node as usize));
-    format!("({}, {})", i.escape_debug(), j.escape_debug())
 }
 
 fn problem(report: &Report) -> String {
@@ -178,14 +173,4 @@ fn time(Report { seconds, .. }: &Report) -> String {
 
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// A number rounded to some significant digits, with an exponent only if it is very large or small.
-pub(crate) fn figure(value: f64, digits: usize) -> String {
-    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) {
-        rounded.to_string()
-    } else {
-        format!("{rounded:e}")
-    }
 }

@@ -10,6 +10,7 @@ use super::{Known, SolveError};
 
 /// The result of [`certify`].
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Verdict {
     /// The cost of the elements.
     pub cost: f64,
@@ -20,7 +21,7 @@ pub struct Verdict {
 impl Verdict {
     /// The verdict as one JSON object.
     pub fn to_json(&self) -> Value {
-        let Certificate { certified, lower_bound, slack, check } = self.certificate;
+        let Certificate { certified, lower_bound, slack, check, .. } = self.certificate;
         json!({
             "certified": certified,
             "cost": self.cost,

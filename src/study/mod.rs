@@ -3,6 +3,8 @@
 
 #[cfg(feature = "plot")]
 mod figure;
+#[cfg(feature = "files")]
+mod files;
 mod records;
 
 use std::path::Path;
@@ -14,6 +16,8 @@ use synch_traits::{CompactGroup, Error, Field, c64};
 
 #[cfg(feature = "plot")]
 pub use self::figure::loss_figure;
+#[cfg(feature = "files")]
+pub use self::files::StudyFiles;
 pub use self::records::{read_records, write_records};
 use crate::Method;
 

@@ -26,8 +26,8 @@ const DIRECTION_TOLERANCE: f64 = 1e-4;
 const SIGNIFICANT: f64 = 6.0;
 
 /// `Err` holds a counterexample.
-type Verdict = Result<(), String>;
-type Check<T> = fn(&mut Bench<'_, T>) -> Verdict;
+type Ruling = Result<(), String>;
+type LawCheck<T> = fn(&mut Bench<'_, T>) -> Ruling;
 
 /// Written so that a comparison with NaN fails.
 macro_rules! require {
@@ -44,7 +44,7 @@ pub(super) fn violations<T: Field>(group: &dyn Subject<T>) -> Vec<Violation> {
         let counterexample = format!("dim is {d}; it must be from 1 to {MAX_DIM}");
         return vec![Violation { law: Law::Size, counterexample }];
     }
-    let checks: [(Law, usize, Check<T>); 16] = [
+    let checks: [(Law, usize, LawCheck<T>); 16] = [
         (Law::Unitary, TRIALS, |bench| bench.unitary()),
         (Law::Identity, 1, |bench| bench.identity()),
         (Law::Product, TRIALS, |bench| bench.product()),
@@ -62,7 +62,7 @@ pub(super) fn violations<T: Field>(group: &dyn Subject<T>) -> Vec<Violation> {
         (Law::AlgebraComplete, 1, |bench| bench.algebra_complete()),
         (Law::Recovery, 1, |bench| bench.recovery()),
     ];
-    let violation = |(law, trials, check): (Law, usize, Check<T>)| {
+    let violation = |(law, trials, check): (Law, usize, LawCheck<T>)| {
         let mut bench = Bench { group, d, rng: Xoshiro256PlusPlus::seed_from_u64(law as u64) };
         let run = AssertUnwindSafe(|| (0..trials).try_for_each(|_| check(&mut bench)));
         let verdict = catch_unwind(run).unwrap_or_else(|payload| {
@@ -106,20 +106,20 @@ impl<T: Field> Bench<'_, T> {
         self.equal(&self.group.projection(a), a)
     }
 
-    fn unitary(&mut self) -> Verdict {
+    fn unitary(&mut self) -> Ruling {
         for element in [self.sample(), self.projected_gaussian()] {
             require!(self.is_unitary(&element), "the element {element:?} is not unitary");
         }
         Ok(())
     }
 
-    fn identity(&mut self) -> Verdict {
+    fn identity(&mut self) -> Ruling {
         let (found, identity) = (self.group.neutral(), Square::identity(self.d));
         require!(self.equal(&found, &identity), "the identity is embedded as {found:?}");
         Ok(())
     }
 
-    fn product(&mut self) -> Verdict {
+    fn product(&mut self) -> Ruling {
         let [a, b, composed] = self.group.draw_product(&mut self.rng);
         let product = &a * &b;
         require!(self.is_fixed(&product), "{a:?} times {b:?} is not in the group");
@@ -130,14 +130,14 @@ impl<T: Field> Bench<'_, T> {
         Ok(())
     }
 
-    fn inverse(&mut self) -> Verdict {
+    fn inverse(&mut self) -> Ruling {
         let [a, inverted] = self.group.draw_inverse(&mut self.rng);
         require!(self.is_fixed(&a.adjoint()), "the inverse of {a:?} is not in the group");
         require!(self.equal(&inverted, &a.adjoint()), "inverse turns {a:?} into {inverted:?}");
         Ok(())
     }
 
-    fn idempotent(&mut self) -> Verdict {
+    fn idempotent(&mut self) -> Ruling {
         for element in [self.sample(), self.projected_gaussian()] {
             let again = self.group.projection(&element);
             require!(self.equal(&again, &element), "the element {element:?} projects to {again:?}");
@@ -145,7 +145,7 @@ impl<T: Field> Bench<'_, T> {
         Ok(())
     }
 
-    fn membership(&mut self) -> Verdict {
+    fn membership(&mut self) -> Ruling {
         let special = |a: &Square<T>| (a.determinant() - T::ONE).modulus() < 1e-6;
         if !(0..TRIALS).all(|_| special(&self.sample())) {
             return Ok(());
@@ -164,23 +164,23 @@ impl<T: Field> Bench<'_, T> {
     }
 
     /// Rivals are taken from the whole group and from ever smaller neighbourhoods of the answer.
-    fn nearest(&mut self) -> Verdict {
+    fn nearest(&mut self) -> Ruling {
         let block = self.gaussian();
         let found = self.group.projection(&block);
         for reach in [1e3, 2.0, 1.0, 0.5, 0.25, 1e-2, 1e-4].repeat(4) {
             let near_identity = Square::identity(self.d) + self.gaussian().scaled(reach);
             let rival = &found * &self.group.projection(&near_identity);
-            let (own, other) = (found.distance(&block), rival.distance(&block));
+            let (nearest, other) = (found.distance(&block), rival.distance(&block));
             require!(
-                own <= other + TOLERANCE * self.d as f64,
-                "{block:?} projects to {found:?} at distance {own:.9}, but {rival:?} is at \
+                nearest <= other + TOLERANCE * self.d as f64,
+                "{block:?} projects to {found:?} at distance {nearest:.9}, but {rival:?} is at \
                  {other:.9}"
             );
         }
         Ok(())
     }
 
-    fn equivariant(&mut self) -> Verdict {
+    fn equivariant(&mut self) -> Ruling {
         let (g, block, h) = (self.sample(), self.gaussian(), self.sample());
         let found = self.group.projection(&(&(&g * &block) * &h));
         let expected = &(&g * &self.group.projection(&block)) * &h;
@@ -192,7 +192,7 @@ impl<T: Field> Bench<'_, T> {
         Ok(())
     }
 
-    fn singular_blocks(&mut self) -> Verdict {
+    fn singular_blocks(&mut self) -> Ruling {
         let mut short = self.gaussian();
         short.entries[self.rng.random_range(0..self.d) * self.d..].fill(T::ZERO);
         let ones = Square { d: self.d, entries: vec![T::ONE; self.d * self.d] };
@@ -206,7 +206,7 @@ impl<T: Field> Bench<'_, T> {
         Ok(())
     }
 
-    fn any_scale(&mut self) -> Verdict {
+    fn any_scale(&mut self) -> Ruling {
         let block = self.gaussian();
         let expected = self.group.projection(&block);
         for scale in [1e-12, 1e12, 1e-200, 1e200] {
@@ -219,7 +219,7 @@ impl<T: Field> Bench<'_, T> {
         Ok(())
     }
 
-    fn round(&mut self) -> Verdict {
+    fn round(&mut self) -> Ruling {
         let scales = [1.0, 0.0, 1e-200, 1e200, 1.0].repeat(TRIALS / 4 + 1);
         let blocks: Vec<_> = scales.iter().map(|&scale| self.gaussian().scaled(scale)).collect();
         let mut rounded: Vec<T> = blocks.iter().flat_map(|block| block.entries.clone()).collect();
@@ -238,7 +238,7 @@ impl<T: Field> Bench<'_, T> {
     }
 
     /// Compares the means of random waves over samples `g` and over `hg`, for several fixed `h`.
-    fn uniform_samples(&mut self) -> Verdict {
+    fn uniform_samples(&mut self) -> Ruling {
         let count = (400_000 / self.d.pow(2)).clamp(1_000, 20_000);
         let samples: Vec<_> = (0..count).map(|_| self.sample()).collect();
         for frequency in [1.0, 2.0, 4.0].repeat(8) {
@@ -274,7 +274,7 @@ impl<T: Field> Bench<'_, T> {
         (at(STEP) - at(-STEP)).scaled(0.5 / STEP)
     }
 
-    fn algebra_orthonormal(&mut self) -> Verdict {
+    fn algebra_orthonormal(&mut self) -> Ruling {
         let basis = self.algebra();
         for (k, a) in basis.iter().enumerate() {
             for (l, b) in basis[..=k].iter().enumerate() {
@@ -288,7 +288,7 @@ impl<T: Field> Bench<'_, T> {
         Ok(())
     }
 
-    fn algebra_tangent(&mut self) -> Verdict {
+    fn algebra_tangent(&mut self) -> Ruling {
         for (k, a) in self.algebra().iter().enumerate() {
             let along = self.tangent_part(a);
             require!(
@@ -299,7 +299,7 @@ impl<T: Field> Bench<'_, T> {
         Ok(())
     }
 
-    fn algebra_complete(&mut self) -> Verdict {
+    fn algebra_complete(&mut self) -> Ruling {
         let (entries, claimed) =
             (self.group.erased().lie_algebra().len(), self.group.claimed_freedom());
         require!(
@@ -323,7 +323,7 @@ impl<T: Field> Bench<'_, T> {
         Ok(())
     }
 
-    fn recovery(&mut self) -> Verdict {
+    fn recovery(&mut self) -> Ruling {
         for (name, graph) in [("cycle", Graph::cycle(9)), ("complete graph", Graph::complete(6))] {
             let model = Model::new(self.group.erased(), graph, Noise::gaussian(0.0));
             let loss = || -> Result<f64, Error> {

@@ -1,20 +1,15 @@
 //! GPM, the certified MLE and the SDP for groupsynch.
 
 mod certificate;
-mod clusters;
-mod dual;
 mod finite;
-mod geometry;
 mod gpm;
+mod iterative;
 mod mle;
 mod moves;
 mod newton;
 mod point;
-mod preconditioner;
-mod scaled;
 mod sdp;
 mod start;
-mod tall;
 
 pub use certificate::certify;
 pub use gpm::Gpm;

@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
-use synch_linalg::Field;
+use synch_engine::Problem;
 use synch_linalg::block::{self, at, at_mut};
+use synch_linalg::{Field, dense};
 use synch_traits::CompactGroup;
-use synch_traits::engine::Part;
 
 /// In a continuous group, a shorter squared distance than this is left to smooth steps.
 const JUMP: f64 = 1.0;
@@ -14,16 +14,16 @@ const SWEEPS: usize = 8;
 
 /// Moves one node at a time to the element that suits its neighbours best, until none gains.
 /// `image` is `X·Z`. Returns the new blocks, if any moved.
-pub(crate) fn settle<T: Field>(part: &Part<T>, blocks: &[T], image: &[T]) -> Option<Vec<T>> {
-    let (matrix, d) = (&part.matrix, part.group.dim());
-    let jump = if part.group.degrees_of_freedom() == 0 { 0.0 } else { JUMP };
+pub(crate) fn settle<T: Field>(problem: &Problem<T>, blocks: &[T], image: &[T]) -> Option<Vec<T>> {
+    let (matrix, d) = (&problem.matrix, problem.group.dim());
+    let jump = if problem.is_finite() { 0.0 } else { JUMP };
     let (degrees, least_gain) = (matrix.degrees(), 1e-11 * matrix.block_scale());
     let gains = |node: usize, old: &[T], new: &[T], pull: &[T]| {
         block::distance_squared(old, new) > jump
             && block::inner(new, pull) - block::inner(old, pull) > least_gain * degrees[node]
     };
     let mut best = image.to_vec();
-    part.round(&mut best);
+    problem.round(&mut best);
     let wants_to_move = |&node: &usize| {
         gains(node, at(blocks, d * d, node), at(&best, d * d, node), at(image, d * d, node))
     };
@@ -35,27 +35,25 @@ pub(crate) fn settle<T: Field>(part: &Part<T>, blocks: &[T], image: &[T]) -> Opt
     let (mut blocks, mut image, mut queued) =
         (blocks.to_vec(), image.to_vec(), vec![false; matrix.nodes()]);
     queue.iter().for_each(|&node| queued[node] = true);
-    let ((offsets, edges), ends, ratios) =
-        (matrix.graph().incidence(), matrix.graph().ends(), matrix.blocks());
+    let incidence = matrix.graph().incidence();
     for _ in 0..SWEEPS * matrix.nodes() {
         let Some(node) = queue.pop_front() else { break };
         queued[node] = false;
         let (old, pull) = (at_mut(&mut blocks, d * d, node), at(&image, d * d, node));
         let mut new = pull.to_vec();
-        part.group.round(&mut new);
+        problem.group.round(&mut new);
         if !gains(node, old, &new, pull) {
             continue;
         }
         let change: Vec<T> = new.iter().zip(&*old).map(|(&new, &old)| new - old).collect();
         old.copy_from_slice(&new);
-        for edge in edges[offsets[node]..offsets[node + 1]].iter().map(|&edge| edge as usize) {
-            let ([i, j], weight) =
-                (ends[edge].map(|end| end as usize), matrix.weights().map_or(1.0, |all| all[edge]));
+        for edge in incidence.get(node).iter().map(|&edge| edge as usize) {
+            let [i, j] = matrix.graph().ends()[edge].map(|end| end as usize);
             let other = i ^ j ^ node;
-            T::add_product(
+            dense::add_product(
                 [d; 3],
-                weight,
-                at(ratios, d * d, edge),
+                matrix.weight(edge),
+                at(matrix.blocks(), d * d, edge),
                 other == j,
                 &change,
                 at_mut(&mut image, d * d, other),

@@ -1,21 +1,50 @@
 //! A point of the problem or of its relaxation, with what its derivatives need.
 
-use synch_linalg::{Buffer, Cholesky, Elimination, Field, block, parallel, vector, with_size};
-use synch_traits::engine::Part;
+use synch_engine::{Gauge, Preconditioner, Problem};
+use synch_linalg::{
+    Buffer, Cholesky, Field, Route, block, parallel, polar_factors, tall, vector, with_size,
+};
+use synch_spectral::Normaliser;
 
 /// `Y`: a `d × rank` block with orthonormal rows at each node.
 #[derive(Clone)]
-pub(crate) struct Point<T> {
+pub(crate) struct ManifoldPoint<T> {
     pub rank: usize,
     pub blocks: Vec<T>,
     /// `Σ w(‖X_jk‖² + d) − tr(YᴴXY)`, which at rank `d` is the cost.
     pub cost: f64,
 }
 
-impl<T: Field> Point<T> {
-    pub(crate) fn new(part: &Part<T>, blocks: Vec<T>) -> Self {
-        let rank = blocks.len() / (part.matrix.nodes() * part.matrix.dim());
-        Self { rank, cost: part.matrix.misfit(rank, &blocks), blocks }
+impl<T: Field> ManifoldPoint<T> {
+    pub(crate) fn new(problem: &Problem<T>, blocks: Vec<T>) -> Self {
+        let rank = blocks.len() / (problem.matrix.nodes() * problem.matrix.dim());
+        Self { rank, cost: problem.matrix.misfit(rank, &blocks), blocks }
+    }
+
+    /// The share of `D` by which the dual matrix `S` here may differ from `D − X`.
+    pub(crate) fn misfit_shift(&self, problem: &Problem<T>) -> f64 {
+        (0.1 * self.cost / problem.total_strength()).min(1e-3)
+    }
+
+    /// About the inverse of `S + shift·D`, if the route has a factor.
+    pub(crate) fn preconditioner<'a>(
+        &self,
+        problem: &'a Problem<T>,
+        shift: f64,
+    ) -> Option<Preconditioner<'a, T>> {
+        let matrix = &problem.matrix;
+        let exact = match problem.route() {
+            Route::Products => return None,
+            Route::ExactFactor => Normaliser::new(matrix).factorise(matrix, shift),
+            _ => None,
+        };
+        exact.map(Preconditioner::Exact).or_else(|| {
+            let mut elements = tall::first_columns(self.rank, &self.blocks, matrix.dim());
+            if self.rank > matrix.dim() {
+                polar_factors(matrix.dim(), &mut elements);
+            }
+            Gauge::at(problem, elements, shift).map(Preconditioner::Approximate)
+        })
     }
 }
 
@@ -28,26 +57,30 @@ pub(crate) struct Multipliers<T> {
 }
 
 impl<T: Field> Multipliers<T> {
-    pub(crate) fn new(part: &Part<T>, point: &Point<T>) -> Self {
-        let (d, mut image) = (part.matrix.dim(), Buffer::zeros(point.blocks.len()));
-        part.matrix.multiply(point.rank, &point.blocks, &mut image);
-        let mut blocks = Buffer::zeros(part.matrix.nodes() * d * d);
+    pub(crate) fn new(problem: &Problem<T>, point: &ManifoldPoint<T>) -> Self {
+        let (d, mut image) = (problem.matrix.dim(), Buffer::zeros(point.blocks.len()));
+        problem.matrix.multiply(point.rank, &point.blocks, &mut image);
+        let mut blocks = Buffer::zeros(problem.matrix.nodes() * d * d);
         hermitian_products(d, &image, &point.blocks, &mut blocks);
         Self { image, blocks }
+    }
+
+    /// `tr(YᴴXY)`.
+    pub(crate) fn fit(&self, point: &ManifoldPoint<T>) -> f64 {
+        vector::dot(&point.blocks, &self.image)
     }
 
     /// Factorises `S + shift·D`, if it is positive definite.
     pub(crate) fn factorise<'a>(
         &self,
-        part: &Part<T>,
-        elimination: &'a Elimination,
+        problem: &'a Problem<T>,
         shift: f64,
     ) -> Option<Cholesky<'a, T>> {
-        let (d, mut diagonal) = (part.matrix.dim(), self.blocks.to_vec());
-        for (own, strength) in diagonal.chunks_exact_mut(d * d).zip(strengths(part)) {
-            block::shift(d, shift * strength, own);
+        let (d, mut diagonal) = (problem.matrix.dim(), self.blocks.to_vec());
+        for (entries, strength) in diagonal.chunks_exact_mut(d * d).zip(problem.strengths()) {
+            block::shift(d, shift * strength, entries);
         }
-        part.matrix.factorise(elimination, &diagonal)
+        problem.matrix.factorise(&diagonal)
     }
 
     /// `out = S·x`, given `X·x`.
@@ -76,24 +109,13 @@ pub(crate) fn hermitian_products<T: Field>(d: usize, a: &[T], b: &[T], out: &mut
     });
 }
 
-/// `D`, each node's weighted degree on the scale of the measurements.
-pub(crate) fn strengths<T: Field>(part: &Part<T>) -> impl Iterator<Item = f64> {
-    let scale = part.matrix.block_scale();
-    part.matrix.degrees().iter().map(move |degree| degree * scale)
-}
-
-/// `tr D`: the scale against which changes in cost are small or large.
-pub(crate) fn total_strength<T: Field>(part: &Part<T>) -> f64 {
-    strengths(part).sum::<f64>() * part.matrix.dim() as f64
-}
-
 /// Multiplies each node's share of `x` by its factor.
 pub(crate) fn scale_nodes<T: Field>(factors: &[f64], x: &mut [T]) {
     let length = x.len() / factors.len();
     parallel::map_items(x, length, |first, x| {
         with_size!(length => {
-            for (own, &factor) in x.chunks_exact_mut(length).zip(&factors[first..]) {
-                own.iter_mut().for_each(|entry| *entry *= factor);
+            for (entries, &factor) in x.chunks_exact_mut(length).zip(&factors[first..]) {
+                entries.iter_mut().for_each(|entry| *entry *= factor);
             }
         });
     });

@@ -2,10 +2,9 @@
 
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
-use synch_linalg::block::{self, at};
-use synch_linalg::{Field, with_size};
-use synch_spectral::Normaliser;
-use synch_traits::engine::Part;
+use synch_engine::{Problem, multilevel_start};
+use synch_linalg::{Field, Route};
+use synch_spectral::loose_start;
 use synch_traits::{
     Assignment, Attempt, CompactGroup, Error, Estimate, Estimator, Measurements, Run,
 };
@@ -78,89 +77,10 @@ impl<G: CompactGroup> Estimator<G> for RandomStart {
     }
 }
 
-/// The elements that fit a breadth-first spanning tree exactly.
-pub(crate) fn along_tree<T: Field>(part: &Part<T>) -> Vec<T> {
-    let (matrix, d) = (&part.matrix, part.matrix.dim());
-    let (tree, ends, all) = (&matrix.graph().levels().tree, matrix.graph().ends(), matrix.blocks());
-    let mut ratios = Vec::with_capacity(tree.len() * d * d);
-    tree.iter().for_each(|&[_, edge]| ratios.extend_from_slice(at(all, d * d, edge as usize)));
-    part.round(&mut ratios);
-    let mut blocks = block::identities(d, matrix.nodes());
-    with_size!(d => {
-        for (&[node, edge], ratio) in tree.iter().zip(ratios.chunks_exact(d * d)) {
-            let [i, j] = ends[edge as usize].map(|end| end as usize);
-            let Ok([from, to]) = blocks.get_disjoint_mut([i, j].map(|end| end * d * d..(end + 1) * d * d)) else {
-                continue;
-            };
-            if i == node as usize {
-                block::mul([d; 3], ratio, to, from);
-            } else {
-                block::adjoint_mul([d; 3], ratio, from, to);
-            }
-        }
-    });
-    part.round(&mut blocks);
-    blocks
+/// The cheapest start that mostly leads to the optimum; a certificate must guard it.
+pub(crate) fn quick_start<T: Field>(problem: &Problem<T>) -> Result<Vec<T>, Error> {
+    match problem.route() {
+        Route::Products => loose_start(problem),
+        _ => Ok(multilevel_start(problem)),
+    }
 }
-
-/// The least squares fit without the group's constraint, pulled at one node and then rounded.
-/// `None` where that takes more than one sparse solve.
-pub(crate) fn chordal<T: Field>(part: &Part<T>) -> Option<Vec<T>> {
-    let (matrix, d) = (&part.matrix, part.matrix.dim());
-    let elimination = matrix.routes().next()?.elimination.filter(|own| own.is_complete())?;
-    let mut blocks = vec![T::ZERO; matrix.nodes() * d * d];
-    block::set_identity(d, &mut blocks[..d * d]);
-    Normaliser::new(matrix).factorise(matrix, elimination, 0.0)?.solve(d, &mut blocks);
-    part.round(&mut blocks);
-    Some(blocks)
-}
-
-/// Implements `Estimator`, `Default` and `start_with` for a method with a `tolerance`.
-macro_rules! iterative_estimator {
-    ($method:ident, $name:literal $(, $more:item)?) => {
-        impl $method {
-            /// Starts from the result of `start`, which is run first. Call it last.
-            ///
-            /// To start from a given assignment, use [`Run::start_at`](synch_traits::Run::start_at).
-            pub fn start_with<S>(self, start: S) -> $crate::Started<Self, S> {
-                $crate::Started { estimator: self, start }
-            }
-
-            // Not generic, so that the method is compiled in this crate alone.
-            fn run(&self, job: synch_traits::engine::Job<'_>) -> Result<Solution<f64>, Error> {
-                Error::check_tolerance(self.tolerance)?;
-                job.run(self)
-            }
-        }
-
-        impl Default for $method {
-            fn default() -> Self {
-                Self::new()
-            }
-        }
-
-        impl<G: synch_traits::CompactGroup> synch_traits::Estimator<G> for $method {
-            fn name(&self) -> &str {
-                $name
-            }
-
-            fn estimate(
-                &self,
-                data: &synch_traits::Measurements<G>,
-            ) -> Result<synch_traits::Estimate<G>, Error> {
-                self.estimate_with(data, synch_traits::Run::new())
-            }
-
-            fn estimate_with(
-                &self,
-                data: &synch_traits::Measurements<G>,
-                run: synch_traits::Run<'_, G>,
-            ) -> Result<synch_traits::Estimate<G>, Error> {
-                data.solve_parts(run, |job| self.run(job))
-            }
-
-            $($more)?
-        }
-    };
-}
-pub(crate) use iterative_estimator;

@@ -2,8 +2,8 @@
 //!
 //! Constructors never fail: a size is checked where measurements are built or a name is parsed.
 
-mod algebra;
 mod cyclic;
+mod matrix_group;
 mod name;
 mod orthogonal;
 mod permutation;

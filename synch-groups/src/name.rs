@@ -170,6 +170,8 @@ impl fmt::Display for GroupName {
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use super::*;
 
     #[test]
@@ -190,7 +192,7 @@ mod tests {
             assert_eq!(error(text), GroupNameError::Unknown { name: text.into() });
         }
         for text in ["o0", "z1", "s257", "u99999999999999999999999"] {
-            assert!(matches!(error(text), GroupNameError::SizeOutOfRange { .. }), "{text}");
+            assert_matches!(error(text), GroupNameError::SizeOutOfRange { .. }, "{text}");
         }
         assert_eq!(error("o200xo200"), GroupNameError::ProductTooLarge { dim: 400 });
     }

@@ -1,52 +1,10 @@
 //! SO(d).
 
 use synch_linalg::{nearest_rotation, nearest_rotations};
-use synch_traits::{CompactGroup, Mat, MatMut, MatRef};
 
-use crate::algebra::skew_hermitian;
+use crate::matrix_group::matrix_group;
 
-/// SO(d): orthogonal matrices of determinant one. An element is its matrix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rotation {
-    dim: usize,
-}
-
-impl Rotation {
-    /// The group of `dim`×`dim` matrices.
-    pub const fn new(dim: usize) -> Self {
-        Self { dim }
-    }
-}
-
-impl CompactGroup for Rotation {
-    type Scalar = f64;
-    type Element = Mat<f64>;
-
-    fn dim(&self) -> usize {
-        self.dim
-    }
-
-    fn embed(&self, element: &Mat<f64>, mut out: MatMut<'_, f64>) {
-        out.copy_from(element);
-    }
-
-    fn project(&self, block: MatRef<'_, f64>) -> Mat<f64> {
-        nearest_rotation(block)
-    }
-
-    fn name(&self) -> String {
-        format!("so{}", self.dim)
-    }
-
-    fn round(&self, blocks: &mut [f64]) {
-        nearest_rotations(self.dim, blocks);
-    }
-
-    fn lie_algebra(&self) -> Vec<f64> {
-        skew_hermitian(self.dim)
-    }
-
-    fn degrees_of_freedom(&self) -> usize {
-        self.dim * self.dim.saturating_sub(1) / 2
-    }
-}
+matrix_group!(
+    /// SO(d): orthogonal matrices of determinant one. An element is its matrix.
+    Rotation<f64>, "so", nearest_rotation, nearest_rotations
+);

@@ -1,6 +1,6 @@
 //! Edges that repeat another's measurement, and so are no new evidence.
 
-use synch_linalg::{Field, Graph, block};
+use synch_linalg::{Field, Topology, block};
 
 /// Two blocks this close, relative to their size, are one number printed twice.
 const SAME: f64 = 2e-5;
@@ -12,7 +12,7 @@ const COMPARED: usize = 16;
 /// Each edge whose d×d `block` is that of an earlier edge between the same nodes, or its adjoint
 /// if it points the other way, as `(copy, original)`.
 pub(crate) fn copies<'a, T: Field>(
-    graph: &Graph,
+    graph: &Topology,
     d: usize,
     block: impl Fn(usize) -> &'a [T],
 ) -> Vec<(usize, usize)> {
@@ -28,13 +28,13 @@ pub(crate) fn copies<'a, T: Field>(
             if ends[a] == ends[b] { (block(b), SAME) } else { (&reversed[..], SAME_REVERSED) };
         block::distance_squared(block(a), aligned) <= same * same * block::norm_squared(aligned)
     };
-    let (offsets, edges) = graph.incidence();
+    let incidence = graph.incidence();
     // For the node in hand: the latest original towards each neighbour, and the one before each.
     let mut latest: Vec<Option<(u32, u32)>> = vec![None; graph.nodes()];
     let mut before: Vec<Option<u32>> = vec![None; ends.len()];
     let mut copies = Vec::new();
-    for (node, &[from, to]) in (0..).zip(offsets.array_windows()) {
-        for &edge in &edges[from..to] {
+    for node in 0..graph.nodes() as u32 {
+        for &edge in incidence.get(node as usize) {
             let [first, other] = pair(&ends[edge as usize]);
             if first != node {
                 continue;

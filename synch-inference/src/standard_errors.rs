@@ -44,7 +44,7 @@ pub fn standard_errors<G: CompactGroup>(
     })?;
     let data = &without_copies(data)?;
     let (variances, fit) =
-        rayon::join(|| Variances::new(data, reference), || Fit::new(data, estimate));
+        rayon::join(|| Variances::new(data, reference), || TangentFit::new(data, estimate));
     let variances = variances?;
     let redundant_edges = data.active_edges().count() - variances.free_nodes;
     let per_edge = (redundant_edges > 0).then(|| (fit.squares / redundant_edges as f64).sqrt());
@@ -54,8 +54,9 @@ pub fn standard_errors<G: CompactGroup>(
         per_edge.map(|size| size / fit.gain).filter(|scale| (0.0..f64::INFINITY).contains(scale));
     Ok(StandardErrors {
         noise_level: per_edge.map(|size| size / constant.sqrt()),
-        per_node: scale
-            .map(|scale| variances.per_node.iter().map(|own| scale * own.sqrt()).collect()),
+        per_node: scale.map(|scale| {
+            variances.per_node.iter().map(|variance| scale * variance.sqrt()).collect()
+        }),
         redundant_edges,
         sampling_error: variances.sampling_error / 2.0,
     })
@@ -63,7 +64,9 @@ pub fn standard_errors<G: CompactGroup>(
 
 fn without_copies<G: CompactGroup>(data: &Measurements<G>) -> Result<Measurements<G>, Error> {
     let mut repeated = Vec::new();
-    for (component, indices) in data.component_graphs()?.iter().zip(data.edges_by_component()) {
+    for (component, indices) in
+        synch_engine::component_graphs(data)?.iter().zip(data.edges_by_component())
+    {
         let block = |edge: usize| data.block(indices[edge] as usize);
         let found = copies(component.graph, data.group().dim(), block);
         repeated.extend(found.into_iter().map(|(copy, _)| indices[copy] as usize));
@@ -72,7 +75,7 @@ fn without_copies<G: CompactGroup>(data: &Measurements<G>) -> Result<Measurement
 }
 
 /// Sums over the edges of `R = Z_iᴴ X_ij Z_j`, which is the identity for an exact fit.
-pub(crate) struct Fit {
+pub(crate) struct TangentFit {
     /// `Σ w‖T‖²`, where `T` is the part of `R` in the Lie algebra.
     pub squares: f64,
     /// The weighted mean of `Re tr(R)/d`.
@@ -81,12 +84,12 @@ pub(crate) struct Fit {
     pub weight: f64,
 }
 
-impl Fit {
+impl TangentFit {
     pub fn new<G: CompactGroup>(data: &Measurements<G>, estimate: &Assignment<G>) -> Self {
         let (group, d) = (data.group(), data.group().dim());
         let all_skew = if G::Scalar::IS_COMPLEX { d * d } else { d * (d - 1) / 2 };
         let basis = (group.degrees_of_freedom() < all_skew).then(|| group.lie_algebra());
-        let edges = Edges {
+        let edges = MeasuredEdges {
             ends: data.edges(),
             blocks: data.blocks(),
             weights: data.weights().map(|weights| &**weights),
@@ -97,7 +100,7 @@ impl Fit {
     }
 }
 
-struct Edges<'a, T> {
+struct MeasuredEdges<'a, T> {
     ends: &'a [[u32; 2]],
     blocks: &'a [T],
     weights: Option<&'a [f64]>,
@@ -106,13 +109,13 @@ struct Edges<'a, T> {
     basis: Option<&'a [T]>,
 }
 
-impl<T: Field> Edges<'_, T> {
-    fn fit(&self, d: usize) -> Fit {
+impl<T: Field> MeasuredEdges<'_, T> {
+    fn fit(&self, d: usize) -> TangentFit {
         let pieces = parallel::ranges(self.ends.len(), parallel::PIECE);
         let sums = parallel::map(pieces, |edges| with_size!(d => self.sums(d, edges)));
         let [squares, traces, weights] =
             std::array::from_fn(|k| sums.iter().map(|sum| sum[k]).sum());
-        Fit { squares, gain: traces / weights / d as f64, weight: weights }
+        TangentFit { squares, gain: traces / weights / d as f64, weight: weights }
     }
 
     #[inline(always)]

@@ -1,8 +1,8 @@
 //! How much of each edge's noise reaches each node: the diagonal of the Laplacian's inverse.
 
 use rayon::prelude::*;
+use synch_engine::{ComponentGraph, component_graphs};
 use synch_linalg::InverseDiagonal;
-use synch_traits::engine::ComponentGraph;
 use synch_traits::{CompactGroup, Error, Field, Measurements};
 
 use crate::outliers::unsolvable;
@@ -41,7 +41,7 @@ impl Variances {
         data: &Measurements<G>,
         reference: Reference<'_>,
     ) -> Result<Self, Error> {
-        Self::on_graphs(data.nodes(), &data.component_graphs()?, reference)
+        Self::on_graphs(data.nodes(), &component_graphs(data)?, reference)
     }
 
     fn on_graphs(
@@ -60,7 +60,10 @@ impl Variances {
         let parts: Vec<Self> = components.par_iter().map(solve).collect::<Result<_, _>>()?;
         let mut whole = Self { per_node: vec![0.0; nodes], free_nodes: 0, sampling_error: 0.0 };
         for (component, part) in components.iter().zip(parts) {
-            component.nodes().zip(part.per_node).for_each(|(node, own)| whole.per_node[node] = own);
+            component
+                .nodes()
+                .zip(part.per_node)
+                .for_each(|(node, variance)| whole.per_node[node] = variance);
             whole.free_nodes += part.free_nodes;
             whole.sampling_error = whole.sampling_error.max(part.sampling_error);
         }
@@ -82,11 +85,11 @@ impl Variances {
             // The variance of a node less the mean of all, which is the pseudoinverse's diagonal.
             let count = fixed.len() as f64;
             let of_mean = row_sums.iter().sum::<f64>() / (count * count);
-            for (own, row_sum) in per_node.iter_mut().zip(row_sums) {
-                *own = (*own - 2.0 * row_sum / count + of_mean).max(0.0);
+            for (variance, row_sum) in per_node.iter_mut().zip(row_sums) {
+                *variance = (*variance - 2.0 * row_sum / count + of_mean).max(0.0);
             }
         }
-        per_node.iter_mut().for_each(|own| *own /= component.weight_scale);
+        per_node.iter_mut().for_each(|variance| *variance /= component.weight_scale);
         let free_nodes = fixed.iter().filter(|&&fixed| !fixed).count();
         Ok(Self { per_node, free_nodes, sampling_error })
     }

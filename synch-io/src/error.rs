@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 use synch_groups::GroupName;
 use synch_traits::limits::MAX_ENTRY;
 
-use crate::Convention;
-use crate::text::MAX_LINE_BYTES;
+use crate::quoting::excerpt;
+use crate::{Convention, UnknownName};
+
+/// The longest line of a text file, in bytes.
+pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
 
 /// A refused file: where, and why.
 #[derive(Debug, thiserror::Error)]
@@ -165,13 +168,6 @@ impl Problem {
     }
 }
 
-/// The start of some text, short enough to quote.
-pub(crate) fn excerpt(text: &[u8]) -> String {
-    const LENGTH: usize = 60;
-    let start = String::from_utf8_lossy(&text[..text.len().min(LENGTH)]);
-    if text.len() > LENGTH { format!("{start}…") } else { start.into_owned() }
-}
-
 /// A [`ReadError`] that does not know its file yet.
 pub(crate) struct Fault {
     line: Option<u64>,
@@ -190,18 +186,9 @@ impl<E: Into<Problem>> From<E> for Fault {
     }
 }
 
-/// Some text that is none of an option's values.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown {what} {name:?}; use {known}")]
-pub struct UnknownName {
-    what: &'static str,
-    name: String,
-    known: &'static str,
-}
-
-impl UnknownName {
-    /// Says that `name` is no `what`, and which are `known`.
-    pub fn new(what: &'static str, name: &str, known: &'static str) -> Self {
-        Self { what, name: excerpt(name.as_bytes()), known }
-    }
+pub(crate) fn in_file<T>(
+    path: &Path,
+    read: impl FnOnce(&Path) -> Result<T, Fault>,
+) -> Result<T, ReadError> {
+    read(path).map_err(|fault| fault.in_file(path))
 }

@@ -1,5 +1,6 @@
 //! The names of nodes.
 
+use core::fmt::NumBuffer;
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
@@ -69,7 +70,7 @@ impl Labels {
 
 /// The integer that prints as `label`.
 fn integer(label: &str) -> Option<i64> {
-    label.parse().ok().filter(|&value: &i64| itoa::Buffer::new().format(value) == label)
+    label.parse().ok().filter(|&value: &i64| value.format_into(&mut NumBuffer::new()) == label)
 }
 
 /// A label's place in the order.
@@ -121,7 +122,7 @@ impl LabelList {
     pub fn push_integer(&mut self, label: i64) {
         match u32::try_from(label) {
             Ok(key) if key < FIRST_TEXT_KEY => self.keys.push(key),
-            _ => self.push_text(itoa::Buffer::new().format(label)),
+            _ => self.push_text(label.format_into(&mut NumBuffer::new())),
         }
     }
 
@@ -238,7 +239,7 @@ impl LabelPart {
     pub(crate) fn push_integer(&mut self, label: i32) {
         match u32::try_from(label) {
             Ok(key) => self.keys.push(key),
-            Err(_) => self.push_name(itoa::Buffer::new().format(label).as_bytes()),
+            Err(_) => self.push_name(label.format_into(&mut NumBuffer::new()).as_bytes()),
         }
     }
 
@@ -294,7 +295,7 @@ fn label_in(cell: &[u8]) -> Result<&str, Problem> {
 pub(crate) fn id(word: &[u8]) -> Result<String, Problem> {
     let value =
         parse_id(word).ok_or_else(|| Problem::bad_value("a node's id", word, "an integer"))?;
-    Ok(itoa::Buffer::new().format(value).to_owned())
+    Ok(value.to_string())
 }
 
 pub(crate) fn parse_id(word: &[u8]) -> Option<i128> {

@@ -12,12 +12,12 @@ pub struct Layout {
     group: GroupName,
     dim: usize,
     complex: bool,
-    parts: Vec<Part>,
+    parts: Vec<FactorLayout>,
 }
 
 /// The columns of one factor of a product, or else of the whole group.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Part {
+pub(crate) struct FactorLayout {
     pub(crate) family: Family,
     pub(crate) group: GroupName,
     /// Where its block starts on the diagonal.
@@ -72,7 +72,7 @@ impl Layout {
         let mut dim = 0;
         let place = |(family, group): (Family, &GroupName)| {
             dim += group.dim();
-            Part {
+            FactorLayout {
                 family,
                 group: group.clone(),
                 offset: dim - group.dim(),
@@ -126,7 +126,7 @@ impl Layout {
     /// The unit, if the columns are one angle.
     pub fn angle_unit(&self) -> Option<AngleUnit> {
         match self.parts[..] {
-            [Part { family: Family::Angle(unit), .. }] => Some(unit),
+            [FactorLayout { family: Family::Angle(unit), .. }] => Some(unit),
             _ => None,
         }
     }
@@ -136,7 +136,7 @@ impl Layout {
         let parts =
             self.parts.iter().map(|part| (part.family.for_results(&part.group), &part.group));
         let layout = Self::from_parts(&self.group, parts);
-        let is_matrix = |part: &&Part| matches!(part.family, Family::Matrix { .. });
+        let is_matrix = |part: &&FactorLayout| matches!(part.family, Family::Matrix { .. });
         // Two factors cannot both have columns from `m11` on.
         if layout.parts.iter().filter(is_matrix).count() > 1 {
             Self::new(&self.group)
@@ -152,7 +152,7 @@ impl Layout {
 
     /// Writes the cells of one d×d block.
     pub fn encode<T: Field>(&self, block: &[T], row: &mut Row) {
-        for Part { family, group, offset, .. } in &self.parts {
+        for FactorLayout { family, group, offset, .. } in &self.parts {
             family.encode(
                 group,
                 |i, j| block[(offset + i) * self.dim + offset + j].to_field(),
@@ -161,7 +161,7 @@ impl Layout {
         }
     }
 
-    pub(crate) fn parts(&self) -> &[Part] {
+    pub(crate) fn parts(&self) -> &[FactorLayout] {
         &self.parts
     }
 
@@ -191,7 +191,7 @@ impl Layout {
         values: &[f64],
         block: &mut [f64],
     ) -> Result<(), Problem> {
-        let Part { family, group, offset, tabulated } = &self.parts[part];
+        let FactorLayout { family, group, offset, tabulated } = &self.parts[part];
         family.decode(group, tabulated, values, |i, j, entry: c64| {
             let place = (offset + i) * self.dim + offset + j;
             if self.complex {

@@ -15,21 +15,29 @@ mod labels;
 mod layout;
 mod matrix;
 mod number;
+mod options;
+#[cfg(feature = "files")]
+mod output;
 mod packed;
 mod pose_graph;
 mod quaternion;
+mod quoting;
 mod read;
 mod table;
 mod text;
 
 pub use convention::Convention;
 pub use dataset::{Blocks, Dataset, Graph, NodeTable};
-pub use error::{Problem, ReadError, UnknownName};
+pub use error::{Problem, ReadError};
 pub use family::AngleUnit;
 pub use format::Format;
 pub use labels::{LabelList, Labels};
 pub use layout::Layout;
 pub use matrix::{Entry, HermitianMatrix};
+pub use options::ReadOptions;
+#[cfg(feature = "files")]
+pub use output::{Outputs, WriteError};
 pub use pose_graph::G2oFile;
-pub use read::{ReadOptions, read, read_graph, read_matrix, read_nodes, read_table};
+pub use quoting::UnknownName;
+pub use read::{read, read_graph, read_matrix, read_nodes, read_table};
 pub use table::{Fields, Row, write_assignment, write_measurements, write_table};

@@ -7,35 +7,18 @@ use std::time::Instant;
 
 use synch_groups::GroupName;
 
-#[cfg(feature = "colmap")]
-use crate::colmap::read as read_database;
-use crate::error::Fault;
+use crate::error::{Fault, in_file};
 use crate::text::Text;
 use crate::{
-    Convention, Dataset, Fields, Format, Graph, HermitianMatrix, NodeTable, Problem, ReadError,
+    Dataset, Fields, Format, Graph, HermitianMatrix, NodeTable, Problem, ReadError, ReadOptions,
     epipolar, matrix, pose_graph, table,
 };
-
-/// What a file cannot say itself. By default, nothing.
-#[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    /// The group, in place of the one that the file suggests.
-    pub group: Option<GroupName>,
-    /// What an edge measures, in place of what the file or its format says.
-    pub convention: Option<Convention>,
-    /// The kind of file, which is otherwise told from its contents.
-    pub format: Option<Format>,
-    /// The names of a table's columns, for one with no header or with other names.
-    pub columns: Option<Vec<String>>,
-    /// Whether to ignore the file's weights, and so not check them either.
-    pub unit_weights: bool,
-}
 
 /// Reads a file of measurements in any [`Format`]. COLMAP databases need the feature `colmap`.
 pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, ReadError> {
     in_file(path.as_ref(), |path| {
         let start = Instant::now();
-        let mut dataset = Source::open(path, options)?.read(options)?;
+        let mut dataset = OpenFile::open(path, options)?.read(options)?;
         dataset.read_time = start.elapsed();
         options.convention.into_iter().for_each(|convention| dataset.read_as(convention));
         Ok(dataset)
@@ -47,9 +30,9 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, Re
 pub fn read_graph(path: impl AsRef<Path>) -> Result<Graph, ReadError> {
     let options = ReadOptions { unit_weights: true, ..ReadOptions::default() };
     in_file(path.as_ref(), |path| {
-        let dataset = match Source::open(path, &options)? {
-            Source::Text(text, Format::Table) => table::read_graph(text)?,
-            Source::Text(text, Format::MatrixMarket) => {
+        let dataset = match OpenFile::open(path, &options)? {
+            OpenFile::Text(text, Format::Table) => table::read_graph(text)?,
+            OpenFile::Text(text, Format::MatrixMarket) => {
                 matrix::read_pattern(text)?.to_dataset(Some(&GroupName::Sign))?
             }
             source => source.read(&options)?,
@@ -78,19 +61,12 @@ pub fn read_table<T: Send>(
     in_file(path.as_ref(), |path| table::read_fields(Text::new(File::open(path)?)?, markers, parse))
 }
 
-pub(crate) fn in_file<T>(
-    path: &Path,
-    read: impl FnOnce(&Path) -> Result<T, Fault>,
-) -> Result<T, ReadError> {
-    read(path).map_err(|fault| fault.in_file(path))
-}
-
-enum Source<'a> {
+enum OpenFile<'a> {
     Text(Text<'a>, Format),
     Database(&'a Path),
 }
 
-impl<'a> Source<'a> {
+impl<'a> OpenFile<'a> {
     fn open(path: &'a Path, options: &ReadOptions) -> Result<Self, Fault> {
         const SQLITE: &[u8] = b"SQLite format 3\0";
         let (mut file, mut start) = (File::open(path)?, Vec::new());
@@ -106,7 +82,10 @@ impl<'a> Source<'a> {
 
     fn read(self, options: &ReadOptions) -> Result<Dataset, Fault> {
         match self {
-            Self::Database(path) => Ok(read_database(path, options)?),
+            Self::Database(path) => cfg_select! {
+                feature = "colmap" => Ok(crate::colmap::read(path, options)?),
+                _ => Err(Problem::Database(format!("{} needs the feature `colmap`", path.display())).into()),
+            },
             Self::Text(text, Format::G2o | Format::Toro) => pose_graph::read(text, options),
             Self::Text(text, Format::OneDSfm) => epipolar::read(text, options),
             Self::Text(text, Format::MatrixMarket) => {
@@ -118,11 +97,6 @@ impl<'a> Source<'a> {
             Self::Text(text, _) => table::read_edges(text, options),
         }
     }
-}
-
-#[cfg(not(feature = "colmap"))]
-fn read_database(_: &Path, _: &ReadOptions) -> Result<Dataset, Problem> {
-    Err(Problem::Database("the feature `colmap` is off".into()))
 }
 
 /// The contents decide. The name only picks who explains a file that is not recognised.

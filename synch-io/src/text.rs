@@ -6,11 +6,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr_iter, memchr2, memrchr2};
 use rayon::prelude::*;
 
-use crate::error::Fault;
+use crate::error::{Fault, MAX_LINE_BYTES};
 use crate::{Problem, number, packed};
-
-/// The longest line of a text file, in bytes.
-pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
 
 /// How many lines of other text may stand above the data.
 pub(crate) const MAX_PREAMBLE: usize = 1000;

@@ -90,6 +90,11 @@ pub fn set_identity<T: Field>(d: usize, block: &mut [T]) {
     block.iter_mut().step_by(d + 1).for_each(|entry| *entry = T::ONE);
 }
 
+/// The dimension of the group of unitary d×d matrices.
+pub const fn unitary_freedom<T: Field>(d: usize) -> usize {
+    if T::IS_COMPLEX { d * d } else { d * d.saturating_sub(1) / 2 }
+}
+
 /// An orthonormal basis of the skew-Hermitian d×d matrices by its nonzero reals, as `(matrix, place
 /// among the block's reals, value)`.
 pub fn skew_hermitian_terms<T: Field>(d: usize) -> Vec<(usize, usize, f64)> {

@@ -1,21 +1,27 @@
 //! Zeroed working memory.
 
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
 
+use crate::cache::LINE;
+
 /// From this size on, memory is mapped and asked for in huge pages.
 const HUGE_PAGE: usize = 2 << 20;
-const CACHE_LINE: usize = 64;
 
 /// A zeroed array that starts on a cache line.
 ///
 /// Large ones use huge pages: faulting in small pages costs as much as several matrix products.
-pub struct Buffer<T>(Memory<T>, usize);
+pub struct Buffer<T> {
+    memory: Memory,
+    length: usize,
+    entries: PhantomData<T>,
+}
 
-enum Memory<T> {
-    Heap { entries: Vec<T>, skipped: usize },
+enum Memory {
+    Heap { bytes: Vec<u8>, skipped: usize },
     Mapped(MmapMut),
 }
 
@@ -39,10 +45,9 @@ impl<T: Pod> Buffer<T> {
     }
 
     fn on_heap(length: usize) -> Self {
-        let spare = CACHE_LINE / size_of::<T>();
-        let entries: Vec<T> = bytemuck::zeroed_vec(length + spare);
-        let skipped = entries.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
-        Self(Memory::Heap { entries, skipped }, length)
+        let bytes = vec![0; length * size_of::<T>() + LINE];
+        let skipped = bytes.as_ptr().addr().wrapping_neg() % LINE;
+        Self { memory: Memory::Heap { bytes, skipped }, length, entries: PhantomData }
     }
 
     fn mapped(length: usize) -> Option<Self> {
@@ -51,7 +56,7 @@ impl<T: Pod> Buffer<T> {
         // Only a hint: small pages work too.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);
-        Some(Self(Memory::Mapped(map), length))
+        Some(Self { memory: Memory::Mapped(map), length, entries: PhantomData })
     }
 }
 
@@ -60,20 +65,22 @@ impl<T: Pod> Deref for Buffer<T> {
 
     #[inline]
     fn deref(&self) -> &[T] {
-        match &self.0 {
-            Memory::Heap { entries, skipped } => &entries[*skipped..][..self.1],
-            Memory::Mapped(map) => bytemuck::cast_slice(&map[..self.1 * size_of::<T>()]),
-        }
+        let bytes = match &self.memory {
+            Memory::Heap { bytes, skipped } => &bytes[*skipped..],
+            Memory::Mapped(map) => map,
+        };
+        bytemuck::cast_slice(&bytes[..self.length * size_of::<T>()])
     }
 }
 
 impl<T: Pod> DerefMut for Buffer<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
-        match &mut self.0 {
-            Memory::Heap { entries, skipped } => &mut entries[*skipped..][..self.1],
-            Memory::Mapped(map) => bytemuck::cast_slice_mut(&mut map[..self.1 * size_of::<T>()]),
-        }
+        let bytes = match &mut self.memory {
+            Memory::Heap { bytes, skipped } => &mut bytes[*skipped..],
+            Memory::Mapped(map) => map,
+        };
+        bytemuck::cast_slice_mut(&mut bytes[..self.length * size_of::<T>()])
     }
 }
 

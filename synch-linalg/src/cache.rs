@@ -5,13 +5,19 @@ pub(crate) const CACHED_BYTES: usize = 1 << 19;
 /// Edges by which fetching runs ahead of use.
 pub(crate) const AHEAD: usize = 24;
 
-/// Asks for both ends of block `index`, among blocks of `length` entries. Any index will do.
+/// Bytes in a cache line.
+pub(crate) const LINE: usize = 64;
+
+/// Asks for block `index`, among blocks of `length` entries. Any index will do.
 #[inline(always)]
 pub(crate) fn prefetch<T>(blocks: &[T], length: usize, index: usize) {
-    let first = blocks.as_ptr().wrapping_add(index * length);
-    fetch_line(first.cast());
-    if length * size_of::<T>() > 16 {
-        fetch_line(first.wrapping_add(length).cast::<i8>().wrapping_sub(1));
+    let first = blocks.as_ptr().wrapping_add(index * length).cast::<i8>();
+    let bytes = length * size_of::<T>();
+    (0..bytes.min(4 * LINE))
+        .step_by(LINE)
+        .for_each(|offset| fetch_line(first.wrapping_add(offset)));
+    if bytes > 16 {
+        fetch_line(first.wrapping_add(bytes - 1));
     }
 }
 

@@ -20,15 +20,7 @@ impl Components {
             }
             count -= usize::from(sets.join(ends));
         }
-        let mut parent = sets.parent;
-        // A parent precedes its children, so it already holds its label when they are reached.
-        let mut next = 0;
-        for node in 0..nodes {
-            let above = parent[node] as usize;
-            parent[node] = if above == node { next } else { parent[above] };
-            next += u32::from(above == node);
-        }
-        Self { labels: parent, count }
+        sets.into_components()
     }
 
     /// The number of components.
@@ -84,6 +76,19 @@ impl DisjointSets {
         let (i, j) = (root(&mut self.parent, i), root(&mut self.parent, j));
         self.parent[i.max(j) as usize] = i.min(j);
         i != j
+    }
+
+    /// The sets, numbered.
+    pub fn into_components(self) -> Components {
+        let mut labels = self.parent;
+        // A parent precedes its children, so it already holds its label when they are reached.
+        let mut count = 0;
+        for node in 0..labels.len() {
+            let parent = labels[node] as usize;
+            labels[node] = if parent == node { count } else { labels[parent] };
+            count += u32::from(parent == node);
+        }
+        Components { labels, count: count as usize }
     }
 }
 

@@ -8,17 +8,19 @@ use num_traits::NumAssign;
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
-use crate::cholesky::Supernodal;
-use crate::dense::Decompositions;
-
 /// A complex number of two `f64`.
 #[allow(non_camel_case_types)]
 pub type c64 = num_complex::Complex<f64>;
 
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for f64 {}
+    impl Sealed for super::c64 {}
+}
+
 /// The scalars of an embedding: `f64` or [`c64`]. Sealed.
 pub trait Field:
-    Decompositions
-    + Supernodal
+    sealed::Sealed
     + bytemuck::Pod
     + Debug
     + Display

@@ -68,8 +68,8 @@ impl Forest {
                 false => block::adjoint_mul([d; 3], ratio(edge as usize), parent, &mut product),
             }
             let factor = (d as f64 / block::norm_squared(&product).max(1e-300)).sqrt();
-            let own = block::at_mut(&mut blocks, d * d, child as usize);
-            own.iter_mut().zip(&product).for_each(|(own, &entry)| *own = entry * factor);
+            let element = block::at_mut(&mut blocks, d * d, child as usize);
+            element.iter_mut().zip(&product).for_each(|(element, &entry)| *element = entry * factor);
         });
         blocks
     }

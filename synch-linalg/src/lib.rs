@@ -3,30 +3,37 @@
 //! A *block* is a small matrix stored by rows in a slice; many blocks lie end to end.
 
 pub mod block;
+mod buckets;
 mod buffer;
 mod cache;
 mod cholesky;
 mod components;
 pub mod dense;
+mod edge_sums;
 pub mod eigen;
 mod field;
 mod forest;
-mod graph;
 mod laplacian;
 mod matrix;
 pub mod parallel;
 mod polar;
+mod route;
 mod shared;
+pub mod tall;
+mod topology;
+mod tuning;
 pub mod vector;
 
+pub use buckets::Buckets;
 pub use buffer::Buffer;
-pub use cholesky::{Cholesky, Elimination};
+pub use cholesky::Cholesky;
 pub use components::{Components, DisjointSets};
 pub use faer;
 pub use field::{Field, c64};
 pub use forest::Forest;
-pub use graph::{Graph, Levels, Route};
-pub use laplacian::{InverseDiagonal, Network, Wiring};
-pub use matrix::{BlockMatrix, Precision, Scratch, residuals};
+pub use laplacian::{InverseDiagonal, LaplacianSolver, Network, Wiring};
+pub use matrix::{BlockMatrix, Scratch, residuals};
 pub use polar::{nearest_rotation, nearest_rotations, polar_factor, polar_factors};
 pub use shared::Shared;
+pub use topology::{Levels, Topology};
+pub use tuning::{Precision, Route, Tuning};

@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::field::with_field;
 use crate::parallel::{self, LIGHT_PIECE};
-use crate::{Field, block, vectorised, with_size};
+use crate::{Field, block, dense, vectorised, with_size};
 
 /// Independent partial results, so that a loop is not bound by the latency of one.
 const LANES: usize = 32;
@@ -129,7 +129,7 @@ fn multiply_piece<T: Field, const D: usize, const K: usize>(
     {
         if D == 0 && d * k > 16 {
             y.fill(T::ZERO);
-            T::add_product([d, d, k], 1.0, a, adjoint, x, y);
+            dense::add_product([d, d, k], 1.0, a, adjoint, x, y);
         } else if adjoint {
             block::adjoint_mul([d, d, k], a, x, y);
         } else {

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Generator;
-use synch_linalg::eigen::{Eigensolver, Operator, Search, top_eigenspace};
-use synch_linalg::{BlockMatrix, Elimination, Field, Graph, Precision, Scratch, block, c64, dense};
+use synch_linalg::eigen::{Eigensolver, Operator};
+use synch_linalg::{
+    BlockMatrix, Field, Precision, Route, Scratch, Topology, Tuning, block, c64, dense, tall,
+};
 
 fn gaussian<T: Field>(count: usize, rng: &mut Generator) -> Vec<T> {
     (0..count).map(|_| T::standard_normal(rng)).collect()
@@ -34,7 +36,7 @@ fn random_matrix<T: Field>(
         whole[row * size + column] += entry * weights[edge];
         whole[column * size + row] += entry.conjugate() * weights[edge];
     }
-    let graph = Arc::new(Graph::new(nodes, ends.into()));
+    let graph = Arc::new(Topology::new(nodes, ends.into(), Tuning::default()));
     (BlockMatrix::new(graph, d, blocks.into(), Some(weights.into()), 4.0), whole)
 }
 
@@ -81,13 +83,13 @@ fn products_match_the_dense_matrix() {
 }
 
 #[test]
-fn rough_products_match_exact_ones_where_the_vectors_outgrow_the_caches() {
+fn low_precision_products_match_exact_ones_where_the_vectors_outgrow_the_caches() {
     fn check<T: Field>(d: usize, nodes: u32, edges: usize) {
         let rng = &mut Generator::seed_from_u64(4);
         let ends = (0..edges).map(|_| [(); 2].map(|()| rng.random_range(0..nodes)));
         let ends: Vec<[u32; 2]> = ends.filter(|[i, j]| i != j).collect();
         let blocks = gaussian::<T>(ends.len() * d * d, rng);
-        let graph = Arc::new(Graph::new(nodes as usize, ends.into()));
+        let graph = Arc::new(Topology::new(nodes as usize, ends.into(), Tuning::default()));
         let matrix = BlockMatrix::new(graph, d, blocks.into(), None, 4.0);
         let x = gaussian::<T>(nodes as usize * d * d, rng);
         let (mut expected, mut y) = (x.clone(), x.clone());
@@ -103,11 +105,12 @@ fn rough_products_match_exact_ones_where_the_vectors_outgrow_the_caches() {
 }
 
 #[test]
-fn a_rough_product_owns_up_to_the_error_of_a_hub() {
+fn a_low_precision_product_owns_up_to_the_error_of_a_hub() {
     let leaves = 200_000;
-    let graph = Graph::new(
+    let graph = Topology::new(
         leaves + 1,
         (1..=leaves as u32).map(|leaf| [0, leaf]).collect::<Vec<_>>().into(),
+        Tuning::default(),
     );
     let rng = &mut Generator::seed_from_u64(5);
     let blocks: Vec<f64> = (0..leaves).map(|_| rng.random_range(0.5..1.0)).collect();
@@ -133,14 +136,13 @@ fn check_factors<T: Field>() {
         [(1, 2, 2), (1, 60, 30), (2, 40, 50), (3, 40, 20), (4, 9, 9), (6, 20, 9), (3, 90, 3000)]
     {
         let (matrix, whole) = random_matrix::<T>(nodes, extra, d, &mut rng);
-        let elimination = Elimination::new(nodes, matrix.graph().ends(), None).unwrap();
         let top = dense::eigen(nodes * d, &whole).unwrap().values[0];
         let diagonal = |value: f64| -> Vec<T> {
             block::identities::<T>(d, nodes).iter().map(|&one| one * value).collect()
         };
-        assert!(matrix.factorise(&elimination, &diagonal(top * (1.0 - 1e-9))).is_none());
-        assert!(matrix.factorise(&elimination, &diagonal(top * (1.0 + 1e-9))).is_some());
-        let factor = matrix.factorise(&elimination, &diagonal(2.0 * top)).unwrap();
+        assert!(matrix.factorise(&diagonal(top * (1.0 - 1e-9))).is_none());
+        assert!(matrix.factorise(&diagonal(top * (1.0 + 1e-9))).is_some());
+        let factor = matrix.factorise(&diagonal(2.0 * top)).unwrap();
         for columns in [1, d, 5] {
             let right = gaussian::<T>(nodes * d * columns, &mut rng);
             let mut x = right.clone();
@@ -159,6 +161,50 @@ fn check_factors<T: Field>() {
 fn cholesky_succeeds_just_above_the_top_eigenvalue_and_solves() {
     check_factors::<f64>();
     check_factors::<c64>();
+}
+
+#[test]
+fn a_laplacian_factor_is_exact_or_else_within_a_small_factor_in_every_mode() {
+    let rng = &mut Generator::seed_from_u64(6);
+    for (nodes, extra, spread) in
+        [(2, 0, 1.0), (80, 0, 1e-6), (120, 300, 1.0), (120, 300, 1e-6), (90, 6000, 0.1)]
+    {
+        let ends = random_matrix::<f64>(nodes, extra, 1, rng).0.graph().ends().to_vec();
+        let weights: Vec<f64> = ends.iter().map(|_| f64::powf(spread, rng.random())).collect();
+        let mut laplacian = vec![0.0; nodes * nodes];
+        for (ends, weight) in ends.iter().zip(&weights) {
+            let [i, j] = ends.map(|end| end as usize);
+            for (row, column, sign) in [(i, i, 1.0), (j, j, 1.0), (i, j, -1.0), (j, i, -1.0)] {
+                laplacian[row * nodes + column] += sign * weight;
+            }
+        }
+        let eigen = dense::eigen(nodes, &laplacian).unwrap();
+        // `L = R·Rᵀ`, so `RᵀL⁺R` is the identity.
+        let rank = nodes - 1;
+        let root: Vec<f64> = (0..nodes * rank)
+            .map(|k| eigen.vectors[k / rank * nodes + k % rank] * eigen.values[k % rank].sqrt())
+            .collect();
+        for route in [Route::ExactFactor, Route::ApproximateFactor] {
+            let graph =
+                Arc::new(Topology::new(nodes, ends.clone().into(), Tuning::on_route(route)));
+            let matrix = BlockMatrix::new(
+                graph,
+                1,
+                vec![1.0; ends.len()].into(),
+                Some(weights.clone().into()),
+                1.0,
+            );
+            let mut solved = root.clone();
+            matrix.laplacian(0.0).unwrap().precondition(rank, &mut solved, 0.0);
+            let ratios =
+                dense::eigen(rank, &tall::inner_products(rank, &root, &solved)).unwrap().values;
+            let most = if route == Route::ExactFactor || extra == 0 { 1.0 + 1e-4 } else { 3.0 };
+            assert!(
+                ratios[0] < most && ratios[rank - 1] > 1.0 / most,
+                "{route:?} {nodes} {ratios:?}"
+            );
+        }
+    }
 }
 
 struct Dense<T>(usize, Vec<T>);
@@ -181,9 +227,9 @@ fn check_eigenspace<T: Field>(values: &[f64], count: usize, rng: &mut Generator)
         basis.iter().enumerate().map(|(k, &entry)| entry * values[k % size]).collect();
     let mut matrix = Dense(size, scaled.clone());
     block::mul_adjoint([size; 3], &scaled, &basis, &mut matrix.1);
-    let found =
-        top_eigenspace(&mut matrix, Search::new(count), &mut |_, _| ControlFlow::Continue(()))
-            .unwrap();
+    let found = Eigensolver::new(&matrix, count, None, &Tuning::default())
+        .run(&mut matrix, 1e-10, 10_000, &mut |_, _| ControlFlow::Continue(()))
+        .unwrap();
     assert!(found.converged, "{values:?} {count}");
     for (found, expected) in found.values.iter().zip(values) {
         assert!((found - expected).abs() < 1e-10, "{values:?} {count}");
@@ -238,7 +284,7 @@ fn no_shape_of_spectrum_misleads_the_polynomials() {
     fn check<T: Field>(name: &str, top: &[f64], others: &[f64]) {
         let bulk = (0..2000).map(|k| (f64::from(k) * 0.1).cos() * (f64::from(k) * 0.37).cos());
         let mut matrix = Diagonal(top.iter().chain(others).copied().chain(bulk).collect());
-        let mut solver = Eigensolver::<T>::new(&matrix, top.len(), None);
+        let mut solver = Eigensolver::<T>::new(&matrix, top.len(), None, &Tuning::default());
         for tolerance in [1e-6, 1e-11] {
             let go_on = &mut |_, _| ControlFlow::Continue(());
             let found = solver.run(&mut matrix, tolerance, 2000, go_on).unwrap();

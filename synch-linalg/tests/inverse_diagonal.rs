@@ -2,7 +2,7 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use synch_linalg::{Graph, InverseDiagonal, dense};
+use synch_linalg::{InverseDiagonal, Topology, Tuning, dense};
 
 fn invert(
     nodes: u32,
@@ -11,8 +11,12 @@ fn invert(
     fixed: &[u32],
 ) -> InverseDiagonal {
     let fixed: Vec<bool> = (0..nodes).map(|node| fixed.contains(&node)).collect();
-    InverseDiagonal::new(&Graph::new(nodes as usize, ends.to_vec().into()), weights, &fixed)
-        .unwrap()
+    InverseDiagonal::new(
+        &Topology::new(nodes as usize, ends.to_vec().into(), Tuning::default()),
+        weights,
+        &fixed,
+    )
+    .unwrap()
 }
 
 #[test]

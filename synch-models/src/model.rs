@@ -7,7 +7,7 @@ use synch_linalg::{block, with_size};
 use synch_traits::limits::check_group;
 use synch_traits::{Assignment, CompactGroup, Error, Field, Measurements};
 
-use crate::stream::Part;
+use crate::stream::Purpose;
 use crate::{Graph, Noise};
 
 /// The most memory that one drawn instance may take: 64 GiB.
@@ -64,7 +64,7 @@ impl<G: CompactGroup> Model<G> {
         self.check()?;
         let (group, nodes) = (&self.group, self.graph.nodes());
         let edges = self.graph.sample(seed)?;
-        let truth = Assignment::random(group.clone(), nodes, &mut Part::Truth.stream(seed, 0));
+        let truth = Assignment::random(group.clone(), nodes, &mut Purpose::Truth.stream(seed, 0));
         let length = group.dim().pow(2);
         let mut blocks = zeroed(edges.len() * length)?;
         let tile_edges = TILE_ENTRIES.div_ceil(length);
@@ -74,8 +74,9 @@ impl<G: CompactGroup> Model<G> {
             .enumerate()
             .flat_map_iter(|(tile, (blocks, edges))| {
                 write_ratios(group.dim(), truth.blocks(), edges, blocks);
-                self.noise.perturb(group, blocks, Part::Noise.stream(seed, tile));
-                let outliers = self.noise.corrupt(group, blocks, Part::Outliers.stream(seed, tile));
+                self.noise.perturb(group, blocks, Purpose::Noise.stream(seed, tile));
+                let outliers =
+                    self.noise.corrupt(group, blocks, Purpose::Outliers.stream(seed, tile));
                 outliers.into_iter().map(move |edge| tile * tile_edges + edge)
             })
             .collect();

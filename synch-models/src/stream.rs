@@ -13,14 +13,14 @@ pub(crate) fn derive_seed(seed: u64, path: &[u64]) -> u64 {
 
 /// The independent parts of an instance.
 #[derive(Clone, Copy)]
-pub(crate) enum Part {
+pub(crate) enum Purpose {
     Graph,
     Truth,
     Noise,
     Outliers,
 }
 
-impl Part {
+impl Purpose {
     pub(crate) fn stream(self, seed: u64, tile: usize) -> Stream {
         Stream::seed_from_u64(derive_seed(seed, &[self as u64, tile as u64]))
     }

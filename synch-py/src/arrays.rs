@@ -4,9 +4,9 @@
 
 use std::any::Any;
 
+use groupsynch::Shared;
 use groupsynch::c64;
 use groupsynch::io::Blocks;
-use groupsynch::linalg::Shared;
 use numpy::ndarray::ArrayView1;
 use numpy::{Element, PyArray1, PyArrayMethods};
 use pyo3::prelude::*;

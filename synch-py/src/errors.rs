@@ -5,8 +5,7 @@ use std::io;
 use std::str::FromStr;
 
 use groupsynch::Error;
-use groupsynch::cli::Failure;
-use groupsynch::io::{Problem, ReadError};
+use groupsynch::io::{Problem, ReadError, WriteError};
 use groupsynch::solve::SolveError;
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyValueError};
 use pyo3::prelude::*;
@@ -36,9 +35,8 @@ pub(crate) fn unreadable(error: ReadError) -> PyErr {
     }
 }
 
-pub(crate) fn unwritable(failure: Failure) -> PyErr {
-    let message = failure.message().to_owned();
-    if failure.is_usage() { refused(message) } else { PyOSError::new_err(message) }
+pub(crate) fn unwritable(error: WriteError) -> PyErr {
+    if error.is_usage() { refused(error) } else { PyOSError::new_err(error.to_string()) }
 }
 
 pub(crate) fn parse<T: FromStr<Err: Display>>(name: &str) -> PyResult<T> {

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use groupsynch::Shared;
 use groupsynch::groups::GroupName;
 use groupsynch::io::{
     self, Blocks, Convention, Dataset, Entry, Format, HermitianMatrix, Labels, Layout, Problem,
     ReadOptions,
 };
-use groupsynch::linalg::Shared;
 use groupsynch::{CompactGroup, Measurements, c64};
 use numpy::PyArray1;
 use pyo3::prelude::*;
@@ -16,7 +16,7 @@ use pyo3::types::PyDict;
 
 use crate::arrays::{borrow, borrow_blocks, lend, lend_blocks};
 use crate::errors::{parse, parse_optional, refused, unreadable};
-use crate::labels::{self, Column};
+use crate::labels::{self, LabelColumn};
 use crate::runtime;
 
 /// A group's own name, the size of its matrices, and whether they are complex.
@@ -97,10 +97,10 @@ pub(crate) struct Input {
 
 #[derive(Clone)]
 enum Source {
-    Edges(Column, Column, Blocks),
+    Edges(LabelColumn, LabelColumn, Blocks),
     Matrix(Matrix),
     /// All but its labels, which are still to be checked.
-    Numbered(Column, Box<Dataset>),
+    Numbered(LabelColumn, Box<Dataset>),
 }
 
 /// What Python's `Dataset` knows of its file.
@@ -128,7 +128,10 @@ impl Input {
         j: &Bound<'_, PyAny>,
         x: &Bound<'_, PyAny>,
     ) -> PyResult<Self> {
-        Self::new(meaning, Source::Edges(Column::new(i)?, Column::new(j)?, borrow_blocks(x)?))
+        Self::new(
+            meaning,
+            Source::Edges(LabelColumn::new(i)?, LabelColumn::new(j)?, borrow_blocks(x)?),
+        )
     }
 
     #[staticmethod]
@@ -157,7 +160,7 @@ impl Input {
             dataset.read_time = Duration::try_from_secs_f64(origin.seconds).map_err(refused)?;
             (dataset.notes, dataset.warnings) = (origin.notes, origin.warnings);
         }
-        let source = Source::Numbered(Column::new(nodes)?, Box::new(dataset));
+        let source = Source::Numbered(LabelColumn::new(nodes)?, Box::new(dataset));
         Ok(Self { path, ..Self::new(meaning, source)? })
     }
 }

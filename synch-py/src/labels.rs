@@ -3,22 +3,22 @@
 use groupsynch::Error;
 use groupsynch::io::{LabelList, Labels};
 use groupsynch::limits::MAX_NODES;
-use groupsynch::linalg::{Buffer, Shared, parallel};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
+use synch_linalg::{Buffer, Shared, parallel};
 
 use crate::arrays::borrow;
 
 /// Labels from an array of `int64` or `int32`, or a list of `str`.
 #[derive(Clone)]
-pub(crate) enum Column {
+pub(crate) enum LabelColumn {
     Long(Shared<i64>),
     Short(Shared<i32>),
     Text(Shared<String>),
 }
 
-impl Column {
+impl LabelColumn {
     pub(crate) fn new(labels: &Bound<'_, PyAny>) -> PyResult<Self> {
         if labels.is_instance_of::<PyList>() {
             Ok(Self::Text(labels.extract::<Vec<String>>()?.into()))
@@ -62,11 +62,14 @@ impl Column {
 }
 
 /// The distinct labels, and each edge's ends as places among them.
-pub(crate) fn number(i: &Column, j: &Column) -> Result<(Labels, Shared<[u32; 2]>), Error> {
+pub(crate) fn number(
+    i: &LabelColumn,
+    j: &LabelColumn,
+) -> Result<(Labels, Shared<[u32; 2]>), Error> {
     Error::check_size("labels in j", j.len(), i.len())?;
     let numbered = match (i, j) {
-        (Column::Long(i), Column::Long(j)) => already_numbered(i, j),
-        (Column::Short(i), Column::Short(j)) => already_numbered(i, j),
+        (LabelColumn::Long(i), LabelColumn::Long(j)) => already_numbered(i, j),
+        (LabelColumn::Short(i), LabelColumn::Short(j)) => already_numbered(i, j),
         _ => None,
     };
     if let Some(numbered) = numbered {
@@ -85,7 +88,7 @@ fn already_numbered<T: Copy + Into<i64> + Sync>(
 ) -> Option<(Labels, Shared<[u32; 2]>)> {
     let mut edges = Buffer::<[u32; 2]>::try_zeros(i.len())?;
     let largest = parallel::map_items(&mut edges, 1, |first, edges| {
-        groupsynch::linalg::vectorised!({
+        synch_linalg::vectorised!({
             let mut largest = 0;
             for ((edge, &i), &j) in edges.iter_mut().zip(&i[first..]).zip(&j[first..]) {
                 let (i, j): (i64, i64) = (i.into(), j.into());

@@ -19,7 +19,7 @@ use crate::runtime;
 
 /// What a model has beyond its `n`, `p` and `σ`.
 #[derive(FromPyObject)]
-pub(crate) struct Variant<'py> {
+pub(crate) struct VariantName<'py> {
     pub(crate) group: String,
     /// A kind of graph, or a number of nodes and the ends of the edges.
     graph: Bound<'py, PyAny>,
@@ -28,7 +28,7 @@ pub(crate) struct Variant<'py> {
     pub(crate) seed: u64,
 }
 
-impl Variant<'_> {
+impl VariantName<'_> {
     pub(crate) fn graphs(&self) -> PyResult<Graphs> {
         if let Ok(kind) = self.graph.extract() {
             return parse(kind).map(Graphs::Kind);
@@ -63,7 +63,7 @@ pub(crate) fn read_graph(
 #[pyfunction]
 pub(crate) fn simulate<'py>(
     py: Python<'py>,
-    variant: Variant<'py>,
+    variant: VariantName<'py>,
     setting: Setting,
     threads: Option<usize>,
 ) -> PyResult<Bound<'py, PyDict>> {
@@ -101,7 +101,7 @@ fn describe(py: Python<'_>, report: &Report) -> PyResult<Bounds> {
 #[pyfunction]
 pub(crate) fn bound_model(
     py: Python<'_>,
-    variant: Variant<'_>,
+    variant: VariantName<'_>,
     setting: Setting,
     threads: Option<usize>,
 ) -> PyResult<Bounds> {

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use groupsynch::cli::MAX_THREADS;
+use groupsynch::limits::MAX_THREADS;
 use groupsynch::models::Monitor;
 use groupsynch::{Error, Observer, Step};
 use pyo3::exceptions::PyRuntimeError;
@@ -91,7 +91,7 @@ pub(crate) fn run_sized<R: Send + 'static>(
         Ok(())
     });
     let pool = builder.build().map_err(no_threads)?;
-    let job = Job::start(&pool, Place::Working(Mutex::new(Instant::now())), work);
+    let job = Call::start(&pool, Place::Working(Mutex::new(Instant::now())), work);
     // With its pool gone, the worker returns once the job is done.
     drop(pool);
     py.detach(|| worker.map(|worker| worker.run()));
@@ -106,7 +106,7 @@ pub(crate) fn run<R: Send + 'static>(
     work: impl FnOnce(&Caller) -> PyResult<R> + Send + 'static,
 ) -> PyResult<R> {
     let pool = shared_pool(py, threads)?;
-    let job = Job::wait_for(py, &pool, work);
+    let job = Call::wait_for(py, &pool, work);
     if job.exception.get().is_some() {
         // Later calls must not queue behind the work that was left.
         lock(&SHARED_POOL).take_if(|shared| Arc::ptr_eq(&shared.pool, &pool));
@@ -120,15 +120,15 @@ pub(crate) fn run_apart<R: Send + 'static>(
     threads: Option<usize>,
     work: impl FnOnce(&Caller) -> PyResult<R> + Send + 'static,
 ) -> PyResult<R> {
-    Job::wait_for(py, &new_pool(threads)?, work).finish(py)
+    Call::wait_for(py, &new_pool(threads)?, work).finish(py)
 }
 
-struct Job<R> {
+struct Call<R> {
     result: Receiver<std::thread::Result<PyResult<R>>>,
     exception: Arc<OnceLock<PyErr>>,
 }
 
-impl<R: Send + 'static> Job<R> {
+impl<R: Send + 'static> Call<R> {
     fn start(
         pool: &ThreadPool,
         place: Place,

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use groupsynch::cli::SolutionFiles;
 use groupsynch::groups::{GroupName, NamedGroup};
 use groupsynch::io::{Blocks, Convention, Dataset, Labels, NodeTable, read_nodes};
 use groupsynch::models::Monitor;
+use groupsynch::solve::SolutionFiles;
 use groupsynch::solve::{self as pipeline, Options, Solution};
 use groupsynch::{AnyGroup, Assignment, Components, Error, Field, Method};
 use numpy::PyArray1;
@@ -121,13 +121,13 @@ pub(crate) fn solve<'py>(
         if !caller.should_stop() {
             files.write(&solution, &source, g2o, outputs).map_err(unwritable)?;
         }
-        Ok(Outcome::new(solution, inspect))
+        Ok(Answer::new(solution, inspect))
     })?;
     outcome.into_python(py)
 }
 
 /// What Python keeps of a [`Solution`].
-struct Outcome {
+struct Answer {
     report: Value,
     labels: Labels,
     elements: Blocks,
@@ -138,7 +138,7 @@ struct Outcome {
     residuals: Option<Vec<f64>>,
 }
 
-impl Outcome {
+impl Answer {
     fn new(solution: Solution, inspect: bool) -> Self {
         let inspection = inspect.then(|| solution.inspect());
         let report = match &inspection {

@@ -5,10 +5,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use groupsynch::cli::StudyFiles;
 use groupsynch::groups::{GroupName, NamedGroup};
 use groupsynch::io::{Blocks, Dataset};
 use groupsynch::models::{Design, Monitor, Record, Study, Summary, Trial};
+use groupsynch::study::StudyFiles;
 use groupsynch::study::read_records;
 use groupsynch::{AnyGroup, Error, Field, Measurements, Method};
 use pyo3::exceptions::PyException;
@@ -18,7 +18,7 @@ use pythonize::pythonize;
 use crate::arrays::borrow_blocks;
 use crate::errors::{failed, parse, parse_optional, refused, unwritable};
 use crate::input;
-use crate::models::Variant;
+use crate::models::VariantName;
 use crate::runtime::{self, Caller};
 use crate::solve::to_assignment;
 
@@ -49,7 +49,7 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(variant: &Variant<'_>, methods: Methods<'_>, grid: Design) -> PyResult<Self> {
+    fn new(variant: &VariantName<'_>, methods: Methods<'_>, grid: Design) -> PyResult<Self> {
         let contender = |(name, method): (String, Bound<'_, PyAny>)| match method.extract() {
             Ok(spelling) => {
                 let method: Method = parse(spelling)?;
@@ -150,7 +150,7 @@ pub(crate) fn open_study(
 #[pyfunction]
 pub(crate) fn plan_study(
     py: Python<'_>,
-    variant: Variant<'_>,
+    variant: VariantName<'_>,
     methods: Methods<'_>,
     grid: (Vec<usize>, Vec<f64>, Vec<f64>, usize),
     shard: Option<&str>,
@@ -173,7 +173,7 @@ pub(crate) fn plan_study(
 #[pyfunction]
 pub(crate) fn run_trials(
     py: Python<'_>,
-    variant: Variant<'_>,
+    variant: VariantName<'_>,
     methods: Methods<'_>,
     trials: Vec<TrialFields>,
     threads: Option<usize>,

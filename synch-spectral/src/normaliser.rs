@@ -1,8 +1,6 @@
 //! The block diagonal matrix `D` by which `X` is normalised.
 
-use synch_linalg::{
-    BlockMatrix, Cholesky, Elimination, Field, block, dense, parallel, vector, with_size,
-};
+use synch_linalg::{BlockMatrix, Cholesky, Field, block, dense, parallel, vector, with_size};
 
 /// The share of its mean eigenvalue added to a block of `D`, so that none is singular.
 const FLOOR: f64 = 1e-12;
@@ -21,12 +19,17 @@ pub struct Normaliser<T> {
 
 impl<T: Field> Normaliser<T> {
     /// `D_j = Σ w(X_jk X_jkᴴ)^½`.
+    #[inline(never)]
     pub fn new(matrix: &BlockMatrix<T>) -> Self {
         let (d, mut blocks) = (matrix.dim(), matrix.absolute_degrees());
-        for (own, degree) in blocks.chunks_exact_mut(d * d).zip(matrix.degrees()) {
-            let mean = block::trace(d, own) / d as f64;
+        for (entries, degree) in blocks.chunks_exact_mut(d * d).zip(matrix.degrees()) {
+            let mean = block::trace(d, entries) / d as f64;
             let empty = mean <= 1e-100 * degree * matrix.entry_scale();
-            block::shift(d, if empty { degree * matrix.entry_scale() } else { FLOOR * mean }, own);
+            block::shift(
+                d,
+                if empty { degree * matrix.entry_scale() } else { FLOOR * mean },
+                entries,
+            );
         }
         Self::of_blocks(d, blocks)
     }
@@ -40,12 +43,13 @@ impl<T: Field> Normaliser<T> {
 
     pub(crate) fn largest_eigenvalue(&self) -> f64 {
         let (d, mut largest) = (self.dim, 0.0);
-        for own in self.blocks.chunks_exact(d * d) {
-            let row_sums =
-                own.chunks_exact(d).map(|row| row.iter().map(|entry| entry.modulus()).sum::<f64>());
+        for entries in self.blocks.chunks_exact(d * d) {
+            let row_sums = entries
+                .chunks_exact(d)
+                .map(|row| row.iter().map(|entry| entry.modulus()).sum::<f64>());
             if row_sums.fold(0.0, f64::max) > largest * (1.0 + FLOOR) {
                 largest =
-                    dense::eigen(d, own).map_or(largest, |eigen| eigen.values[0].max(largest));
+                    dense::eigen(d, entries).map_or(largest, |eigen| eigen.values[0].max(largest));
             }
         }
         largest
@@ -56,16 +60,16 @@ impl<T: Field> Normaliser<T> {
         let pieces = parallel::map_items(&mut inverse_roots, dim * dim, |first, roots| {
             let (mut spoiled, mut worst) = (vec![T::ZERO; dim * dim], 0.0);
             with_size!(dim => {
-                for (own, root) in blocks[first * dim * dim..].chunks_exact(dim * dim).zip(roots.chunks_exact_mut(dim * dim)) {
+                for (entries, root) in blocks[first * dim * dim..].chunks_exact(dim * dim).zip(roots.chunks_exact_mut(dim * dim)) {
                     // Rounding can leave a nearly singular block indefinite.
                     for lift in [0.0, 1e-9, 1.0] {
-                        spoiled[..dim * dim].copy_from_slice(own);
-                        block::shift(dim, lift * block::trace(dim, own), &mut spoiled);
+                        spoiled[..dim * dim].copy_from_slice(entries);
+                        block::shift(dim, lift * block::trace(dim, entries), &mut spoiled);
                         if block::inverse_root(dim, &mut spoiled, root).is_some() {
                             break;
                         }
                     }
-                    worst = f64::max(worst, block::trace(dim, own) * block::norm_squared(root));
+                    worst = f64::max(worst, block::trace(dim, entries) * block::norm_squared(root));
                 }
             });
             worst / (dim * dim) as f64
@@ -95,17 +99,12 @@ impl<T: Field> Normaliser<T> {
     }
 
     /// Factorises `(1 + shift)·D − X` for a shift of `extra` and a tiny amount.
-    pub fn factorise<'a>(
-        &self,
-        matrix: &BlockMatrix<T>,
-        elimination: &'a Elimination,
-        extra: f64,
-    ) -> Option<Cholesky<'a, T>> {
+    pub fn factorise<'a>(&self, matrix: &'a BlockMatrix<T>, extra: f64) -> Option<Cholesky<'a, T>> {
         // Rounding is not why a factor below `D − X` fails.
         SHIFTS[..if extra < 0.0 { 1 } else { 2 }].iter().find_map(|shift| {
             let diagonal: Vec<T> =
                 self.blocks.iter().map(|&entry| entry * (1.0 + extra + shift)).collect();
-            matrix.factorise(elimination, &diagonal)
+            matrix.factorise(&diagonal)
         })
     }
 }

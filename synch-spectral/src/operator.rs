@@ -1,111 +1,128 @@
 //! The matrix whose top eigenvectors the spectral estimator rounds, with its preconditioner.
 
-use synch_linalg::eigen::Operator;
-use synch_linalg::{BlockMatrix, Buffer, Cholesky, Elimination, Field, Precision, Scratch, vector};
-use synch_traits::Error;
+use synch_engine::{Gauge, Preconditioner, Problem, multilevel_start};
+use synch_linalg::eigen::{Eigenspace, Operator};
+use synch_linalg::{Buffer, Field, Precision, Route, Scratch, vector};
 
 use crate::Normaliser;
 
-/// A factor is a good preconditioner only for eigenvalues of `D⁻¹X` this near its pole.
-const NEAR: f64 = 0.04;
-/// The share of its distance to the top Ritz value that a moved pole keeps.
-const POLE_STEP: f64 = 0.2;
-/// A pole this near has nothing to gain.
+/// A shift this near the top eigenvalue has nothing to gain.
 const LEAST_DISTANCE: f64 = 1e-7;
 
-/// `L⁻¹·X·L⁻ᴴ − I`, or else `X`, over `norm` where squares would overflow. The
-/// shift keeps the digits of eigenvalues just below one.
-pub(crate) struct Shifted<'a, T> {
-    pub matrix: &'a BlockMatrix<T>,
+/// Which matrix the estimator decomposes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// `X`, as in the paper.
+    Plain,
+    /// `D^-½·X·D^-½`.
+    Normalised,
+}
+
+/// `L⁻¹·X·L⁻ᴴ − I` for `D = L·Lᴴ`, or else `X`, over its norm where squares would overflow. Taking
+/// away the identity keeps the digits of eigenvalues just below one.
+pub(crate) struct SpectralMatrix<'a, T: Field> {
+    problem: &'a Problem<'a, T>,
     normaliser: Option<Normaliser<T>>,
-    norm: f64,
-    /// Of `(1 + pole)·D − X`.
-    factor: Option<Cholesky<'a, T>>,
-    pole: f64,
+    divisor: f64,
+    least_precision: Precision,
+    /// About the inverse of `(1 + shift)·D − X`.
+    inverse: Option<Preconditioner<'a, T>>,
+    shift: f64,
     scratch: Scratch,
-    spare: Option<Buffer<T>>,
+    spare: Buffer<T>,
 }
 
-fn spare<T: Field>(spare: &mut Option<Buffer<T>>, length: usize) -> &mut [T] {
-    spare.take_if(|buffer| buffer.len() != length);
-    spare.get_or_insert_with(|| Buffer::zeros(length))
-}
-
-impl<'a, T: Field> Shifted<'a, T> {
-    pub(crate) fn new(matrix: &'a BlockMatrix<T>, plain: bool) -> Self {
+impl<'a, T: Field> SpectralMatrix<'a, T> {
+    pub(crate) fn new(problem: &'a Problem<'a, T>, form: Form, least_precision: Precision) -> Self {
+        let matrix = &problem.matrix;
+        let norm = vector::largest(matrix.degrees()) * matrix.entry_scale();
         Self {
-            matrix,
-            normaliser: (!plain).then(|| Normaliser::new(matrix)),
-            norm: vector::largest(matrix.degrees()) * matrix.entry_scale(),
-            factor: None,
-            pole: 0.0,
+            problem,
+            normaliser: (form == Form::Normalised).then(|| Normaliser::new(matrix)),
+            divisor: if (1e-30..1e30).contains(&norm) { 1.0 } else { norm },
+            least_precision,
+            inverse: None,
+            shift: 0.0,
             scratch: Scratch::default(),
-            spare: None,
+            spare: Buffer::zeros(0),
         }
     }
 
-    /// Preconditions by `D − X` from now on. The plain form gets a `D` that keeps its vectors, unless
-    /// that would lie far above its Ritz `value`. Says whether that changed the eigenvalues.
-    pub(crate) fn factorise(&mut self, elimination: &'a Elimination, value: f64) -> bool {
-        let plain = self.normaliser.is_none();
-        if plain {
-            let bound = Normaliser::new(self.matrix).largest_eigenvalue();
-            self.normaliser =
-                self.is_near_bound(value, bound).then(|| Normaliser::uniform(self.matrix, bound));
+    pub(crate) fn is_factorised(&self) -> bool {
+        self.inverse.is_some()
+    }
+
+    /// Leaves products for a factor, unless the Ritz `value` is beyond the reach of one. Says whether
+    /// it did, which changes the plain form's eigenvalues: it gets a `D` that keeps its vectors.
+    pub(crate) fn factorise(&mut self, value: f64) -> bool {
+        let matrix = &self.problem.matrix;
+        if self.normaliser.is_none() {
+            // The guess spares most graphs the pass that finds the bound.
+            let is_near =
+                |bound: f64| value * self.divisor > (1.0 - matrix.tuning().factor_reach) * bound;
+            let guess = vector::largest(matrix.degrees()) * matrix.block_scale();
+            let bound = is_near(guess).then(|| Normaliser::new(matrix).largest_eigenvalue());
+            let Some(bound) = bound.filter(|&bound| is_near(bound)) else { return false };
+            self.normaliser = Some(Normaliser::uniform(matrix, bound));
+        } else if !self.is_within_reach(value) {
+            return false;
         }
-        (self.factor, self.pole) = (None, 0.0);
-        self.factor =
-            self.normaliser.as_ref().and_then(|own| own.factorise(self.matrix, elimination, 0.0));
-        plain && self.normaliser.is_some()
+        self.problem.escalate();
+        let normaliser =
+            self.normaliser.as_ref().filter(|_| self.problem.route() == Route::ExactFactor);
+        let exact = normaliser.and_then(|normaliser| normaliser.factorise(matrix, 0.0));
+        self.inverse = exact.map(Preconditioner::Exact).or_else(|| {
+            Gauge::at(self.problem, multilevel_start(self.problem), 0.0)
+                .map(Preconditioner::Approximate)
+        });
+        true
     }
 
-    /// The iterations that cost about as much as another complete factor; unlimited unless one is
-    /// in use at this Ritz `value`.
-    pub(crate) fn factor_cost(&self, value: f64) -> usize {
-        let complete = self.complete_in_use(value);
-        complete.map_or(usize::MAX, |own| 6 + (own.work() / own.fill() / 8.0) as usize)
+    /// A guess at the eigenvectors, if the preconditioner holds one.
+    pub(crate) fn guess(&self) -> Option<&[T]> {
+        match &self.inverse {
+            Some(Preconditioner::Approximate(gauge)) => Some(gauge.elements()),
+            _ => None,
+        }
     }
 
-    /// The factor's elimination, if that is complete and preconditions at this Ritz `value`.
-    fn complete_in_use(&self, value: f64) -> Option<&'a Elimination> {
-        let elimination = self.factor.as_ref()?.elimination();
-        (elimination.is_complete() && self.is_near_pole(value)).then_some(elimination)
+    /// The iterations that cost about as much as a [new factor](Self::refactorise).
+    pub(crate) fn iterations_per_factor(&self) -> usize {
+        match &self.inverse {
+            Some(Preconditioner::Exact(factor)) => 6 + factor.cost_in_solves(),
+            _ => self.problem.matrix.tuning().patience.div_ceil(2).max(1),
+        }
     }
 
-    /// Factorises again nearer to the Ritz `values`, where noise has left them far from the pole.
-    /// That fails, and changes nothing, if it would pass the top eigenvalue.
-    pub(crate) fn move_pole(&mut self, values: &[f64]) {
-        let (first, last) = (values[0], values[values.len() - 1]);
-        let distance = self.pole - first;
-        if let (Some(elimination), Some(normaliser)) =
-            (self.complete_in_use(last), &self.normaliser)
+    /// Fits the factor to the eigenspace so far, which noise has moved from where it was expected.
+    pub(crate) fn refactorise(&mut self, space: &Eigenspace<T>) {
+        let matrix = &self.problem.matrix;
+        let [first, last] = [space.values[0], space.values[space.values.len() - 1]];
+        let (true, Some(normaliser)) = (self.is_within_reach(last), &self.normaliser) else {
+            return;
+        };
+        if let Some(Preconditioner::Approximate(gauge)) = &mut self.inverse {
+            let mut blocks = space.vectors.clone();
+            normaliser.expand(&space.vectors, &mut blocks);
+            return gauge.follow(self.problem, &blocks, first - last);
+        }
+        let distance = self.shift - first;
+        let shift = first + matrix.tuning().shift_step * distance;
+        // The factor fails, and nothing changes, if the shift would pass the top eigenvalue.
+        if shift < self.shift
             && distance > (first - last).max(LEAST_DISTANCE)
+            && let Some(nearer) = normaliser.factorise(matrix, shift)
         {
-            let pole = first + POLE_STEP * distance;
-            if let Some(nearer) = normaliser.factorise(self.matrix, elimination, pole) {
-                (self.factor, self.pole) = (Some(nearer), pole);
-            }
+            self.inverse = Some(Preconditioner::Exact(nearer));
+            self.shift = shift;
         }
     }
 
-    /// Whether a factor does, or would do, better than a polynomial for this eigenvalue.
-    pub(crate) fn is_near_pole(&self, value: f64) -> bool {
-        match self.normaliser {
-            Some(_) => value > self.pole - NEAR,
-            // The guess takes a pass over every block, which an unknown value does not need.
-            None if value == f64::INFINITY => true,
-            None => {
-                let guess = vector::largest(self.matrix.degrees()) * self.matrix.block_scale();
-                self.is_near_bound(value, guess)
-            }
-        }
+    fn is_within_reach(&self, value: f64) -> bool {
+        value > self.shift - self.problem.matrix.tuning().factor_reach
     }
 
-    fn is_near_bound(&self, value: f64, bound: f64) -> bool {
-        value * self.divisor() > (1.0 - NEAR) * bound
-    }
-
-    /// `D^-½·V`.
+    /// `D^-½·V`, the blocks to round.
     pub(crate) fn blocks(&self, vectors: &[T]) -> Vec<T> {
         let mut blocks = vectors.to_vec();
         if let Some(normaliser) = &self.normaliser {
@@ -114,58 +131,65 @@ impl<'a, T: Field> Shifted<'a, T> {
         blocks
     }
 
-    pub(crate) fn out_of_range(&self) -> Error {
-        Error::parameter(
-            "the range of the measurements",
-            self.norm,
-            "within that of floating point",
-        )
+    /// `A·V`, from `X` times the [`blocks`](Self::blocks) of `V`.
+    pub(crate) fn product_from(&self, vectors: &[T], mut image: Vec<T>) -> Vec<T> {
+        let Some(normaliser) = &self.normaliser else {
+            vector::combine(0.0, vectors, self.divisor.recip(), &mut image);
+            return image;
+        };
+        let mut product = vec![T::ZERO; image.len()];
+        normaliser.reduce(&image, Some(vectors), &mut product);
+        product
     }
 
-    fn divisor(&self) -> f64 {
-        if (1e-30..1e30).contains(&self.norm) { 1.0 } else { self.norm }
+    fn reserve(&mut self, length: usize) {
+        if self.spare.len() != length {
+            self.spare = Buffer::zeros(length);
+        }
     }
 }
 
-impl<T: Field> Operator<T> for Shifted<'_, T> {
+impl<T: Field> Operator<T> for SpectralMatrix<'_, T> {
     fn size(&self) -> usize {
-        self.matrix.nodes() * self.matrix.dim()
+        self.problem.matrix.nodes() * self.problem.matrix.dim()
     }
 
     fn apply(&mut self, precision: Precision, columns: usize, x: &[T], y: &mut [T]) -> f64 {
+        let matrix = &self.problem.matrix;
+        let precision = precision.max(self.least_precision);
+        self.reserve(if self.normaliser.is_some() { x.len() } else { 0 });
         let Some(normaliser) = &self.normaliser else {
-            let error = self.matrix.multiply_to(precision, columns, x, y, &mut self.scratch);
-            if self.divisor() != 1.0 {
-                vector::combine(0.0, x, self.divisor().recip(), y);
+            let error = matrix.multiply_to(precision, columns, x, y, &mut self.scratch);
+            if self.divisor != 1.0 {
+                vector::combine(0.0, x, self.divisor.recip(), y);
             }
             return error;
         };
         // The weak directions of a block of D magnify the error of the strong ones.
-        let precision = match (normaliser.unevenness(), precision) {
-            (1e3.., _) => Precision::Double,
-            (2.0.., Precision::Half) => Precision::Single,
-            _ => precision,
-        };
-        let image = spare(&mut self.spare, x.len());
+        let precision = precision.max(match normaliser.unevenness() {
+            1e3.. => Precision::Double,
+            2.0.. => Precision::Single,
+            _ => Precision::Half,
+        });
         normaliser.expand(x, y);
-        let error = self.matrix.multiply_to(precision, columns, y, image, &mut self.scratch);
-        normaliser.reduce(image, Some(x), y);
+        let error = matrix.multiply_to(precision, columns, y, &mut self.spare, &mut self.scratch);
+        normaliser.reduce(&self.spare, Some(x), y);
         error * normaliser.unevenness()
     }
 
-    fn pole(&self, value: f64) -> Option<f64> {
-        (self.factor.is_some() && self.is_near_pole(value)).then_some(self.pole)
+    fn preconditions(&self, value: f64) -> bool {
+        self.is_factorised() && self.is_within_reach(value)
     }
 
-    /// `Lᴴ·((1 + pole)·D − X)⁻¹·L`, with `L = D·L⁻ᴴ`.
+    /// `Lᴴ·((1 + shift)·D − X)⁻¹·L`, with `L = D·L⁻ᴴ`.
     fn precondition(&mut self, columns: usize, residuals: &mut [T]) {
-        let (Some(factor), Some(normaliser)) = (&self.factor, &self.normaliser) else { return };
-        let spare = spare(&mut self.spare, residuals.len());
-        normaliser.expand(residuals, spare);
-        normaliser.multiply(spare, residuals);
-        factor.solve(columns, residuals);
-        normaliser.multiply(residuals, spare);
-        normaliser.reduce(spare, None, residuals);
+        self.reserve(residuals.len());
+        let (Some(inverse), Some(normaliser)) = (&self.inverse, &self.normaliser) else { return };
+        normaliser.expand(residuals, &mut self.spare);
+        normaliser.multiply(&self.spare, residuals);
+        inverse.solve(columns, residuals);
+        normaliser.multiply(residuals, &mut self.spare);
+        normaliser.reduce(&self.spare, None, residuals);
     }
 
     fn scale(&self) -> f64 {

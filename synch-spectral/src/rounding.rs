@@ -1,8 +1,9 @@
 //! From eigenvectors, known only up to a unitary `Q`, to group elements.
 
-use synch_linalg::{Field, block, parallel, polar_factors, with_size};
+use synch_engine::Problem;
+use synch_linalg::{Field, block, dense, parallel, polar_factors, with_size};
 use synch_traits::CompactGroup;
-use synch_traits::engine::{Kind, Part};
+use synch_traits::structure::Kind;
 
 /// Starting blocks tried in the search for `Q`.
 const STARTS: usize = 4;
@@ -12,28 +13,46 @@ const MAX_ALTERNATIONS: usize = 100;
 /// In a finite group, a smaller relative gain only moves nodes that could go either way.
 const LEAST_GAIN: f64 = 1e-4;
 
-/// Replaces blocks `B_j ≈ c_j·Z_j·Qᴴ`, for positive `c_j` and an unknown unitary `Q`, by elements
-/// `Z_j`. Rounding each block alone would do only if `Q` lay in the group.
-pub fn round_eigenvectors<T: Field>(part: &Part<T>, blocks: &mut [T]) {
-    let d = part.group.dim();
-    match part.group.kind() {
-        Kind::Unitary => part.round(blocks),
+/// The elements `Z_j` behind blocks `B_j ≈ c_j·Z_j·Qᴴ`, for positive `c_j` and an unknown unitary
+/// `Q`. Rounding each block alone does only if `Q` lies in the group.
+#[inline(never)]
+pub fn round_eigenvectors<T: Field>(problem: &Problem<T>, mut blocks: Vec<T>) -> Vec<T> {
+    let d = problem.group.dim();
+    match problem.group.kind() {
+        Kind::Unitary => {}
         Kind::Rotations => {
-            let vote = |own: &[T]| {
-                block::determinant(d, own).re().partial_cmp(&0.0).map_or(0, |sign| sign as i64)
+            let vote = |entries: &[T]| {
+                block::determinant(d, entries).re().partial_cmp(&0.0).map_or(0, |sign| sign as i64)
             };
-            rescale(blocks);
+            rescale(&mut blocks);
             if blocks.chunks_exact(d * d).map(vote).sum::<i64>() < 0 {
                 blocks.iter_mut().step_by(d).for_each(|entry| *entry = -*entry);
             }
-            part.round(blocks);
         }
         Kind::Subgroup => {
-            rescale(blocks);
-            let rounded = search(part, blocks);
-            blocks.copy_from_slice(&rounded);
+            rescale(&mut blocks);
+            return search(problem, &blocks);
         }
     }
+    problem.round(&mut blocks);
+    blocks
+}
+
+/// The same, but in O(d) and U(d) a singular block gives the identity.
+pub(crate) fn round_as_the_paper_does<T: Field>(
+    problem: &Problem<T>,
+    mut blocks: Vec<T>,
+) -> Vec<T> {
+    let d = problem.group.dim();
+    if d > 1 && problem.group.kind() == Kind::Unitary {
+        parallel::map_items(&mut blocks, d * d, |_, blocks| {
+            let singular = blocks
+                .chunks_exact_mut(d * d)
+                .filter(|entries| inverse_size(d, entries).is_infinite());
+            singular.for_each(|entries| block::set_identity(d, entries));
+        });
+    }
+    round_eigenvectors(problem, blocks)
 }
 
 /// Brings the root mean square of the entries to one.
@@ -52,19 +71,19 @@ struct Alignment<T> {
     fit: f64,
 }
 
-fn search<T: Field>(part: &Part<T>, blocks: &[T]) -> Vec<T> {
-    let (d, nodes) = (part.group.dim(), part.matrix.nodes());
+fn search<T: Field>(problem: &Problem<T>, blocks: &[T]) -> Vec<T> {
+    let (d, nodes) = (problem.group.dim(), problem.matrix.nodes());
     let sample: Vec<T> =
         blocks.chunks_exact(d * d).step_by(nodes.div_ceil(SEARCHED)).flatten().copied().collect();
     let mut candidates: Vec<(f64, &[T])> =
-        sample.chunks_exact(d * d).map(|own| (inverse_size(d, own), own)).collect();
+        sample.chunks_exact(d * d).map(|entries| (inverse_size(d, entries), entries)).collect();
     candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut best: Option<Alignment<T>> = None;
     for (_, start) in candidates.into_iter().take(STARTS) {
         let mut shift = vec![T::ZERO; d * d];
         block::adjoint(d, start, &mut shift);
         polar_factors(d, &mut shift);
-        let found = alternate(part, &sample, shift);
+        let found = alternate(problem, &sample, shift);
         let gain = best.as_ref().map_or(f64::INFINITY, |best| (found.fit - best.fit) / found.fit);
         if gain.abs() < 1e-12 {
             // Two starts agree.
@@ -75,24 +94,26 @@ fn search<T: Field>(part: &Part<T>, blocks: &[T]) -> Vec<T> {
         }
     }
     match best {
-        Some(best) if sample.len() < blocks.len() => alternate(part, blocks, best.shift).elements,
+        Some(best) if sample.len() < blocks.len() => {
+            alternate(problem, blocks, best.shift).elements
+        }
         Some(best) => best.elements,
         None => block::identities(d, nodes),
     }
 }
 
 /// Alternates `Z_j = project(B_j·Q)` and `Q = polar(Σ B_jᴴ·Z_j)` until `Q` settles.
-fn alternate<T: Field>(part: &Part<T>, blocks: &[T], mut shift: Vec<T>) -> Alignment<T> {
-    let (d, finite) = (part.group.dim(), part.group.degrees_of_freedom() == 0);
+fn alternate<T: Field>(problem: &Problem<T>, blocks: &[T], mut shift: Vec<T>) -> Alignment<T> {
+    let (d, finite) = (problem.group.dim(), problem.is_finite());
     let (mut elements, mut fit) = (vec![T::ZERO; blocks.len()], 0.0);
     for _ in 0..MAX_ALTERNATIONS {
         let sums = parallel::map_items(&mut elements, d * d, |first, elements| {
-            let (own, rows) = (&blocks[first * d * d..][..elements.len()], elements.len() / d);
+            let (entries, rows) = (&blocks[first * d * d..][..elements.len()], elements.len() / d);
             let mut sum = vec![T::ZERO; d * d];
             elements.fill(T::ZERO);
-            T::add_product([rows, d, d], 1.0, own, false, &shift, elements);
-            part.group.round(elements);
-            T::add_product([d, rows, d], 1.0, own, true, elements, &mut sum);
+            dense::add_product([rows, d, d], 1.0, entries, false, &shift, elements);
+            problem.group.round(elements);
+            dense::add_product([d, rows, d], 1.0, entries, true, elements, &mut sum);
             sum
         });
         let mut sum = vec![T::ZERO; d * d];
@@ -111,17 +132,17 @@ fn alternate<T: Field>(part: &Part<T>, blocks: &[T], mut shift: Vec<T>) -> Align
 
 /// `‖B⁻¹‖²_F`: infinite where `B` is singular to about seven digits.
 #[inline]
-pub(crate) fn inverse_size<T: Field>(d: usize, own: &[T]) -> f64 {
+pub(crate) fn inverse_size<T: Field>(d: usize, entries: &[T]) -> f64 {
     if d == 1 {
-        return own[0].modulus_squared().recip();
+        return entries[0].modulus_squared().recip();
     }
     with_size!(d, D => {
         let d = block::size::<D>(d);
         let (mut fixed, mut sized) = ([[[T::ZERO; D]; D]; 2], vec![T::ZERO; if D == 0 { 2 * d * d } else { 0 }]);
         let spare = if D == 0 { &mut sized[..] } else { fixed.as_flattened_mut().as_flattened_mut() };
         let (gram, root) = spare.split_at_mut(d * d);
-        block::adjoint_mul([d; 3], own, own, gram);
+        block::adjoint_mul([d; 3], entries, entries, gram);
         let size = block::inverse_root(d, gram, root).map(|()| block::norm_squared(root));
-        size.filter(|size| size * block::norm_squared(own) < 1e14).unwrap_or(f64::INFINITY)
+        size.filter(|size| size * block::norm_squared(entries) < 1e14).unwrap_or(f64::INFINITY)
     })
 }

@@ -1,54 +1,105 @@
-//! Eigenvectors for a group whose embedding is reducible.
+//! The top eigenspace, found on each subspace that the group preserves.
+//!
+//! Solved together on a thin graph, the quietest subspace would take all the top eigenvectors.
 
-use synch_linalg::{BlockMatrix, Field, block};
-use synch_traits::engine::{Part, invariant_subspaces};
+use std::sync::Arc;
 
-use crate::eigenvectors::Eigenvectors;
+use synch_engine::{Outcome, Problem};
+use synch_linalg::{Field, block};
+use synch_traits::{Error, Stage};
+
+use crate::accuracy::Accuracy;
+use crate::operator::Form;
 use crate::rounding::rescale;
+use crate::search::Eigenvectors;
 
-/// The matrix on each subspace that the group preserves. Solved together on a thin graph, the
-/// quietest subspace would take all the top eigenvectors.
-pub(crate) struct Subspaces<T> {
-    bases: Vec<Vec<T>>,
-    matrices: Vec<BlockMatrix<T>>,
+/// The matrix of a problem in one [`Form`], cut into its subspaces.
+pub(crate) struct Subspaces<'a, T: Field> {
+    whole: &'a Problem<'a, T>,
+    form: Form,
+    /// Empty if the whole space is taken at once.
+    bases: &'a [Vec<T>],
+    problems: Vec<Problem<'a, T>>,
 }
 
-impl<T: Field> Subspaces<T> {
-    pub(crate) fn new(part: &Part<T>, plain: bool) -> Self {
-        let bases = if plain { Vec::new() } else { invariant_subspaces(&part.group) };
-        Self { matrices: bases.iter().map(|basis| part.matrix.compressed(basis)).collect(), bases }
-    }
-
-    pub(crate) fn searches<'a>(
-        &'a self,
-        part: &'a Part<T>,
-        plain: bool,
-    ) -> Vec<Eigenvectors<'a, T>> {
-        let matrices =
-            if self.bases.is_empty() { std::slice::from_ref(&part.matrix) } else { &self.matrices };
-        matrices.iter().map(|matrix| Eigenvectors::new(matrix, plain)).collect()
-    }
-
-    /// Each node's block: the subspaces' blocks, carried back and set side by side.
-    pub(crate) fn assemble(&self, searches: &[Eigenvectors<'_, T>]) -> Vec<T> {
-        if self.bases.is_empty() {
-            return searches[0].blocks();
+impl<'a, T: Field> Subspaces<'a, T> {
+    pub(crate) fn new(whole: &'a Problem<'a, T>, form: Form) -> Self {
+        let bases = if form == Form::Plain { &[] } else { whole.group.invariant_subspaces() };
+        let matrices = bases.iter().map(|basis| Arc::new(whole.matrix.compressed(basis)));
+        let matrices = matrices.chain(bases.is_empty().then(|| whole.matrix.clone()));
+        Self {
+            whole,
+            form,
+            bases,
+            problems: matrices.map(|matrix| whole.over_unitaries(matrix)).collect(),
         }
-        let d: usize = self.matrices.iter().map(BlockMatrix::dim).sum();
-        let (mut blocks, mut first) = (vec![T::ZERO; self.matrices[0].nodes() * d * d], 0);
-        for ((search, basis), size) in
-            searches.iter().zip(&self.bases).zip(self.matrices.iter().map(BlockMatrix::dim))
-        {
-            let (mut own, mut lifted) = (search.blocks(), vec![T::ZERO; d * size]);
-            rescale(&mut own);
-            for (own, whole) in own.chunks_exact(size * size).zip(blocks.chunks_exact_mut(d * d)) {
-                block::mul_rows([d, size, size], basis, own, &mut lifted);
+    }
+
+    #[inline(never)]
+    pub(crate) fn top_eigenspace(&self, accuracy: Accuracy) -> Result<TopEigenspace<'_, T>, Error> {
+        let find =
+            |problem| Eigenvectors::find(problem, self.form, accuracy.for_group_of(self.whole));
+        let parts = self.problems.iter().map(find).collect::<Result<_, _>>()?;
+        Ok(TopEigenspace { whole: self.whole, bases: self.bases, parts })
+    }
+}
+
+/// The top `d` eigenvectors, shared out among the subspaces.
+pub(crate) struct TopEigenspace<'a, T: Field> {
+    whole: &'a Problem<'a, T>,
+    bases: &'a [Vec<T>],
+    parts: Vec<Eigenvectors<'a, T>>,
+}
+
+impl<T: Field> TopEigenspace<'_, T> {
+    /// Each node's block: the subspaces' blocks, carried back and set side by side.
+    #[inline(never)]
+    pub(crate) fn blocks(&self) -> Vec<T> {
+        if self.bases.is_empty() {
+            return self.parts[0].blocks.clone();
+        }
+        let d = self.whole.matrix.dim();
+        let mut blocks = vec![T::ZERO; self.whole.matrix.nodes() * d * d];
+        let mut first_column = 0;
+        for (part, basis) in self.parts.iter().zip(self.bases) {
+            let size = basis.len() / d;
+            let mut lifted = vec![T::ZERO; d * size];
+            let mut smaller = part.blocks.clone();
+            rescale(&mut smaller);
+            for (small, whole) in
+                smaller.chunks_exact(size * size).zip(blocks.chunks_exact_mut(d * d))
+            {
+                block::mul_rows([d, size, size], basis, small, &mut lifted);
                 for (row, lifted) in whole.chunks_exact_mut(d).zip(lifted.chunks_exact(size)) {
-                    block::add_scaled((size as f64).sqrt().recip(), lifted, &mut row[first..]);
+                    block::add_scaled(
+                        (size as f64).sqrt().recip(),
+                        lifted,
+                        &mut row[first_column..],
+                    );
                 }
             }
-            first += size;
+            first_column += size;
         }
         blocks
+    }
+
+    /// The `elements` that were rounded from it, with their cost and the eigenvectors' verdict.
+    pub(crate) fn checked(&self, elements: Vec<T>) -> Outcome<T> {
+        let (images, cost) = if self.bases.is_empty() {
+            let mut image = vec![T::ZERO; elements.len()];
+            let cost =
+                self.whole.matrix.multiply_and_misfit(&self.parts[0].blocks, &mut image, &elements);
+            (vec![image], cost)
+        } else {
+            let images = self.parts.iter().map(|part| part.problem.image(&part.blocks));
+            (images.collect(), self.whole.cost(&elements))
+        };
+        let mut outcome = Outcome::new(elements, cost, Stage::Eigenvectors);
+        for (part, image) in self.parts.iter().zip(images) {
+            outcome.status = outcome.status.max(part.status(image));
+            outcome.iterations = outcome.iterations.max(part.space.iterations);
+            outcome.residual = outcome.residual.max(part.space.error);
+        }
+        outcome
     }
 }

@@ -9,7 +9,7 @@ use synch_linalg::faer::{Mat, MatMut, MatRef};
 use synch_linalg::{Field, block};
 
 use crate::CompactGroup;
-use crate::engine::Kind;
+use crate::structure::{Kind, invariant_subspaces};
 
 /// Any group with scalars `T`, its type erased. Elements are matrices.
 ///
@@ -24,6 +24,7 @@ struct Erased<T> {
     lie_algebra: OnceLock<Vec<T>>,
     freedom: OnceLock<usize>,
     kind: OnceLock<Kind>,
+    subspaces: OnceLock<Vec<Vec<T>>>,
 }
 
 /// The object-safe part of [`CompactGroup`].
@@ -60,13 +61,29 @@ impl<T: Field> AnyGroup<T> {
             return erased.clone();
         }
         let dim = group.dim();
-        let (lie_algebra, freedom, kind) = Default::default();
-        Self(Arc::new(Erased { group: Box::new(group), dim, lie_algebra, freedom, kind }))
+        let (lie_algebra, freedom, kind, subspaces) = Default::default();
+        Self(Arc::new(Erased {
+            group: Box::new(group),
+            dim,
+            lie_algebra,
+            freedom,
+            kind,
+            subspaces,
+        }))
     }
 
     /// Whether the group holds every unitary matrix, every rotation, or fewer.
     pub fn kind(&self) -> Kind {
         *self.0.kind.get_or_init(|| Kind::of(self))
+    }
+
+    /// Orthonormal bases, each `d × size` by rows, of the irreducible subspaces that every element
+    /// maps into themselves. Empty if the whole space is the only one.
+    pub fn invariant_subspaces(&self) -> &[Vec<T>] {
+        match self.kind() {
+            Kind::Subgroup => self.0.subspaces.get_or_init(|| invariant_subspaces(self)),
+            Kind::Unitary | Kind::Rotations => &[],
+        }
     }
 
     /// An orthonormal basis of the Lie algebra by its nonzero reals, as `(coordinate, place among

@@ -76,8 +76,9 @@ impl<G: CompactGroup> Assignment<G> {
         Ok(Self { group, blocks, components: None })
     }
 
-    /// For blocks that a solver has already rounded.
-    pub(crate) fn trusted(group: G, blocks: Vec<G::Scalar>) -> Self {
+    /// For blocks that a built-in solver has already rounded.
+    #[doc(hidden)]
+    pub fn unchecked(group: G, blocks: Vec<G::Scalar>) -> Self {
         Self { group, blocks, components: None }
     }
 
@@ -141,41 +142,64 @@ impl<G: CompactGroup> Assignment<G> {
 
     /// The same solution with each component's first node at the identity.
     pub fn with_first_at_identity(&self) -> Self {
-        let d = self.group.dim();
-        let mut firsts = Vec::new();
-        self.map(|node, out| {
-            let component = label(self.components.as_deref(), node);
-            if component == firsts.len() {
-                firsts.push(node);
-                return block::set_identity(d, out);
-            }
-            let first = self.block(firsts[component]);
-            with_size!(d => block::mul_adjoint([d; 3], self.block(node), first, out));
-        })
+        let identity = block::identities(self.group.dim(), 1);
+        let components = self.components.as_deref();
+        let mut found = 0;
+        let firsts = (0..self.len()).filter(|&node| {
+            let is_first = label(components, node) == found;
+            found += usize::from(is_first);
+            is_first
+        });
+        self.moved_towards(components, firsts.map(|node| (node, &identity[..])))
     }
 
     /// The same solution, moved by the free element of each component to lie nearest `reference`.
     pub fn aligned_to(&self, reference: &Self) -> Result<Self, Error> {
-        let d = self.group.dim();
-        Error::check_size("rows in a block", reference.group.dim(), d)?;
+        Error::check_size("rows in a block", reference.group.dim(), self.group.dim())?;
         Error::check_size("nodes", reference.len(), self.len())?;
         let components = self.components.as_deref().or(reference.components.as_deref());
-        let mut shifts = vec![G::Scalar::ZERO; components.map_or(1, Components::count) * d * d];
+        Ok(self
+            .moved_towards(components, (0..self.len()).map(|node| (node, reference.block(node)))))
+    }
+
+    /// The same solution, each component moved to lie nearest the blocks that `targets` gives for
+    /// some of its nodes. It meets a single target exactly, and stays if it has none.
+    pub fn aligned_at(&self, targets: &[(usize, &[G::Scalar])]) -> Result<Self, Error> {
+        for &(node, target) in targets {
+            Error::check_size("block entries", target.len(), self.group.dim().pow(2))?;
+            if node >= self.len() {
+                return Err(Error::parameter("a target's node", node, "below the number of nodes"));
+            }
+        }
+        Ok(self.moved_towards(self.components.as_deref(), targets.iter().copied()))
+    }
+
+    fn moved_towards<'t>(
+        &self,
+        components: Option<&Components>,
+        targets: impl Iterator<Item = (usize, &'t [G::Scalar])>,
+    ) -> Self {
+        let d = self.group.dim();
+        let count = components.map_or(1, Components::count);
+        let mut shifts = vec![G::Scalar::ZERO; count * d * d];
+        let mut pins = vec![Pin::Free; count];
         let mut term = vec![G::Scalar::ZERO; d * d];
-        for node in 0..self.len() {
-            let (own, other) = (self.block(node), reference.block(node));
-            with_size!(d => block::adjoint_mul([d; 3], own, other, &mut term));
-            block::add_scaled(
-                1.0,
-                &term,
-                block::at_mut(&mut shifts, d * d, label(components, node)),
-            );
+        for (node, target) in targets {
+            let component = label(components, node);
+            with_size!(d => block::adjoint_mul([d; 3], self.block(node), target, &mut term));
+            block::add_scaled(1.0, &term, block::at_mut(&mut shifts, d * d, component));
+            pins[component] =
+                if let Pin::Free = pins[component] { Pin::At(node, target) } else { Pin::Several };
         }
         self.group.round(&mut shifts);
-        Ok(self.map(|node, out| {
-            let shift = block::at(&shifts, d * d, label(components, node));
-            with_size!(d => block::mul([d; 3], self.block(node), shift, out));
-        }))
+        self.map(|node, out| match pins[label(components, node)] {
+            Pin::Free => {}
+            Pin::At(pinned, target) if pinned == node => out.copy_from_slice(target),
+            _ => {
+                let shift = block::at(&shifts, d * d, label(components, node));
+                with_size!(d => block::mul([d; 3], self.block(node), shift, out));
+            }
+        })
     }
 
     /// The paper's loss: the mean squared Frobenius distance to `truth`, after alignment.
@@ -190,6 +214,14 @@ impl<G: CompactGroup> Assignment<G> {
         blocks.enumerate().for_each(|(node, out)| write(node, out));
         result
     }
+}
+
+/// The targets that one component has.
+#[derive(Clone, Copy)]
+enum Pin<'t, T> {
+    Free,
+    At(usize, &'t [T]),
+    Several,
 }
 
 fn label(components: Option<&Components>, node: usize) -> usize {

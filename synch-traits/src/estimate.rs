@@ -14,6 +14,8 @@ pub struct Estimate<G: CompactGroup> {
     pub cost: f64,
     /// Why the estimator stopped; over several components, the worst reason.
     pub status: Status,
+    /// The stage that gave the answer; over several components, the latest.
+    pub stage: Stage,
     /// The most steps that any component took.
     pub iterations: usize,
     /// The estimator's own relative measure of how far from convergence it stopped.
@@ -43,10 +45,17 @@ impl<G: CompactGroup> Estimate<G> {
     /// A converged estimate with its cost and components worked out, for estimators written
     /// elsewhere. The other fields can be set afterwards.
     pub fn new(assignment: Assignment<G>, data: &Measurements<G>) -> Result<Self, Error> {
-        Ok(Self {
-            cost: data.cost(&assignment)?,
-            assignment: assignment.with_components(data.components().clone())?,
+        let cost = data.cost(&assignment)?;
+        Ok(Self::with_cost(assignment.with_components(data.components().clone())?, cost))
+    }
+
+    /// As [`new`](Self::new), where the cost and the assignment's components are known.
+    pub fn with_cost(assignment: Assignment<G>, cost: f64) -> Self {
+        Self {
+            assignment,
+            cost,
             status: Status::Converged,
+            stage: Stage::Given,
             iterations: 0,
             residual: 0.0,
             certificate: None,
@@ -54,7 +63,7 @@ impl<G: CompactGroup> Estimate<G> {
             rejected: Vec::new(),
             reweighting: None,
             unsupported: Vec::new(),
-        })
+        }
     }
 
     /// `data` as this estimate was fitted to it: without the rejected edges, under any new weights.
@@ -83,6 +92,7 @@ impl<G: CompactGroup> fmt::Debug for Estimate<G> {
             .field("assignment", &self.assignment)
             .field("cost", &self.cost)
             .field("status", &self.status)
+            .field("stage", &self.stage)
             .field("iterations", &self.iterations)
             .field("residual", &self.residual)
             .field("certificate", &self.certificate)
@@ -91,6 +101,43 @@ impl<G: CompactGroup> fmt::Debug for Estimate<G> {
             .field("reweighted", &self.reweighting.is_some())
             .field("unsupported", &self.unsupported.len())
             .finish()
+    }
+}
+
+/// What produced an estimate's elements. The MLE's stages come in the order that it tries them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Stage {
+    /// None of the built-in methods: they were given, or need no solving.
+    Given,
+    /// Rounding the top eigenvectors.
+    Eigenvectors,
+    /// The generalised power method's steps.
+    PowerSteps,
+    /// The MLE's descent from its first start.
+    FirstDescent,
+    /// Its descent from a precise spectral estimate.
+    SpectralRestart,
+    /// Its descent after moving regions of a finite group.
+    RegionMoves,
+    /// Its descent after aligning the clusters that only badly fitting edges join.
+    ClusterMoves,
+    /// Rounding the semidefinite relaxation, and in the MLE a descent from there.
+    Relaxation,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Given => "given",
+            Self::Eigenvectors => "eigenvectors",
+            Self::PowerSteps => "power steps",
+            Self::FirstDescent => "first descent",
+            Self::SpectralRestart => "spectral restart",
+            Self::RegionMoves => "region moves",
+            Self::ClusterMoves => "cluster moves",
+            Self::Relaxation => "relaxation",
+        })
     }
 }
 
@@ -104,7 +151,8 @@ pub enum Status {
     Stalled,
     /// It ran out of iterations.
     IterationLimit,
-    /// The eigenvectors vanish on some nodes, whose elements are therefore arbitrary.
+    /// The eigenvectors, or some of them, vanish on some nodes, whose elements are therefore
+    /// arbitrary.
     Localised,
     /// The data do not settle which edges are outliers.
     Unsettled,
@@ -128,6 +176,7 @@ impl fmt::Display for Status {
 ///
 /// Failing the check means "not certified", never "not optimal".
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Certificate {
     /// Whether no assignment costs less, to within [`slack`](Self::slack).
     pub certified: bool,
@@ -137,6 +186,13 @@ pub struct Certificate {
     pub slack: f64,
     /// How the verdict and the bound were reached.
     pub check: Check,
+}
+
+impl Certificate {
+    /// For estimators written elsewhere.
+    pub fn new(certified: bool, lower_bound: f64, slack: f64, check: Check) -> Self {
+        Self { certified, lower_bound, slack, check }
+    }
 }
 
 /// How a [`Certificate`] was checked, strongest first.
@@ -152,9 +208,17 @@ pub enum Check {
 
 /// The solution of the semidefinite relaxation.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Relaxation {
     /// The least relaxed cost, `Σ w(‖X_ij‖²_F + d) − tr(XM)`: a lower bound on the cost.
     pub value: f64,
     /// The rank of `M`, the largest over the components. The relaxation is tight where it is `d`.
     pub rank: usize,
+}
+
+impl Relaxation {
+    /// For estimators written elsewhere.
+    pub fn new(value: f64, rank: usize) -> Self {
+        Self { value, rank }
+    }
 }

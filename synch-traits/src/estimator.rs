@@ -127,7 +127,8 @@ pub struct Step {
 }
 
 impl Step {
-    pub(crate) fn report_to(self, observer: Option<&dyn Observer>) -> Result<(), Error> {
+    /// Tells the observer, and gives [`Error::Cancelled`] if it asks to stop.
+    pub fn report_to(self, observer: Option<&dyn Observer>) -> Result<(), Error> {
         match observer.map(|observer| observer.step(&self)) {
             Some(ControlFlow::Break(())) => Err(Error::Cancelled),
             _ => Ok(()),

@@ -2,7 +2,6 @@
 
 mod any_group;
 mod assignment;
-pub mod engine;
 mod error;
 mod estimate;
 mod estimator;
@@ -10,13 +9,14 @@ mod group;
 mod lie_algebra;
 pub mod limits;
 mod measurements;
+pub mod structure;
 
 pub use any_group::AnyGroup;
 pub use assignment::Assignment;
 pub use error::Error;
-pub use estimate::{Certificate, Check, Estimate, Relaxation, Reweighting, Status};
+pub use estimate::{Certificate, Check, Estimate, Relaxation, Reweighting, Stage, Status};
 pub use estimator::{Attempt, Estimator, Observer, Run, Step};
 pub use group::CompactGroup;
 pub use measurements::{Measurements, check_edges};
 pub use synch_linalg::faer::{Mat, MatMut, MatRef};
-pub use synch_linalg::{Components, Field, Shared, c64};
+pub use synch_linalg::{Components, Field, Route, Shared, Tuning, c64};

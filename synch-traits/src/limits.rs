@@ -14,6 +14,9 @@ pub const MAX_DIM: usize = 256;
 /// The largest size of an entry of a measurement, which leaves room to square and sum them.
 pub const MAX_ENTRY: f64 = 1e100;
 
+/// More threads than this only exhaust the system's memory.
+pub const MAX_THREADS: usize = 1024;
+
 /// An error unless the size of the group's matrices is from 1 to [`MAX_DIM`].
 pub fn check_group(group: &impl CompactGroup) -> Result<(), Error> {
     match group.dim() {

@@ -1,16 +1,16 @@
 //! A validated problem: a graph with one matrix per edge.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use bytemuck::cast_slice;
 use synch_linalg::{
-    Components, Field, Graph, Shared, block, parallel, residuals, vector, vectorised,
+    Components, Field, Shared, Topology, Tuning, block, parallel, residuals, vector, vectorised,
 };
 
-use crate::engine::{ComponentGraph, EitherGroup, Job, Problem, Solution, Source};
 use crate::limits::{MAX_EDGES, MAX_ENTRY, MAX_NODES, check_group};
-use crate::{AnyGroup, Assignment, CompactGroup, Error, Estimate, Run};
+use crate::{Assignment, CompactGroup, Error};
 
 /// Noisy ratios on a graph: edge `[i, j]` measures `Z_i Z_j⁻¹` with any d×d matrix.
 ///
@@ -28,7 +28,8 @@ pub struct Measurements<G: CompactGroup> {
     self_loops: usize,
     zero_blocks: Arc<[usize]>,
     largest_entry: f64,
-    whole_graph: Arc<OnceLock<Arc<Graph>>>,
+    tuning: Tuning,
+    whole_graph: Arc<OnceLock<Arc<Topology>>>,
     built: Arc<Built>,
 }
 
@@ -36,7 +37,7 @@ pub struct Measurements<G: CompactGroup> {
 #[derive(Default)]
 struct Built {
     components: OnceLock<Arc<Components>>,
-    problem: OnceLock<Option<Problem>>,
+    prepared: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 impl<G: CompactGroup> Measurements<G> {
@@ -57,7 +58,6 @@ impl<G: CompactGroup> Measurements<G> {
         let self_loops = check_edges(nodes, &edges)?;
         let (largest_entry, zero_blocks) =
             check_entries(cast_slice(&blocks), length * G::Scalar::PARTS)?;
-        let (whole_graph, built) = Default::default();
         let data = Self {
             group,
             nodes,
@@ -67,8 +67,9 @@ impl<G: CompactGroup> Measurements<G> {
             self_loops,
             zero_blocks: zero_blocks.into(),
             largest_entry,
-            whole_graph,
-            built,
+            tuning: Tuning::default(),
+            whole_graph: Arc::default(),
+            built: Arc::default(),
         };
         data.without_edges(&data.zero_blocks)
     }
@@ -114,6 +115,16 @@ impl<G: CompactGroup> Measurements<G> {
             *weights.get_mut(edge).ok_or_else(unknown)? = 0.0;
         }
         self.with_weights(weights)
+    }
+
+    /// The same measurements, to be solved under other [`Tuning`].
+    pub fn with_tuning(&self, tuning: Tuning) -> Self {
+        Self { tuning, whole_graph: Arc::default(), built: Arc::default(), ..self.clone() }
+    }
+
+    /// How the built-in estimators are to work.
+    pub fn tuning(&self) -> &Tuning {
+        &self.tuning
     }
 
     /// The group.
@@ -177,12 +188,6 @@ impl<G: CompactGroup> Measurements<G> {
         })
     }
 
-    /// Builds now what estimators would otherwise build on first use, to keep it out of timings.
-    pub fn prepare(&self) -> Result<(), Error> {
-        self.problem()?.prepare();
-        Ok(())
-    }
-
     /// `‖X_ij − Z_i Z_jᴴ‖_F` for every edge, active or not.
     pub fn residuals(&self, assignment: &Assignment<G>) -> Result<Vec<f64>, Error> {
         self.check(assignment)?;
@@ -197,12 +202,7 @@ impl<G: CompactGroup> Measurements<G> {
             .fold(0.0, |sum, (edge, _, weight)| sum + weight * residuals[edge].powi(2)))
     }
 
-    /// The graph of each component that has an edge, as the [`engine`](crate::engine) holds it.
-    pub fn component_graphs(&self) -> Result<Vec<ComponentGraph<'_>>, Error> {
-        Ok(self.problem()?.component_graphs())
-    }
-
-    /// The indices of the edges of each of the [`component_graphs`](Self::component_graphs).
+    /// The indices of the edges of each component that has any.
     pub fn edges_by_component(&self) -> Vec<Vec<u32>> {
         let labels = self.components().labels();
         let mut lists = vec![Vec::new(); self.components().count()];
@@ -213,49 +213,27 @@ impl<G: CompactGroup> Measurements<G> {
         lists
     }
 
-    /// Hands the problem to one of the [`engine`](crate::engine)'s methods.
-    pub fn solve_parts(
-        &self,
-        run: Run<'_, G>,
-        solve: impl FnOnce(Job<'_>) -> Result<Solution<f64>, Error>,
-    ) -> Result<Estimate<G>, Error> {
-        run.start.map(|start| self.check(start)).transpose()?;
-        let start = run.start.map(|start| cast_slice(start.blocks()));
-        let Solution { blocks, cost, status, iterations, residual, certificate, relaxation } =
-            solve(Job { problem: self.problem()?, start, observer: run.observer })?;
-        let assignment = Assignment::trusted(self.group.clone(), cast_slice(&blocks).to_vec());
-        let assignment = assignment.with_components(self.components().clone())?;
-        Ok(Estimate {
-            assignment,
-            cost,
-            status,
-            iterations,
-            residual,
-            certificate,
-            relaxation,
-            rejected: Vec::new(),
-            reweighting: None,
-            unsupported: Vec::new(),
-        })
+    /// The largest size of a real or imaginary part in the blocks.
+    pub fn largest_entry(&self) -> f64 {
+        self.largest_entry
     }
 
-    fn problem(&self) -> Result<&Problem, Error> {
-        let build = || {
-            let weights = self.weights.as_deref();
-            Some(Problem::new(&Source {
-                group: EitherGroup::new(AnyGroup::new(self.group.clone()))?,
-                components: self.components(),
-                edges: &self.edges,
-                blocks: self.blocks.clone().cast(),
-                weights,
-                largest_entry: self.largest_entry,
-                all_active: self.self_loops == 0
-                    && weights.is_none_or(|weights| !weights.contains(&0.0)),
-                whole_graph: &self.whole_graph,
-            }))
-        };
-        let problem = parallel::once(&self.built.problem, build).as_ref();
-        problem.ok_or_else(|| Error::parameter("the scalar", self.group.name(), "real or complex"))
+    /// The graph of all the edges, shared by every weighting of them; `None` unless all are active
+    /// and they connect the nodes.
+    #[doc(hidden)]
+    pub fn whole_graph(&self) -> Option<&Arc<Topology>> {
+        let all_active =
+            self.self_loops == 0 && self.weights().is_none_or(|all| !all.contains(&0.0));
+        let build = || Arc::new(Topology::new(self.nodes, self.edges.clone(), self.tuning));
+        (all_active && self.components().count() == 1 && self.nodes > 1)
+            .then(|| self.whole_graph.get_or_init(build))
+    }
+
+    /// What the built-in estimators have made of these measurements, kept for all their clones.
+    /// `None` if that is of another type.
+    #[doc(hidden)]
+    pub fn prepared<V: Any + Send + Sync>(&self, make: impl FnOnce() -> V) -> Option<&V> {
+        parallel::once(&self.built.prepared, || Box::new(make())).downcast_ref()
     }
 
     /// An error unless `assignment` has one block of the right size per node.

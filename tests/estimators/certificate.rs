@@ -1,8 +1,8 @@
 use groupsynch::baselines::RandomStart;
-use groupsynch::linalg::vector;
 use groupsynch::models::{Model, Noise};
 use groupsynch::prelude::*;
 use groupsynch::{AnyGroup, Check, Field};
+use synch_linalg::vector;
 
 use crate::support::*;
 

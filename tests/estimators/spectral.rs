@@ -1,4 +1,4 @@
-use groupsynch::linalg::{block, dense};
+use groupsynch::linalg::block;
 use groupsynch::models::{Graph, Model, Noise};
 use groupsynch::prelude::*;
 use groupsynch::{AnyGroup, Field, Status};
@@ -55,35 +55,6 @@ fn the_default_is_exact_on_awkward_graphs_and_the_plain_form_says_when_it_is_not
     for_groups!(PAPER_GROUPS, check);
 }
 
-/// `A^power` for a positive definite block.
-fn power<T: Field>(d: usize, a: &[T], power: f64) -> Vec<T> {
-    let eigen = dense::eigen(d, a).unwrap();
-    let scaled: Vec<T> =
-        (0..d * d).map(|k| eigen.vectors[k] * eigen.values[k % d].powf(power)).collect();
-    let mut result = scaled.clone();
-    block::mul_adjoint([d; 3], &scaled, &eigen.vectors, &mut result);
-    result
-}
-
-/// `D^-½` as a dense matrix.
-fn dense_normaliser<T: Field>(data: &Measurements<AnyGroup<T>>) -> Vec<T> {
-    let (d, nodes) = (data.group().dim(), data.nodes());
-    let (mut sums, mut square) = (vec![vec![T::ZERO; d * d]; nodes], vec![T::ZERO; d * d]);
-    for (edge, [i, j], weight) in data.active_edges() {
-        block::mul_adjoint([d; 3], data.block(edge), data.block(edge), &mut square);
-        block::add_scaled(weight, &power(d, &square, 0.5), &mut sums[i as usize]);
-        block::adjoint_mul([d; 3], data.block(edge), data.block(edge), &mut square);
-        block::add_scaled(weight, &power(d, &square, 0.5), &mut sums[j as usize]);
-    }
-    let mut whole = vec![T::ZERO; (nodes * d).pow(2)];
-    for (node, sum) in sums.iter().enumerate() {
-        for (k, entry) in power(d, sum, -0.5).into_iter().enumerate() {
-            whole[(node * d + k / d) * nodes * d + node * d + k % d] = entry;
-        }
-    }
-    whole
-}
-
 #[test]
 fn both_forms_round_the_vectors_of_a_dense_eigendecomposition() {
     fn check<T: Field>(group: AnyGroup<T>) {
@@ -95,24 +66,15 @@ fn both_forms_round_the_vectors_of_a_dense_eigendecomposition() {
                 continue;
             }
             let size = nodes * d;
-            let times = |a: &[T], b: &[T]| {
-                let mut product = b.to_vec();
-                block::mul_rows([size, size, b.len() / size], a, b, &mut product);
-                product
-            };
             for (estimator, scaling) in [
                 (Spectral::plain(), block::identities(size, 1)),
                 (Spectral::new(), dense_normaliser(data)),
             ] {
-                let eigen =
-                    dense::eigen(size, &times(&scaling, &times(&dense_matrix(data), &scaling)))
-                        .unwrap();
-                if eigen.values[d - 1] - eigen.values[d] < 1e-6 {
+                let DenseSpectral { assignment: expected, gap, .. } =
+                    DenseSpectral::new(data, &scaling);
+                if gap < 1e-6 {
                     continue;
                 }
-                let top: Vec<T> =
-                    eigen.vectors.chunks(size).flat_map(|row| &row[..d]).copied().collect();
-                let expected = Assignment::rounded(group.clone(), times(&scaling, &top)).unwrap();
                 // The loss is about the square of the tolerance, over that of the smallest block.
                 for (estimator, most) in [(estimator.tolerance(1e-8), 1e-13), (estimator, 1e-10)] {
                     let loss =
@@ -205,7 +167,7 @@ fn rounding_in_single_precision_does_not_stall_a_repeated_eigenvalue() {
 }
 
 #[test]
-fn nearly_singular_measurements_do_not_magnify_the_error_of_rough_products() {
+fn nearly_singular_measurements_do_not_magnify_the_error_of_low_precision_products() {
     let instance = Model::paper(real("so3"), 230, 0.6, 0.0).sample(1).unwrap();
     let (truth, edges) = (&instance.truth, instance.measurements.edges());
     for weak in [1e-3, 1e-6] {
@@ -249,12 +211,7 @@ fn noisy_cliques_that_one_light_edge_joins_are_aligned_as_a_dense_decomposition_
         for (seed, level) in (0..6).zip([0.01, 0.3].into_iter().cycle()) {
             let data = on_edges(&group, &edges, Noise::gaussian(level), seed).measurements;
             let data = data.with_weights(weights.clone()).unwrap();
-            let (mut matrix, scaling) = (dense_matrix(&data), dense_normaliser(&data));
-            for (k, entry) in matrix.iter_mut().enumerate() {
-                *entry *= scaling[k / 240 * 241] * scaling[k % 240 * 241];
-            }
-            let top = dense::eigen(240, &matrix).unwrap().vectors.into_iter().step_by(240);
-            let expected = Assignment::rounded(group.clone(), top.collect()).unwrap();
+            let expected = DenseSpectral::new(&data, &dense_normaliser(&data)).assignment;
             let loss = Spectral::new().estimate(&data).unwrap().assignment.loss(&expected).unwrap();
             assert!(loss < 1e-7, "{seed} {level} {loss}");
         }

@@ -1,7 +1,9 @@
 use groupsynch::groups::{GroupName, NamedGroup};
-use groupsynch::linalg::block;
+use groupsynch::linalg::{block, dense};
 use groupsynch::models::{Graph, Instance, Model, Noise};
 use groupsynch::{AnyGroup, Assignment, CompactGroup, Field, Measurements};
+use rand::{Rng, RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 pub type Edges = Vec<[u32; 2]>;
 
@@ -75,6 +77,84 @@ pub fn dense_matrix<T: Field>(data: &Measurements<AnyGroup<T>>) -> Vec<T> {
         }
     }
     matrix
+}
+
+/// `A^power` for a positive definite block.
+fn power<T: Field>(d: usize, a: &[T], power: f64) -> Vec<T> {
+    let eigen = dense::eigen(d, a).unwrap();
+    let scaled: Vec<T> =
+        (0..d * d).map(|k| eigen.vectors[k] * eigen.values[k % d].powf(power)).collect();
+    let mut result = scaled.clone();
+    block::mul_adjoint([d; 3], &scaled, &eigen.vectors, &mut result);
+    result
+}
+
+/// `D^-½` as a dense matrix.
+pub fn dense_normaliser<T: Field>(data: &Measurements<AnyGroup<T>>) -> Vec<T> {
+    let (d, nodes) = (data.group().dim(), data.nodes());
+    let (mut sums, mut square) = (vec![vec![T::ZERO; d * d]; nodes], vec![T::ZERO; d * d]);
+    for (edge, [i, j], weight) in data.active_edges() {
+        block::mul_adjoint([d; 3], data.block(edge), data.block(edge), &mut square);
+        block::add_scaled(weight, &power(d, &square, 0.5), &mut sums[i as usize]);
+        block::adjoint_mul([d; 3], data.block(edge), data.block(edge), &mut square);
+        block::add_scaled(weight, &power(d, &square, 0.5), &mut sums[j as usize]);
+    }
+    let mut whole = vec![T::ZERO; (nodes * d).pow(2)];
+    for (node, sum) in sums.iter().enumerate() {
+        for (k, entry) in power(d, sum, -0.5).into_iter().enumerate() {
+            whole[(node * d + k / d) * nodes * d + node * d + k % d] = entry;
+        }
+    }
+    whole
+}
+
+/// The spectral estimate from a dense eigendecomposition.
+pub struct DenseSpectral<T: Field> {
+    pub assignment: Assignment<AnyGroup<T>>,
+    pub gap: f64,
+    /// The least singular value of any node's block of the eigenvectors.
+    pub smallest: f64,
+}
+
+impl<T: Field> DenseSpectral<T> {
+    /// For O(d) or U(d), with `scaling` on both sides of `X`.
+    pub fn new(data: &Measurements<AnyGroup<T>>, scaling: &[T]) -> Self {
+        let d = data.group().dim();
+        let size = data.nodes() * d;
+        let times = |a: &[T], b: &[T]| {
+            let mut product = vec![T::ZERO; b.len()];
+            dense::add_product([size, size, b.len() / size], 1.0, a, false, b, &mut product);
+            product
+        };
+        let eigen =
+            dense::eigen(size, &times(scaling, &times(&dense_matrix(data), scaling))).unwrap();
+        let top: Vec<T> = eigen.vectors.chunks(size).flat_map(|row| &row[..d]).copied().collect();
+        let least = |entries| dense::svd(d, d, entries).unwrap().values[d - 1];
+        Self {
+            assignment: Assignment::rounded(data.group().clone(), times(scaling, &top)).unwrap(),
+            gap: eigen.values[d - 1] - eigen.values[d],
+            smallest: top.chunks(d * d).map(least).fold(1.0, f64::min),
+        }
+    }
+}
+
+/// A cycle with random chords, `per_node` edges to a node in all.
+pub fn expander(nodes: std::ops::Range<u32>, per_node: u32, rng: &mut impl Rng) -> Edges {
+    let count = nodes.len() as u32;
+    let chord = |k| [k % count, (k + rng.random_range(1..count)) % count];
+    let edges = (0..count * (per_node - 1)).map(chord).chain(cycle(count));
+    edges.map(|ends| ends.map(|end| end + nodes.start)).collect()
+}
+
+/// Clusters of `size` nodes, and last one edge from each to the next.
+pub fn ring_of_clusters(count: u32, size: u32, per_node: u32, rng: &mut impl Rng) -> Edges {
+    let inside: Edges =
+        (0..count).flat_map(|k| expander(k * size..(k + 1) * size, per_node, rng)).collect();
+    inside.into_iter().chain((0..count).map(|k| [k * size, (k + 1) % count * size + 1])).collect()
+}
+
+pub fn generator(seed: u64) -> Xoshiro256PlusPlus {
+    Xoshiro256PlusPlus::seed_from_u64(seed)
 }
 
 pub fn on_threads<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {

@@ -64,7 +64,7 @@ impl CompactGroup for Faulty {
         if let Some(round) = self.round {
             return round(blocks);
         }
-        for block in blocks.chunks_mut(9) {
+        for block in blocks.as_chunks_mut::<9>().0 {
             let element = self.project(MatRef::from_row_major_slice(block, 3, 3));
             block.copy_from_slice(&self.to_block(&element));
         }

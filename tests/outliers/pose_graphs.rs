@@ -126,7 +126,8 @@ fn false_closures_are_found_when_there_are_several_or_they_agree() {
         for seed in 0..10 {
             let add = |file, index| with_false_closures(&file, &clean, run, 10 * seed + index);
             let (found, _) = solve_by_default((0..count).fold(file.clone(), add));
-            assert!(found.loss(&clean).unwrap() < 1e-8, "{count} runs of {run}, seed {seed}");
+            let loss = found.loss(&clean).unwrap();
+            assert!(loss < 1e-8, "{count} runs of {run}, seed {seed}: {loss}");
         }
     }
 }

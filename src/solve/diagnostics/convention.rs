@@ -11,7 +11,7 @@ use synch_traits::{CompactGroup, Error, Estimator, Field, Observer, Run};
 
 use super::sample::{FEW_EDGES, SAMPLED_EDGES, spread, sum_against_nearest};
 use super::{POOR_FIT, Totals, forest};
-use crate::solve::summary::figure;
+use crate::solve::wording::figure;
 use crate::solve::{Data, SolveError};
 
 /// The share of the cost, lying off the group, from which no convention can do far better.
@@ -28,7 +28,7 @@ const ROUGH_STEPS: usize = 12;
 const BETTER: f64 = 2.0;
 
 /// The other reading of the edges, which fits better.
-pub(super) struct Rival {
+pub(super) struct RivalConvention {
     /// Whether it fits better than luck can explain.
     pub(super) is_clear: bool,
     pub(super) warning: String,
@@ -39,7 +39,7 @@ pub(super) fn check<T: Field>(
     data: &Data<T>,
     (totals, cost): (&Totals, f64),
     observer: Option<&dyn Observer>,
-) -> Result<Option<Rival>, SolveError> {
+) -> Result<Option<RivalConvention>, SolveError> {
     let commutes = data.group().dim() == 1 || *dataset.group() == GroupName::Rotation(2);
     let Some(convention) =
         dataset.convention.filter(|_| !commutes && is_in_doubt(data, totals, cost))
@@ -60,8 +60,8 @@ pub(super) fn check<T: Field>(
     let spectral = if poor { Spectral::new().max_iterations(ROUGH_STEPS) } else { Spectral::new() };
     let solve =
         |data| Ok::<_, Error>(spectral.estimate_with(data, Run { start: None, observer })?.cost);
-    let (own, better) = (solve(data)?.min(cost), solve(&turned)?);
-    let is_ahead = |lead: f64| totals.unit_cost(better) * lead < totals.unit_cost(own);
+    let (as_read, better) = (solve(data)?.min(cost), solve(&turned)?);
+    let is_ahead = |lead: f64| totals.unit_cost(better) * lead < totals.unit_cost(as_read);
     // A few cycles can close well by luck.
     let is_clear = is_ahead(BETTER + 200.0 / (totals.cycles as f64).powi(2));
     let degree = if is_clear { "far better" } else { "better, though perhaps by luck," };
@@ -70,9 +70,9 @@ pub(super) fn check<T: Field>(
          {convention} (cost {}); those two differ by inverting every element, so only the data's \
          source can tell which is right",
         figure(better, 3),
-        figure(own, 3)
+        figure(as_read, 3)
     );
-    Ok(is_ahead(BETTER).then_some(Rival { is_clear, warning }))
+    Ok(is_ahead(BETTER).then_some(RivalConvention { is_clear, warning }))
 }
 
 /// A screen that costs far less than solving again.
@@ -88,8 +88,9 @@ fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals, cost: f64) -> bool {
         return false;
     }
     let forest = forest(data);
-    let [own, turned] = [false, true].map(|turned| cycle_gaps(data, amplitude, &forest, turned));
-    turned * CLEAR_LEAD < own || (misfit > POOR_FIT && turned < own * CLEAR_LEAD)
+    let [as_read, turned] =
+        [false, true].map(|turned| cycle_gaps(data, amplitude, &forest, turned));
+    turned * CLEAR_LEAD < as_read || (misfit > POOR_FIT && turned < as_read * CLEAR_LEAD)
 }
 
 /// The squared distance from a `given` block, over the `amplitude`, to an `element`.

@@ -10,6 +10,7 @@ const WORST_EDGES: usize = 10;
 
 /// The residuals, and the edges that deserve a look among those that were kept.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Inspection {
     /// The [residual](crate::solve::Solution::residuals) of every edge.
     pub residuals: Vec<f64>,

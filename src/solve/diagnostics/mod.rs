@@ -1,6 +1,7 @@
 //! What the graph and the residuals say about a result.
 
 mod convention;
+mod finding;
 mod inspection;
 mod noise;
 mod reflections;
@@ -9,41 +10,25 @@ mod totals;
 
 use synch_inference::anchor_conflict;
 use synch_io::{AngleUnit, Dataset};
-use synch_linalg::Forest;
 use synch_traits::{Error, Field, Observer};
 
-use super::summary::{describe_edge, figure};
-use super::{Data, Fit, Known, SolveError};
+use super::wording::{describe_edge, figure};
+use super::{Known, SolveError, Solved};
 use crate::Method;
+use finding::Diagnosis;
 pub use inspection::Inspection;
-use totals::Totals;
-
-/// The share of the best possible alignment that a fit must miss to count as poor.
-const POOR_FIT: f64 = 0.1;
+use totals::{POOR_FIT, Totals, forest};
 
 /// How many unsupported nodes are named in the warning.
 const NAMED_NODES: usize = 5;
 
-/// Something that a check found, in plain words.
-pub(super) struct Finding {
-    pub(super) text: String,
-    /// Whether it is a reason not to trust the result.
-    pub(super) affects_result: bool,
-}
-
-impl Finding {
-    fn doubt(text: impl Into<String>) -> Self {
-        Self { text: text.into(), affects_result: true }
-    }
-}
-
 /// Runs every check. Each has a cheap way out for good data.
 pub(super) fn findings<T: Field>(
     dataset: &Dataset,
-    fit: &Fit<T>,
+    fit: &Solved<T>,
     (method, truth): (Method, Option<&Known<T>>),
     observer: Option<&dyn Observer>,
-) -> Result<Vec<Finding>, SolveError> {
+) -> Result<Vec<Diagnosis>, SolveError> {
     let mut findings = poor_fit(dataset, fit, observer)?;
     findings.extend(reflections::check(dataset, fit));
     findings.extend(unsupported(dataset, &fit.estimate.unsupported));
@@ -57,15 +42,15 @@ pub(super) fn findings<T: Field>(
 /// A wrong convention, a wrong unit, or too much noise.
 fn poor_fit<T: Field>(
     dataset: &Dataset,
-    fit: &Fit<T>,
+    fit: &Solved<T>,
     observer: Option<&dyn Observer>,
-) -> Result<Vec<Finding>, SolveError> {
-    let Fit { data, kept, estimate, .. } = fit;
+) -> Result<Vec<Diagnosis>, SolveError> {
+    let Solved { data, kept, estimate, .. } = fit;
     let is_whole = estimate.rejected.is_empty() && estimate.reweighting.is_none();
     let whole_cost = if is_whole { estimate.cost } else { data.cost(&estimate.assignment)? };
     let whole = Totals::new(data);
     let rival = match convention::check(dataset, data, (&whole, whole_cost), observer)? {
-        Some(rival) if rival.is_clear => return Ok(vec![Finding::doubt(rival.warning)]),
+        Some(rival) if rival.is_clear => return Ok(vec![Diagnosis::doubt(rival.warning)]),
         rival => rival,
     };
     // A minority of the cycles can be picked to close even in pure noise, and a search that did
@@ -79,7 +64,7 @@ fn poor_fit<T: Field>(
     };
     let in_radians = dataset.layout.angle_unit() == Some(AngleUnit::Radians);
     if in_radians && dataset.angles_past_one_turn > 0 && totals.misfit_per_cycle(cost) > POOR_FIT {
-        return Ok(vec![Finding::doubt(
+        return Ok(vec![Diagnosis::doubt(
             "the angles fit badly as radians, and some exceed 2π; if they are degrees, name the \
              column angle_deg",
         )]);
@@ -93,10 +78,10 @@ fn poor_fit<T: Field>(
         "the data are too noisy to trust: pure noise on this graph would fit nearly as well";
     // A lead that is too small to cast doubt by itself may still be the cause of this one.
     let texts = [doubt.into()].into_iter().chain(rival.map(|rival| rival.warning));
-    Ok(texts.map(Finding::doubt).collect())
+    Ok(texts.map(Diagnosis::doubt).collect())
 }
 
-fn unsupported(dataset: &Dataset, nodes: &[usize]) -> Option<Finding> {
+fn unsupported(dataset: &Dataset, nodes: &[usize]) -> Option<Diagnosis> {
     let name = |&node: &usize| dataset.labels.get(node).escape_debug().to_string();
     let named = nodes.iter().take(NAMED_NODES).map(name);
     let named: Vec<_> = named.chain((nodes.len() > NAMED_NODES).then(|| "…".into())).collect();
@@ -105,16 +90,16 @@ fn unsupported(dataset: &Dataset, nodes: &[usize]) -> Option<Finding> {
         1 => format!("node {} is unsupported: too few of its", named[0]),
         count => format!("{count} nodes are unsupported ({}): too few of their", named.join(", ")),
     };
-    Some(Finding::doubt(format!("{subject} edges agree with the rest of the graph")))
+    Some(Diagnosis::doubt(format!("{subject} edges agree with the rest of the graph")))
 }
 
 fn conflicting_anchors<T: Field>(
     dataset: &Dataset,
-    Fit { kept, estimate, anchors, .. }: &Fit<T>,
+    Solved { kept, estimate, anchors, .. }: &Solved<T>,
     observer: Option<&dyn Observer>,
-) -> Result<Option<Finding>, Error> {
+) -> Result<Option<Diagnosis>, Error> {
     Ok(anchor_conflict(kept, &estimate.assignment, anchors, observer)?.map(|conflict| {
-        Finding::doubt(format!(
+        Diagnosis::doubt(format!(
             "the anchors conflict with the data: the edges and the other anchors put node {} at a \
              distance of {} from its given value",
             dataset.labels.get(conflict.node).escape_debug(),
@@ -126,10 +111,10 @@ fn conflicting_anchors<T: Field>(
 /// The truth is one assignment among all, so the optimum costs no more. With several anchors it
 /// need not be among those allowed.
 fn above_truth<T: Field>(
-    Fit { kept, estimate, anchors, .. }: &Fit<T>,
+    Solved { kept, estimate, anchors, .. }: &Solved<T>,
     method: Method,
     truth: &Known<T>,
-) -> Result<Option<Finding>, Error> {
+) -> Result<Option<Diagnosis>, Error> {
     /// A share of the cost that the solvers' tolerances account for.
     const TOLERANCE: f64 = 1e-6;
     if truth.nodes.len() < kept.nodes() || anchors.len() > 1 {
@@ -138,7 +123,7 @@ fn above_truth<T: Field>(
     let (totals, true_cost) = (Totals::new(kept), kept.cost(&truth.elements)?);
     let is_above =
         totals.unit_cost(estimate.cost) > (1.0 + TOLERANCE) * totals.unit_cost(true_cost);
-    Ok(is_above.then(|| Finding {
+    Ok(is_above.then(|| Diagnosis {
         text: format!(
             "the cost {} is above that of the truth, {}, so {method} did not reach the optimum",
             figure(estimate.cost, 6),
@@ -146,8 +131,4 @@ fn above_truth<T: Field>(
         ),
         affects_result: !matches!(method, Method::Spectral | Method::SpectralPlain),
     }))
-}
-
-fn forest<T: Field>(data: &Data<T>) -> Forest {
-    Forest::new(data.nodes(), data.edges(), data.active_edges().map(|(edge, ..)| edge))
 }

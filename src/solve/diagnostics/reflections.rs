@@ -6,14 +6,14 @@ use synch_linalg::block;
 use synch_traits::{CompactGroup, Field};
 
 use super::sample::{FEW_EDGES, spread};
-use super::{Finding, describe_edge};
-use crate::solve::Fit;
+use super::{Diagnosis, describe_edge};
+use crate::solve::Solved;
 
 /// Blocks of a handedness in this range are neither kind. Noise that turns a determinant leaves
 /// more of them than of clear reflections.
 const UNCLEAR: std::ops::Range<f64> = -0.5..0.25;
 
-pub(super) fn check<T: Field>(dataset: &Dataset, fit: &Fit<T>) -> Option<Finding> {
+pub(super) fn check<T: Field>(dataset: &Dataset, fit: &Solved<T>) -> Option<Diagnosis> {
     let (GroupName::Rotation(_), data) = (dataset.group(), &fit.data) else { return None };
     let d = data.group().dim();
     // From one for a rotation to minus one for a reflection.
@@ -43,5 +43,5 @@ pub(super) fn check<T: Field>(dataset: &Dataset, fit: &Fit<T>) -> Option<Finding
          reflections are meant, the group is o{d}",
         mirrored.len()
     );
-    Some(Finding { text, affects_result: kept > 0 })
+    Some(Diagnosis { text, affects_result: kept > 0 })
 }

@@ -1,9 +1,13 @@
 //! Sums over the edges, free of the scale of the weights and of the measurements.
 
+use synch_linalg::Forest;
 use synch_linalg::{block, vector};
 use synch_traits::{CompactGroup, Field};
 
 use crate::solve::Data;
+
+/// The share of the best possible alignment that a fit must miss to count as poor.
+pub(super) const POOR_FIT: f64 = 0.1;
 
 /// A difference below this share of its terms is rounding error.
 const CANCELLED: f64 = 1e-14;
@@ -69,4 +73,8 @@ impl Totals {
         let share = self.cycles.max(1) as f64 / self.edges as f64;
         self.unit_cost(cost) / (2.0 * self.unit_size * share)
     }
+}
+
+pub(super) fn forest<T: Field>(data: &Data<T>) -> Forest {
+    Forest::new(data.nodes(), data.edges(), data.active_edges().map(|(edge, ..)| edge))
 }

@@ -4,36 +4,34 @@
 //! others. On the way back down, each cluster of each level may move as one node.
 
 use rand::Rng;
+use synch_engine::{Clusters, Problem};
 use synch_linalg::block::{self, at, at_mut};
 use synch_linalg::{Components, Field};
-use synch_traits::engine::Part;
 
-use super::SAME_ELEMENT;
-use super::fit::settled;
+use super::fit::{SAME_ELEMENT, settled};
 use super::shaking::reweighted;
-use crate::clusters::Clusters;
 
 /// The share of its nearest element that is taken out of a measurement to find the runner-up. This
 /// triples the error, which in a cyclic group of any order reaches the next element and no further.
 const HANDICAP: f64 = 2.0 / 3.0;
 
 /// A good assignment, and another for each state of `rng`.
-pub(super) fn rival<T: Field>(part: &Part<T>, rng: &mut impl Rng) -> Vec<T> {
-    settled(part, merge(&reweighted(part, rng)))
+pub(super) fn rival<T: Field>(problem: &Problem<T>, rng: &mut impl Rng) -> Vec<T> {
+    settled(problem, merge(&reweighted(problem, rng)))
 }
 
-fn merge<T: Field>(part: &Part<T>) -> Vec<T> {
-    let mut ratios = part.matrix.blocks().to_vec();
-    part.round(&mut ratios);
-    let joins = surest_joins(part, &confidences(part, &ratios));
-    let mut blocks = follow(part, &joins, &ratios);
+fn merge<T: Field>(problem: &Problem<T>) -> Vec<T> {
+    let mut ratios = problem.matrix.blocks().to_vec();
+    problem.round(&mut ratios);
+    let joins = surest_joins(problem, &confidences(problem, &ratios));
+    let mut blocks = follow(problem, &joins, &ratios);
     drop(ratios);
-    let ends = part.matrix.graph().ends();
-    let members = Components::new(part.matrix.nodes(), joins.iter().map(|join| ends[join.edge]));
-    if let Some(clusters) = Clusters::new(part, &blocks, members) {
+    let ends = problem.matrix.graph().ends();
+    let members = Components::new(problem.matrix.nodes(), joins.iter().map(|join| ends[join.edge]));
+    if let Some(clusters) = Clusters::new(problem, &blocks, members) {
         blocks = clusters.moved(&blocks, &merge(&clusters.between));
     }
-    settled(part, blocks)
+    settled(problem, blocks)
 }
 
 /// A node, and the edge by which it joins a neighbour.
@@ -46,9 +44,9 @@ struct Join {
 
 /// The surer half of the nodes, each with its surest edge, surest first. They remove at least a
 /// quarter of the nodes, so the levels are few.
-fn surest_joins<T: Field>(part: &Part<T>, confidences: &[f64]) -> Vec<Join> {
-    let ends = part.matrix.graph().ends();
-    let mut surest: Vec<Option<Join>> = vec![None; part.matrix.nodes()];
+fn surest_joins<T: Field>(problem: &Problem<T>, confidences: &[f64]) -> Vec<Join> {
+    let ends = problem.matrix.graph().ends();
+    let mut surest: Vec<Option<Join>> = vec![None; problem.matrix.nodes()];
     for (edge, &confidence) in confidences.iter().enumerate() {
         for node in ends[edge].map(|end| end as usize) {
             if surest[node].is_none_or(|join| confidence > join.confidence) {
@@ -64,12 +62,12 @@ fn surest_joins<T: Field>(part: &Part<T>, confidences: &[f64]) -> Vec<Join> {
 
 /// The elements that give each join's edge its ratio. A neighbour's own join is at least as sure,
 /// so it is placed first.
-fn follow<T: Field>(part: &Part<T>, joins: &[Join], ratios: &[T]) -> Vec<T> {
-    let d = part.matrix.dim();
-    let mut blocks = block::identities(d, part.matrix.nodes());
+fn follow<T: Field>(problem: &Problem<T>, joins: &[Join], ratios: &[T]) -> Vec<T> {
+    let d = problem.matrix.dim();
+    let mut blocks = block::identities(d, problem.matrix.nodes());
     let mut element = vec![T::ZERO; d * d];
     for &Join { node, edge, .. } in joins {
-        let [i, j] = part.matrix.graph().ends()[edge].map(|end| end as usize);
+        let [i, j] = problem.matrix.graph().ends()[edge].map(|end| end as usize);
         let ratio = at(ratios, d * d, edge);
         match node == i {
             true => block::mul([d; 3], ratio, at(&blocks, d * d, j), &mut element),
@@ -82,13 +80,13 @@ fn follow<T: Field>(part: &Part<T>, joins: &[Join], ratios: &[T]) -> Vec<T> {
 
 /// Each edge's weighted lead, against what chance would give between nodes of its degrees.
 /// Otherwise the cluster with the longest border would swallow the rest node by node.
-fn confidences<T: Field>(part: &Part<T>, ratios: &[T]) -> Vec<f64> {
-    let degrees = part.matrix.degrees();
-    let mut confidences = leads(part, ratios);
-    for (edge, ends) in part.matrix.graph().ends().iter().enumerate() {
+fn confidences<T: Field>(problem: &Problem<T>, ratios: &[T]) -> Vec<f64> {
+    let degrees = problem.matrix.degrees();
+    let mut confidences = leads(problem, ratios);
+    for (edge, ends) in problem.matrix.graph().ends().iter().enumerate() {
         // A sum of random votes grows as the root of their number.
         let [from, to] = ends.map(|end| degrees[end as usize].sqrt());
-        let weight = part.matrix.weights().map_or(1.0, |all| all[edge]);
+        let weight = problem.matrix.weight(edge);
         confidences[edge] *= weight / (from * to).sqrt();
     }
     confidences
@@ -96,14 +94,14 @@ fn confidences<T: Field>(part: &Part<T>, ratios: &[T]) -> Vec<f64> {
 
 /// By how much each measurement prefers its nearest element to the runner-up, over their squared
 /// distance. The runner-up is what wins once the nearest is handicapped.
-fn leads<T: Field>(part: &Part<T>, nearest: &[T]) -> Vec<f64> {
-    let d = part.matrix.dim();
-    let pairs = || part.matrix.blocks().chunks_exact(d * d).zip(nearest.chunks_exact(d * d));
-    let mut runners_up = part.matrix.blocks().to_vec();
+fn leads<T: Field>(problem: &Problem<T>, nearest: &[T]) -> Vec<f64> {
+    let d = problem.matrix.dim();
+    let pairs = || problem.matrix.blocks().chunks_exact(d * d).zip(nearest.chunks_exact(d * d));
+    let mut runners_up = problem.matrix.blocks().to_vec();
     for ((measured, first), rest) in pairs().zip(runners_up.chunks_exact_mut(d * d)) {
         block::add_scaled(-HANDICAP * block::inner(measured, first) / d as f64, first, rest);
     }
-    part.round(&mut runners_up);
+    problem.round(&mut runners_up);
     let lead = |((measured, first), second): ((&[T], &[T]), &[T])| {
         let fit = block::inner(measured, first);
         let distance = block::distance_squared(first, second);

@@ -16,6 +16,3 @@ pub(crate) use descent::descend;
 pub(crate) use fit::fits_better;
 pub(crate) use rounds::{Patience, move_regions};
 pub(crate) use walls::Walls;
-
-/// Elements within this squared distance count as one: a lead between them would have no digits.
-const SAME_ELEMENT: f64 = 1e-12;

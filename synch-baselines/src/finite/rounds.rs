@@ -2,14 +2,13 @@
 
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
+use synch_engine::Problem;
 use synch_linalg::Field;
 use synch_traits::Error;
-use synch_traits::engine::{Part, Progress};
 
 use super::fit::{exceeds, fit, ideal_fit};
 use super::shaking::without_ties;
 use super::{fusion, merging};
-use crate::point::total_strength;
 
 /// Keeps the work linear in the edges. Later rounds gain little, even under heavy noise.
 const MAX_ROUNDS: usize = 16;
@@ -41,38 +40,37 @@ pub(crate) struct Found<T> {
 
 /// Fuses `start` with one merged rival after another, until they stop gaining.
 pub(crate) fn move_regions<T: Field>(
-    part: &Part<T>,
+    problem: &Problem<T>,
     start: &[T],
     patience: Patience,
-    progress: Progress<'_>,
 ) -> Result<Found<T>, Error> {
-    let ideal = ideal_fit(part);
-    let start_fit = fit(part, start);
+    let ideal = ideal_fit(problem);
+    let start_fit = fit(problem, start);
     if !exceeds(ideal, start_fit) {
         return Ok(Found { blocks: None, fits_well: true });
     }
-    let untied = without_ties(part);
+    let untied = without_ties(problem);
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
     let mut best = start.to_vec();
     let mut best_fit = start_fit;
     let mut idle_rounds = 0;
     for round in 0..MAX_ROUNDS {
         let gap = ideal - best_fit;
-        progress.report("regions", round, None, gap / total_strength(part))?;
+        problem.report("regions", round, None, gap / problem.total_strength())?;
         let rival = merging::rival(&untied, &mut rng);
         // A rival that reaches the same fit by itself is stronger evidence than one that fails.
-        let confirms = !exceeds(best_fit, fit(part, &rival));
+        let confirms = !exceeds(best_fit, fit(problem, &rival));
         best = fusion::fuse(&untied, best, rival, &mut rng);
-        let before = std::mem::replace(&mut best_fit, fit(part, &best));
+        let before = std::mem::replace(&mut best_fit, fit(problem, &best));
         let gained = best_fit - before > LEAST_GAIN * gap;
         idle_rounds = if gained { 0 } else { idle_rounds + 1 + usize::from(confirms) };
         let is_spent =
-            idle_rounds >= patience as usize && part.matrix.graph().ends().len() > FEW_EDGES;
+            idle_rounds >= patience as usize && problem.matrix.graph().ends().len() > FEW_EDGES;
         if is_spent || !exceeds(ideal, best_fit) {
             break;
         }
     }
-    part.round(&mut best);
+    problem.round(&mut best);
     Ok(Found {
         blocks: exceeds(best_fit, start_fit).then_some(best),
         fits_well: ideal - best_fit <= WIDE_GAP * ideal,

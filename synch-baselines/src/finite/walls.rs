@@ -1,8 +1,8 @@
 //! Which graphs can hold walls.
 
-use synch_linalg::{Field, Graph};
+use synch_engine::Problem;
+use synch_linalg::{Field, Topology};
 use synch_traits::CompactGroup;
-use synch_traits::engine::Part;
 
 /// From this median degree, a spectral start leaves no wall in a graph as mixed as a random one.
 const WELL_CONNECTED: usize = 8;
@@ -21,11 +21,11 @@ pub(crate) enum Walls {
 }
 
 impl Walls {
-    pub(crate) fn of<T: Field>(part: &Part<T>) -> Self {
-        if part.group.degrees_of_freedom() > 0 {
+    pub(crate) fn of<T: Field>(problem: &Problem<T>) -> Self {
+        if problem.group.degrees_of_freedom() > 0 {
             return Self::Unlikely;
         }
-        let graph = part.matrix.graph();
+        let graph = problem.matrix.graph();
         match median_degree(graph) {
             DENSE.. => Self::Unlikely,
             _ if !graph.is_shallow() => Self::Likely,
@@ -35,15 +35,13 @@ impl Walls {
     }
 }
 
-fn median_degree(graph: &Graph) -> usize {
-    let mut degrees = vec![0; graph.nodes()];
-    graph.ends().as_flattened().iter().for_each(|&end| degrees[end as usize] += 1);
-    *degrees.select_nth_unstable(graph.nodes() / 2).1
+fn median_degree(graph: &Topology) -> usize {
+    *graph.degrees().to_vec().select_nth_unstable(graph.nodes() / 2).1 as usize
 }
 
-/// Whether a typical node lies over a step further from the first than in a random graph of the
+/// Whether a typical node lies over a step further from the root than in a random graph of the
 /// same degree, as it does in a small world.
-fn has_long_paths(graph: &Graph) -> bool {
+fn has_long_paths(graph: &Topology) -> bool {
     let mut depths = vec![0; graph.nodes()];
     for &[node, edge] in &graph.levels().tree {
         let [i, j] = graph.ends()[edge as usize];

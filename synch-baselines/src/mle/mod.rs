@@ -1,22 +1,24 @@
 //! The maximum likelihood estimator, with its certificate.
 
+mod descent;
 mod search;
 
+use synch_engine::{Outcome, Problem, Solver};
 use synch_linalg::Field;
-use synch_traits::engine::{Method, Part, Progress, Solution};
-use synch_traits::{Attempt, Error, Measurements, Run};
+use synch_traits::{Attempt, Error, Measurements, Run, Stage};
 
-use self::search::Search;
-use crate::start::iterative_estimator;
+use self::search::{Effort, MleSearch};
+use crate::iterative::iterative_estimator;
+use crate::newton::Limits;
 
 /// The maximum likelihood estimator: minimises `Σ w‖X_jk − Z_j Z_kᴴ‖²_F` over the group, and
 /// checks that the minimum is global with [`certify`](crate::certify).
 ///
 /// The best default on any graph. It takes a few Newton steps in the Lie algebra, preconditioned
-/// on a thin graph by one factorised scalar Laplacian. A finite group gets [`Gpm`](crate::Gpm) and
+/// where the graph needs it by a factor of the scalar Laplacian. A finite group gets [`Gpm`](crate::Gpm) and
 /// single-node moves, and on a thin graph a search that merges clusters and moves whole regions.
-/// If the check fails it tries a precise spectral start, moving whole clusters, and a way out
-/// through the [`Sdp`](crate::Sdp), and returns the cheapest assignment with a lower bound.
+/// If the check fails it descends again from the start that each later [`Stage`] gives, and returns
+/// the cheapest assignment with a lower bound.
 ///
 /// Rosen, Carlone, Bandeira and Leonard, "SE-Sync" (2019).
 ///
@@ -37,15 +39,13 @@ use crate::start::iterative_estimator;
 pub struct Mle {
     tolerance: f64,
     max_iterations: usize,
-    certify: bool,
-    /// Whether to look for a better minimum where the first has no proof.
-    persists: bool,
+    effort: Effort,
 }
 
 impl Mle {
     /// The method with its default settings.
     pub fn new() -> Self {
-        Self { tolerance: 1e-9, max_iterations: 300, certify: true, persists: true }
+        Self { tolerance: 1e-9, max_iterations: 300, effort: Effort::Certified }
     }
 
     /// The relative distance to the minimum at which to stop; 1e-9 by default. The certificate
@@ -62,7 +62,7 @@ impl Mle {
     /// Leaves the minimum unchecked. For a continuous group it is the first one reached; a finite
     /// group still gets its search among regions.
     pub fn without_certificate(self) -> Self {
-        Self { certify: false, ..self }
+        Self { effort: Effort::Unchecked, ..self }
     }
 }
 
@@ -71,19 +71,38 @@ iterative_estimator!(
     "mle",
     fn first_attempt(&self, data: &Measurements<G>, run: Run<'_, G>) -> Result<Attempt<G>, Error> {
         // In a finite group the search for a better minimum is what overcomes outliers.
-        let persists = !self.certify || data.group().degrees_of_freedom() == 0;
-        let estimate = Self { persists, ..*self }.estimate_with(data, run)?;
+        let persists = self.effort == Effort::Unchecked || data.group().degrees_of_freedom() == 0;
+        let effort = if persists { self.effort } else { Effort::FirstDescent };
+        let estimate = Self { effort, ..*self }.estimate_with(data, run)?;
         Ok(Attempt { is_final: persists || estimate.certificate.is_some(), estimate })
     }
 );
 
-impl Method for Mle {
+impl Solver for Mle {
     fn solve<T: Field>(
         &self,
-        part: &Part<T>,
+        problem: &Problem<T>,
         start: Option<Vec<T>>,
-        progress: Progress<'_>,
-    ) -> Result<Solution<T>, Error> {
-        Search::new(self, part, progress).run(start)
+    ) -> Result<Outcome<T>, Error> {
+        let limits =
+            Limits { tolerance: self.tolerance, steps: self.max_iterations, products: usize::MAX };
+        let mut search = MleSearch::first_descent(problem, start, limits, self.effort)?;
+        for stage in
+            [Stage::SpectralRestart, Stage::RegionMoves, Stage::ClusterMoves, Stage::Relaxation]
+        {
+            if search.is_over() {
+                break;
+            }
+            let start = match stage {
+                Stage::SpectralRestart => search.spectral_estimate()?,
+                Stage::RegionMoves => search.moved_regions()?,
+                Stage::ClusterMoves => search.moved_clusters(&self.without_certificate())?,
+                _ => search.rounded_relaxation()?,
+            };
+            if let Some(start) = start {
+                search.descend_from(start, stage)?;
+            }
+        }
+        search.finish()
     }
 }

@@ -8,7 +8,7 @@ use synch_traits::{
 
 use crate::chance::{chi_squared, studentised};
 use crate::size::{amplitude, squared_distance};
-use crate::standard_errors::Fit;
+use crate::standard_errors::TangentFit;
 
 /// The normal deviate from which the anchors' pull is not noise, and its chance.
 const SIGNIFICANT: (f64, f64) = (5.0, 1e-4);
@@ -60,10 +60,10 @@ fn is_significant<G: CompactGroup>(
     constraints: usize,
 ) -> bool {
     let (d, size) = (data.group().dim(), amplitude(data));
-    let [held, free] = [held, free].map(|assignment| Fit::new(data, assignment));
+    let [held, free] = [held, free].map(|assignment| TangentFit::new(data, assignment));
     let edges = data.active_edges().count();
     let cycles = edges + data.components().count() - data.nodes();
-    let cost = |fit: &Fit| 2.0 * d as f64 * fit.weight * (1.0 - fit.gain / size);
+    let cost = |fit: &TangentFit| 2.0 * d as f64 * fit.weight * (1.0 - fit.gain / size);
     let (freedom, noise) = match data.group().degrees_of_freedom() {
         0 => (1, cost(&free)),
         freedom => (freedom, free.squares / (size * free.gain)),
@@ -96,10 +96,11 @@ fn worst_anchor<G: CompactGroup>(
         block::add_scaled(1.0, &shift_at(node), block::at_mut(&mut sums, d * d, component(node)));
     }
     let judge = |&node: &usize| {
-        let (own, mut others) = (shift_at(node), block::at(&sums, d * d, component(node)).to_vec());
-        block::add_scaled(-1.0, &own, &mut others);
+        let (shift, mut others) =
+            (shift_at(node), block::at(&sums, d * d, component(node)).to_vec());
+        block::add_scaled(-1.0, &shift, &mut others);
         data.group().round(&mut others);
-        AnchorConflict { node, distance: block::distance_squared(&own, &others).sqrt() }
+        AnchorConflict { node, distance: block::distance_squared(&shift, &others).sqrt() }
     };
     let judged = anchors.iter().filter(|&&node| counts[component(node)] > 1).map(judge);
     let worst = judged.max_by(|a, b| a.distance.total_cmp(&b.distance));

@@ -6,8 +6,7 @@ use std::sync::OnceLock;
 
 use synch_linalg::block;
 use synch_traits::{
-    Assignment, Attempt, CompactGroup, Components, Error, Estimate, Estimator, Field, Measurements,
-    Run,
+    Assignment, Attempt, CompactGroup, Error, Estimate, Estimator, Measurements, Run,
 };
 
 pub use conflict::{AnchorConflict, anchor_conflict};
@@ -60,7 +59,8 @@ impl<G: CompactGroup, E> Anchored<G, E> {
         let estimate = &mut attempt.estimate;
         merged.check(&estimate.assignment)?;
 
-        let blocks = self.unmerged(&estimate.assignment, merged.components());
+        let blocks = self
+            .unmerged(estimate.assignment.clone().with_components(merged.components().clone())?)?;
         let kept = estimate.kept(data)?;
         estimate.assignment = Assignment::rounded(data.group().clone(), blocks)?
             .with_components(kept.components().clone())?;
@@ -97,31 +97,27 @@ impl<G: CompactGroup, E> Anchored<G, E> {
         start: &Assignment<G>,
     ) -> Result<Assignment<G>, Error> {
         data.check(start)?;
-        let (d, components) = (data.group().dim(), data.components());
-        let mut shifts = vec![G::Scalar::ZERO; components.count() * d * d];
-        let mut term = vec![G::Scalar::ZERO; d * d];
-        for (k, &node) in self.nodes.iter().enumerate() {
-            block::adjoint_mul([d; 3], start.block(node), self.values.block(k), &mut term);
-            let component = components.labels()[node] as usize;
-            block::add_scaled(1.0, &term, block::at_mut(&mut shifts, d * d, component));
-        }
-        data.group().round(&mut shifts);
-        let mut blocks = components.shifted(d, start.blocks(), &shifts);
+        let d = data.group().dim();
+        let targets: Vec<_> =
+            self.nodes.iter().copied().zip(self.values.blocks().chunks_exact(d * d)).collect();
+        let mut blocks = start
+            .clone()
+            .with_components(data.components().clone())?
+            .aligned_at(&targets)?
+            .into_blocks();
         block::set_identity(d, block::at_mut(&mut blocks, d * d, self.nodes[0]));
         Assignment::rounded(data.group().clone(), blocks)
     }
 
     /// The solution of the merged problem, moved so that the anchors have their values.
-    fn unmerged(&self, merged: &Assignment<G>, components: &Components) -> Vec<G::Scalar> {
-        let (d, hub) = (merged.group().dim(), self.nodes[0]);
-        let mut shifts = block::identities(d, components.count());
-        let shift = block::at_mut(&mut shifts, d * d, components.labels()[hub] as usize);
-        block::adjoint(d, merged.block(hub), shift);
-        let mut blocks = components.shifted(d, merged.blocks(), &shifts);
+    fn unmerged(&self, merged: Assignment<G>) -> Result<Vec<G::Scalar>, Error> {
+        let d = merged.group().dim();
+        let mut blocks =
+            merged.aligned_at(&[(self.nodes[0], &block::identities(d, 1))])?.into_blocks();
         for (k, &node) in self.nodes.iter().enumerate() {
             block::at_mut(&mut blocks, d * d, node).copy_from_slice(self.values.block(k));
         }
-        blocks
+        Ok(blocks)
     }
 }
 
@@ -142,7 +138,8 @@ fn merge<G: CompactGroup>(
         }
         *ends = ends.map(|end| if held[end as usize].is_some() { hub } else { end });
     }
-    let merged = Measurements::new(data.group().clone(), data.nodes(), edges, blocks)?;
+    let merged = Measurements::new(data.group().clone(), data.nodes(), edges, blocks)?
+        .with_tuning(*data.tuning());
     data.weights().map_or(Ok(merged.clone()), |weights| merged.with_weights(weights.clone()))
 }
 

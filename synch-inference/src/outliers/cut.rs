@@ -23,7 +23,7 @@ pub(super) const ENOUGH_CYCLES: usize = 60;
 
 /// How common outliers are taken to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Outliers {
+pub(super) enum Prevalence {
     /// Too few to say more than that they are out of any noise's reach.
     Rare,
     /// Enough to weigh each edge's likelihood as one of them against that as noise.
@@ -46,11 +46,11 @@ impl Cut {
     pub fn new<T: Field>(
         edges: &Edges<'_, T>,
         hypothesis: &Hypothesis<T>,
-        outliers: Outliers,
+        outliers: Prevalence,
     ) -> Self {
         match outliers {
-            Outliers::Rare => Self::for_rare(edges, hypothesis),
-            Outliers::Common => Self::for_common(edges, hypothesis),
+            Prevalence::Rare => Self::for_rare(edges, hypothesis),
+            Prevalence::Common => Self::for_common(edges, hypothesis),
         }
     }
 

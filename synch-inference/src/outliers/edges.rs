@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use synch_linalg::{Field, Graph, Network, Wiring, block, parallel, with_size};
+use synch_linalg::{Field, Network, Topology, Wiring, block, parallel, with_size};
 use synch_traits::{AnyGroup, CompactGroup, Error, Observer, Run, Step};
 
 use crate::copies::copies;
@@ -55,7 +55,7 @@ pub(super) struct Settings<'a> {
 pub(super) struct Edges<'a, T: Field> {
     pub group: AnyGroup<T>,
     pub algebra: Vec<(usize, usize, f64)>,
-    pub graph: &'a Graph,
+    pub graph: &'a Topology,
     /// The graph's, without the indirection.
     pub pairs: &'a [[u32; 2]],
     pub wiring: Wiring<'a>,
@@ -80,7 +80,7 @@ pub(super) struct Edges<'a, T: Field> {
 impl<'a, T: Field> Edges<'a, T> {
     pub fn new(
         group: AnyGroup<T>,
-        (graph, weights): (&'a Graph, Option<&[f64]>),
+        (graph, weights): (&'a Topology, Option<&[f64]>),
         (blocks, indices): (&'a [T], &'a [u32]),
         mut standings: Vec<Standing>,
         settings: Settings<'a>,
@@ -105,7 +105,7 @@ impl<'a, T: Field> Edges<'a, T> {
             group,
             graph,
             pairs: graph.ends(),
-            wiring: Wiring::new(graph).ok_or_else(unsolvable)?,
+            wiring: Wiring::new(graph),
             blocks,
             indices,
             sizes,
@@ -234,7 +234,7 @@ impl<'a, T: Field> Edges<'a, T> {
         out.iter_mut().for_each(|entry| *entry *= factor);
     }
 
-    pub fn network<'w>(&'w self, weights: &'w [f64]) -> Result<Network<'w>, Error> {
+    pub fn network(&self, weights: &[f64]) -> Result<Network<'a>, Error> {
         self.wiring.with(weights).ok_or_else(unsolvable)
     }
 

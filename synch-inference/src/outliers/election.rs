@@ -29,13 +29,13 @@ pub(super) fn realign<T: Field>(
     let (d, noise) = (edges.group.dim(), (cut, hypothesis.outlier_variance(edges)));
     let (mut blocks, mut kept) = (choice.fit.blocks.clone(), choice.kept.clone());
     let mut moved = false;
-    for Piece { nodes, voters } in rigid_pieces(edges, choice) {
+    for Island { nodes, voters } in rigid_pieces(edges, choice) {
         let found = rival(edges, noise, &voters, (&blocks, &kept));
         let Some(winner) = found.filter(|rival| rival.lead > DECISIVE) else { continue };
         for node in nodes {
-            let own = block::at_mut(&mut blocks, d * d, node as usize);
-            let before = own.to_vec();
-            block::mul([d; 3], &before, &winner.shift, own);
+            let element = block::at_mut(&mut blocks, d * d, node as usize);
+            let before = element.to_vec();
+            block::mul([d; 3], &before, &winner.shift, element);
         }
         voters.iter().zip(winner.agree).for_each(|(&(edge, _), agrees)| kept[edge] = agrees);
         moved = true;
@@ -54,7 +54,7 @@ pub(super) fn disputed_edges<T: Field>(
     let Hypothesis { choice, .. } = hypothesis;
     let noise = (cut, hypothesis.outlier_variance(edges));
     let identity = block::identities(edges.group.dim(), 1);
-    let is_disputed = |Piece { voters, .. }: &Piece| {
+    let is_disputed = |Island { voters, .. }: &Island| {
         rival(edges, noise, voters, (&choice.fit.blocks, &choice.kept)).is_some_and(|rival| {
             rival.lead > DOUBTFUL
                 && rival.agree.iter().filter(|&&agrees| agrees).count() > 1
@@ -65,14 +65,14 @@ pub(super) fn disputed_edges<T: Field>(
     disputed.flat_map(|piece| piece.voters).map(|(edge, _)| edge).collect()
 }
 
-struct Piece {
+struct Island {
     nodes: Vec<u32>,
     voters: Vec<Voter>,
 }
 
 /// What the kept edges hold rigid, which is what remains without bridges and loose nodes. The
 /// smallest piece is first.
-fn rigid_pieces<T: Field>(edges: &Edges<'_, T>, choice: &Choice<T>) -> Vec<Piece> {
+fn rigid_pieces<T: Field>(edges: &Edges<'_, T>, choice: &Choice<T>) -> Vec<Island> {
     let degrees = edges.degrees();
     let kept = edges.count_at_nodes(|edge| choice.kept[edge]);
     let usual = kept.iter().sum::<usize>() as f64 / degrees.iter().sum::<usize>() as f64;
@@ -88,7 +88,7 @@ fn rigid_pieces<T: Field>(edges: &Edges<'_, T>, choice: &Choice<T>) -> Vec<Piece
     let components = Components::new(edges.nodes(), firm.iter().map(|&edge| ends[edge]));
 
     let members = components.members().into_iter();
-    let mut pieces: Vec<_> = members.map(|nodes| Piece { nodes, voters: Vec::new() }).collect();
+    let mut pieces: Vec<_> = members.map(|nodes| Island { nodes, voters: Vec::new() }).collect();
     for edge in edges.originals() {
         let [from, to] = edges.ends(edge).map(|node| components.labels()[node] as usize);
         if from != to {

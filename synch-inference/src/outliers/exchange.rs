@@ -3,7 +3,7 @@
 use synch_linalg::{Field, Network};
 use synch_traits::Error;
 
-use super::cut::{Cut, Outliers};
+use super::cut::{Cut, Prevalence};
 use super::edges::Edges;
 use super::election::realign;
 use super::hypothesis::{Choice, Hypothesis};
@@ -23,7 +23,7 @@ const WORTH_A_BATCH: usize = 16;
 const MARGINAL: f64 = 2.0;
 
 /// A hypothesis that has been through the exchange.
-pub(super) struct Outcome<T> {
+pub(super) struct Judgement<T> {
     pub hypothesis: Hypothesis<T>,
     pub cut: Cut,
     /// Whether no edge is left far on the wrong side of the cut.
@@ -33,8 +33,8 @@ pub(super) struct Outcome<T> {
 pub(super) fn exchange<T: Field>(
     edges: &Edges<'_, T>,
     choice: Choice<T>,
-    outliers: Outliers,
-) -> Result<Outcome<T>, Error> {
+    outliers: Prevalence,
+) -> Result<Judgement<T>, Error> {
     let weights = choice.weights(edges);
     let network = edges.network(&weights)?;
     resume(edges, Hypothesis::new(edges, choice, (&network, &weights))?, &network, outliers)
@@ -45,8 +45,8 @@ pub(super) fn resume<T: Field>(
     edges: &Edges<'_, T>,
     hypothesis: Hypothesis<T>,
     network: &Network<'_>,
-    outliers: Outliers,
-) -> Result<Outcome<T>, Error> {
+    outliers: Prevalence,
+) -> Result<Judgement<T>, Error> {
     let mut flips = vec![0; edges.len()];
     let (mut outcome, mut next) = round(edges, hypothesis, network, outliers, &mut flips)?;
     for _ in 1..MAX_ROUNDS {
@@ -59,7 +59,7 @@ pub(super) fn resume<T: Field>(
     outcome.forgiving(edges)
 }
 
-impl<T: Field> Outcome<T> {
+impl<T: Field> Judgement<T> {
     /// Takes back the edges that noisy nodes account for. Any sooner, a node that a few outliers
     /// have dragged off would pass for one.
     fn forgiving(self, edges: &Edges<'_, T>) -> Result<Self, Error> {
@@ -88,21 +88,22 @@ fn round<T: Field>(
     edges: &Edges<'_, T>,
     hypothesis: Hypothesis<T>,
     network: &Network<'_>,
-    outliers: Outliers,
+    outliers: Prevalence,
     flips: &mut [u8],
-) -> Result<(Outcome<T>, Option<Choice<T>>), Error> {
+) -> Result<(Judgement<T>, Option<Choice<T>>), Error> {
     let cut = Cut::new(edges, &hypothesis, outliers);
     let kept = &hypothesis.choice.kept;
     let mut misplaced = misplaced(edges, &hypothesis, &cut);
     edges.report(misplaced.len() as f64 / edges.len() as f64)?;
     misplaced.retain(|&(edge, _)| kept[edge] || flips[edge] < MAX_FLIPS);
     let settled = misplaced.iter().all(|&(_, excess)| excess.max(excess.recip()) < MARGINAL);
-    let negligible = if outliers == Outliers::Common && settled { edges.len() / 500 } else { 0 };
+    let negligible = if outliers == Prevalence::Common && settled { edges.len() / 500 } else { 0 };
     let mut next = None;
     if misplaced.len() > negligible {
         let mut choice = hypothesis.choice.clone();
         let mut changes = independent(edges, &hypothesis, &misplaced);
-        if edges.wiring.is_exact() && (outliers == Outliers::Rare || changes.len() < WORTH_A_BATCH)
+        if edges.wiring.is_exact()
+            && (outliers == Prevalence::Rare || changes.len() < WORTH_A_BATCH)
         {
             let is_free = |edge: usize| flips[edge] < MAX_FLIPS;
             changes = snooping::flips(edges, &hypothesis, &cut, network, is_free)?;
@@ -111,7 +112,7 @@ fn round<T: Field>(
         choice.connect(edges);
         next = Some(choice).filter(|choice| choice.kept != *kept);
     }
-    if next.is_none() && outliers == Outliers::Common {
+    if next.is_none() && outliers == Prevalence::Common {
         let is_fresh = |next: &Choice<T>| {
             (0..edges.len()).any(|edge| next.kept[edge] && !kept[edge] && flips[edge] < MAX_FLIPS)
         };
@@ -120,7 +121,7 @@ fn round<T: Field>(
     for (edge, now) in next.iter().flat_map(|next| next.kept.iter().enumerate()) {
         flips[edge] += u8::from(*now != kept[edge]);
     }
-    Ok((Outcome { hypothesis, cut, settled }, next))
+    Ok((Judgement { hypothesis, cut, settled }, next))
 }
 
 /// The edges on the wrong side of the cut with their excess: first the kept, from the worst, and

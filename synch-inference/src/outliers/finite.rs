@@ -1,12 +1,11 @@
 //! Outliers in a finite group, where least squares is a vote already.
 
 use synch_baselines::Mle;
-use synch_linalg::faer::{MatMut, MatRef};
-use synch_linalg::{Components, Field, polar_factors};
+use synch_linalg::{Components, Field};
 use synch_traits::{AnyGroup, Assignment, CompactGroup, Error, Estimator, Measurements, Run};
 
 use super::edges::Standing;
-use super::review::{Review, Task};
+use super::task::{Review, Task};
 
 /// A group with elements this many radians from the identity is too fine for a vote: outliers
 /// move the fit by several steps.
@@ -18,29 +17,7 @@ const OUTVOTED: f64 = 0.1;
 pub(super) fn enclosing_circle<T: Field>(group: &AnyGroup<T>) -> Option<AnyGroup<T>> {
     let mut probe = [T::from_parts(1.0, FINE)];
     (group.dim() == 1 && group.degrees_of_freedom() == 0).then(|| group.round(&mut probe))?;
-    (probe[0].im() > 0.0).then(|| AnyGroup::new(Circle(std::marker::PhantomData)))
-}
-
-#[derive(Clone)]
-struct Circle<T>(std::marker::PhantomData<T>);
-
-impl<T: Field> CompactGroup for Circle<T> {
-    type Scalar = T;
-    type Element = T;
-
-    fn dim(&self) -> usize {
-        1
-    }
-
-    fn embed(&self, &element: &T, mut out: MatMut<'_, T>) {
-        out[(0, 0)] = element;
-    }
-
-    fn project(&self, block: MatRef<'_, T>) -> T {
-        let mut entry = [block[(0, 0)]];
-        polar_factors(1, &mut entry);
-        entry[0]
-    }
+    (probe[0].im() > 0.0).then(|| synch_engine::unitaries(1))
 }
 
 /// Only a caller who insists has the outvoted edges rejected.

@@ -98,10 +98,10 @@ fn gap<T: Field>(
 
 /// Visits each cycle's first node and its edges.
 fn for_short_cycles<T: Field>(edges: &Edges<'_, T>, mut visit: impl FnMut(usize, &[usize])) {
-    let (offsets, incident) = edges.graph.incidence();
+    let incidence = edges.graph.incidence();
     let neighbours = |node: usize| {
-        let own = incident[offsets[node]..offsets[node + 1]].iter().map(|&edge| edge as usize);
-        let originals = own.filter(|&edge| edges.strengths[edge] > 0.0);
+        let incident = incidence.get(node).iter().map(|&edge| edge as usize);
+        let originals = incident.filter(|&edge| edges.strengths[edge] > 0.0);
         originals.map(move |edge| (edge, edges.ends(edge).into_iter().fold(node, |a, b| a ^ b)))
     };
     // For the node in hand, the edge back to it from each of its neighbours.

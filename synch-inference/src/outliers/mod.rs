@@ -22,6 +22,7 @@ mod snooping;
 mod spot_check;
 mod support;
 mod tails;
+mod task;
 mod trend;
 mod uneven;
 
@@ -33,7 +34,7 @@ use synch_traits::{
 
 use edges::Standing;
 pub(crate) use edges::unsolvable;
-use review::{Review, Task};
+use task::{Review, Task};
 
 /// Runs another estimator on the edges that agree with each other, and names the rest in
 /// [`Estimate::rejected`].
@@ -140,8 +141,8 @@ impl<E> RejectOutliers<E> {
         let mut standings = vec![Standing::Ordinary; edges];
         for (standing, marks) in &self.known {
             Error::check_size("marks of edges", marks.len(), edges)?;
-            for (own, _) in standings.iter_mut().zip(marks).filter(|(_, marked)| **marked) {
-                *own = (*own).max(*standing);
+            for (highest, _) in standings.iter_mut().zip(marks).filter(|(_, marked)| **marked) {
+                *highest = (*highest).max(*standing);
             }
         }
         Ok(standings)

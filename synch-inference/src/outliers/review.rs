@@ -1,7 +1,7 @@
 //! From a problem to its components, and from what is found in each back to the problem's edges.
 
+use synch_engine::{ComponentGraph, component_graphs};
 use synch_linalg::{Field, block, parallel};
-use synch_traits::engine::ComponentGraph;
 use synch_traits::{
     AnyGroup, Assignment, CompactGroup, Error, Measurements, Observer, Reweighting,
 };
@@ -9,26 +9,11 @@ use synch_traits::{
 use super::cut::FALSE_ALARM;
 use super::edges::{Edges, Settings, Standing};
 use super::search::{Finding, search};
+use super::task::{Review, Task};
 use super::{finite, spot_check};
 
-pub(super) struct Task<'a, T: Field> {
-    pub group: AnyGroup<T>,
-    pub standings: &'a [Standing],
-    pub insists: bool,
-    pub observer: Option<&'a dyn Observer>,
-}
-
-pub(super) struct Review<T> {
-    /// The elements that fit the kept edges.
-    pub blocks: Vec<T>,
-    pub rejected: Vec<usize>,
-    pub reweighting: Option<Reweighting>,
-    pub unsupported: Vec<usize>,
-    pub unsettled: bool,
-}
-
 /// What is found in one component, by its own numbers for edges and nodes.
-struct Part<T> {
+struct ComponentReview<T> {
     finding: Finding<T>,
     copies: Vec<(usize, usize)>,
 }
@@ -56,7 +41,7 @@ impl<'a, T: Field> Task<'a, T> {
         if !self.insists && spot_check::passes(&self.group, data, start)? {
             return Ok(Review::of(start.blocks().to_vec()));
         }
-        let components = data.component_graphs()?;
+        let components = component_graphs(data)?;
         let indices = data.edges_by_component();
         let weights = data.weights().map(|weights| &weights[..]);
         self.review_components(&components, &indices, (data.blocks(), weights), start.blocks())
@@ -86,20 +71,23 @@ impl<'a, T: Field> Task<'a, T> {
                 standings,
                 settings,
             )?;
-            let own = component.nodes().flat_map(|node| block::at(start, length, node));
-            Ok(Part { finding: search(&edges, own.copied().collect())?, copies: edges.copies })
+            let elements = component.nodes().flat_map(|node| block::at(start, length, node));
+            Ok(ComponentReview {
+                finding: search(&edges, elements.copied().collect())?,
+                copies: edges.copies,
+            })
         };
-        let parts: Vec<Result<Part<T>, Error>> =
+        let parts: Vec<Result<ComponentReview<T>, Error>> =
             parallel::map(components.iter().zip(indices).enumerate(), examine);
 
         let mut review = Review::of(start.to_vec());
         let mut new_weights: Option<Vec<f64>> = None;
         let mut error_factor: f64 = 1.0;
         for ((component, indices), part) in components.iter().zip(indices).zip(parts) {
-            let Part { finding: Finding { mut choice, soft, doubts }, copies } = part?;
+            let ComponentReview { finding: Finding { mut choice, soft, doubts }, copies } = part?;
             let nodes: Vec<usize> = component.nodes().collect();
-            for (&node, own) in nodes.iter().zip(choice.fit.blocks.chunks_exact(length)) {
-                block::at_mut(&mut review.blocks, length, node).copy_from_slice(own);
+            for (&node, elements) in nodes.iter().zip(choice.fit.blocks.chunks_exact(length)) {
+                block::at_mut(&mut review.blocks, length, node).copy_from_slice(elements);
             }
             copies.iter().for_each(|&(copy, original)| choice.kept[copy] = choice.kept[original]);
             let left_out = indices.iter().zip(&choice.kept).filter(|(_, kept)| !**kept);
@@ -124,18 +112,5 @@ impl<'a, T: Field> Task<'a, T> {
             Reweighting { weights: weights.into(), error_factor }
         });
         Ok(review)
-    }
-}
-
-impl<T> Review<T> {
-    /// One that finds nothing wrong with `blocks`.
-    pub fn of(blocks: Vec<T>) -> Self {
-        Self {
-            blocks,
-            rejected: Vec::new(),
-            reweighting: None,
-            unsupported: Vec::new(),
-            unsettled: false,
-        }
     }
 }

@@ -3,7 +3,7 @@
 use synch_linalg::Field;
 
 use super::edges::{Edges, Standing};
-use super::exchange::Outcome;
+use super::exchange::Judgement;
 use super::hypothesis::Hypothesis;
 
 /// Two explanations tie if their truncated costs differ by less than this many rejected edges.
@@ -17,8 +17,8 @@ const FAR: f64 = 4.0;
 /// different or unsettled.
 pub(super) fn pick<T: Field>(
     edges: &Edges<'_, T>,
-    mut found: Vec<Outcome<T>>,
-) -> (Outcome<T>, bool) {
+    mut found: Vec<Judgement<T>>,
+) -> (Judgement<T>, bool) {
     if found.len() == 1 {
         return (found.swap_remove(0), false);
     }
@@ -42,21 +42,21 @@ fn truncated_cost<T: Field>(edges: &Edges<'_, T>, hypothesis: &Hypothesis<T>, li
         let standing = edges.standings[edge];
         let cuts_a_chain =
             has_bridges && standing == Standing::Odometry && deletion.spreads[edge] > CHAIN;
-        let own = deletion.costs[edge] * deletion.spreads[edge] / limit;
+        let saved = deletion.costs[edge] * deletion.spreads[edge] / limit;
         match choice.kept[edge] {
             false if cuts_a_chain => CHAIN * standing.price(),
             false => standing.price(),
             // An edge too slight to be rejected must not make rejecting its neighbour look cheap.
-            true if choice.fit.residuals[edge] <= edges.gross() => own.min(0.5),
-            true => own.min(standing.price()),
+            true if choice.fit.residuals[edge] <= edges.gross() => saved.min(0.5),
+            true => saved.min(standing.price()),
         }
     };
     edges.originals().map(term).sum()
 }
 
 /// Whether each holds to an edge that the other finds far off.
-fn differ<T: Field>(edges: &Edges<'_, T>, a: &Outcome<T>, b: &Outcome<T>) -> bool {
-    let disputes = |a: &Outcome<T>, b: &Outcome<T>| {
+fn differ<T: Field>(edges: &Edges<'_, T>, a: &Judgement<T>, b: &Judgement<T>) -> bool {
+    let disputes = |a: &Judgement<T>, b: &Judgement<T>| {
         let is_far = |edge| b.cut.excess(edges, &b.hypothesis, edge) > FAR;
         a.hypothesis.choice.kept_edges().any(|edge| !b.hypothesis.choice.kept[edge] && is_far(edge))
     };

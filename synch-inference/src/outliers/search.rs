@@ -7,9 +7,9 @@ use synch_linalg::{Field, Network};
 use synch_traits::Error;
 
 use super::baseline::{Baseline, Evidence, has_precise_core};
-use super::cut::{Cut, ENOUGH_CYCLES, Outliers};
-use super::edges::Edges;
-use super::exchange::{Outcome, exchange, resume};
+use super::cut::{Cut, ENOUGH_CYCLES, Prevalence};
+use super::edges::{Edges, Standing};
+use super::exchange::{Judgement, exchange, resume};
 use super::fit::Fit;
 use super::hypothesis::{Choice, Hypothesis};
 use super::screen::{COMMON, may_be_masked};
@@ -45,7 +45,7 @@ pub(super) fn search<T: Field>(edges: &Edges<'_, T>, start: Vec<T>) -> Result<Fi
         }
         return conclude(edges, found);
     }
-    let few = snoop(edges, all, &network)?;
+    let few = sparing_odometry(edges, snoop(edges, all, &network)?)?;
     let baseline = match few.hypothesis.choice.rejects(edges) {
         true => Baseline::new(edges, &few.hypothesis, is_masked(&few.hypothesis)),
         false => Baseline::new(edges, &few.hypothesis, masked),
@@ -70,24 +70,42 @@ fn snoop<T: Field>(
     edges: &Edges<'_, T>,
     all: Hypothesis<T>,
     network: &Network<'_>,
-) -> Result<Outcome<T>, Error> {
+) -> Result<Judgement<T>, Error> {
     if all.choice.cycles(edges) > ENOUGH_CYCLES {
-        return resume(edges, all, network, Outliers::Rare);
+        return resume(edges, all, network, Prevalence::Rare);
     }
     // The few cycles that remain show the noise only roughly until they have been fitted anew.
-    let few = resume(edges, all.clone(), network, Outliers::Rare)?;
+    let few = resume(edges, all.clone(), network, Prevalence::Rare)?;
     Ok(match Baseline::new(edges, &all, false).evidence(edges, &few.hypothesis) {
         Evidence::Clear => few,
         evidence => unchanged(edges, all, evidence == Evidence::None),
     })
 }
 
+/// Odometry that went while false closures still strained it can stay out for good, where several
+/// such edges share one cycle's drift. With those closures gone, it gets another hearing.
+fn sparing_odometry<T: Field>(
+    edges: &Edges<'_, T>,
+    found: Judgement<T>,
+) -> Result<Judgement<T>, Error> {
+    let is_odometry = |&edge: &usize| edges.standings[edge] == Standing::Odometry;
+    let (odometry, closures): (Vec<_>, Vec<_>) =
+        found.hypothesis.choice.rejected(edges).partition(is_odometry);
+    if odometry.len() < 2 || closures.is_empty() {
+        return Ok(found);
+    }
+    let mut choice = found.hypothesis.choice.clone();
+    odometry.into_iter().for_each(|edge| choice.kept[edge] = true);
+    let spared = exchange(edges, choice, Prevalence::Rare)?;
+    Ok(rivals::pick(edges, vec![spared, found]).0)
+}
+
 fn unchanged<T: Field>(
     edges: &Edges<'_, T>,
     hypothesis: Hypothesis<T>,
     settled: bool,
-) -> Outcome<T> {
-    Outcome { cut: Cut::new(edges, &hypothesis, Outliers::Rare), hypothesis, settled }
+) -> Judgement<T> {
+    Judgement { cut: Cut::new(edges, &hypothesis, Prevalence::Rare), hypothesis, settled }
 }
 
 /// The explanations that robust starts lead to. `plain` is the least squares fit to all edges.
@@ -95,13 +113,17 @@ fn search_common<T: Field>(
     edges: &Edges<'_, T>,
     plain: &[T],
     baseline: &Baseline<'_, T>,
-) -> Result<Vec<Outcome<T>>, Error> {
+) -> Result<Vec<Judgement<T>>, Error> {
     let from_least_squares = || {
-        exchange(edges, graduated::start(edges, Fit::new(edges, plain.to_vec()))?, Outliers::Common)
+        exchange(
+            edges,
+            graduated::start(edges, Fit::new(edges, plain.to_vec()))?,
+            Prevalence::Common,
+        )
     };
     let from_cycles = || {
         let is_thin = !edges.wiring.is_well_connected();
-        is_thin.then(|| exchange(edges, cycles::start(edges), Outliers::Common))
+        is_thin.then(|| exchange(edges, cycles::start(edges), Prevalence::Common))
     };
     let (first, second) = rayon::join(from_least_squares, from_cycles);
     let outcomes: Vec<_> = [first].into_iter().chain(second).collect::<Result<_, _>>()?;
@@ -110,7 +132,7 @@ fn search_common<T: Field>(
     }
     let trims_tails = baseline.is_heavy_tailed
         && outcomes.iter().all(|outcome| fall_evenly(edges, &outcome.hypothesis.choice));
-    let judge = |outcome: Outcome<T>| {
+    let judge = |outcome: Judgement<T>| {
         let evidence = if trims_tails {
             Evidence::Clear
         } else {
@@ -128,8 +150,8 @@ fn search_common<T: Field>(
     outcomes.into_iter().filter_map(judge).collect()
 }
 
-fn as_rare<T: Field>(edges: &Edges<'_, T>, outcome: Outcome<T>) -> Result<Outcome<T>, Error> {
-    exchange(edges, outcome.hypothesis.choice, Outliers::Rare)
+fn as_rare<T: Field>(edges: &Edges<'_, T>, outcome: Judgement<T>) -> Result<Judgement<T>, Error> {
+    exchange(edges, outcome.hypothesis.choice, Prevalence::Rare)
 }
 
 fn are_rare<T: Field>(edges: &Edges<'_, T>, outliers: usize) -> bool {
@@ -139,9 +161,9 @@ fn are_rare<T: Field>(edges: &Edges<'_, T>, outliers: usize) -> bool {
 /// Whether the outcome has a few gross outliers, and besides them only trims a little noise.
 fn are_few_and_far<T: Field>(
     edges: &Edges<'_, T>,
-    Outcome { hypothesis, .. }: &Outcome<T>,
+    Judgement { hypothesis, .. }: &Judgement<T>,
 ) -> bool {
-    let rare = Cut::new(edges, hypothesis, Outliers::Rare);
+    let rare = Cut::new(edges, hypothesis, Prevalence::Rare);
     let is_far = |&edge: &usize| rare.excess(edges, hypothesis, edge) > 1.0;
     let far = hypothesis.choice.rejected(edges).filter(is_far).count();
     let trimmed = hypothesis.choice.rejected(edges).count() - far;
@@ -151,7 +173,7 @@ fn are_few_and_far<T: Field>(
 }
 
 /// Picks the best of what was `found`, softens it if the noise asks for that, and lists the doubts.
-fn conclude<T: Field>(edges: &Edges<'_, T>, found: Vec<Outcome<T>>) -> Result<Finding<T>, Error> {
+fn conclude<T: Field>(edges: &Edges<'_, T>, found: Vec<Judgement<T>>) -> Result<Finding<T>, Error> {
     let (best, has_rival) = rivals::pick(edges, found);
     let hard = best.hypothesis.choice.rejects(edges).then_some(&best.cut);
     if let Some(softening) = Softening::find(edges, &best.hypothesis, hard) {

@@ -5,12 +5,12 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use synch_linalg::{Field, Graph, block, parallel};
+use synch_linalg::{Field, Topology, block, parallel};
 use synch_traits::{AnyGroup, Assignment, CompactGroup, Components, Error, Measurements};
 
 use super::baseline::Baseline;
 use super::coherence::incoherent_nodes;
-use super::cut::{Cut, FALSE_ALARM, Outliers};
+use super::cut::{Cut, FALSE_ALARM, Prevalence};
 use super::edges::{Edges, Settings, Standing};
 use super::fit::Fit;
 use super::hypothesis::{Choice, Hypothesis};
@@ -49,7 +49,7 @@ pub(super) fn passes<G: CompactGroup>(
     if Components::new(data.nodes(), ends.iter().copied()).count() > 1 {
         return Ok(false);
     }
-    let graph = Graph::new(data.nodes(), ends.into());
+    let graph = Topology::new(data.nodes(), ends.into(), *data.tuning());
     is_clean(group, (&graph, &weights), (data.blocks(), &indices), fit.blocks())
 }
 
@@ -75,7 +75,7 @@ fn worst_edges<T: Field>(
 
 fn is_clean<T: Field>(
     group: &AnyGroup<T>,
-    (graph, weights): (&Graph, &[f64]),
+    (graph, weights): (&Topology, &[f64]),
     measured: (&[T], &[u32]),
     fit: &[T],
 ) -> Result<bool, Error> {
@@ -89,7 +89,7 @@ fn is_clean<T: Field>(
     }
     let choice = Choice::new(edges, Fit::new(edges, fit.to_vec()), |_, _| true);
     let sample = &Hypothesis::without_leverage(edges, choice);
-    let cut = Cut::new(edges, sample, Outliers::Rare);
+    let cut = Cut::new(edges, sample, Prevalence::Rare);
     Ok(edges.originals().all(|edge| cut.excess(edges, sample, edge) <= 1.0)
         && Baseline::new(edges, sample, may_be_masked(edges, sample)).is_plain()
         && incoherent_nodes(edges, &sample.choice).is_empty()

@@ -6,7 +6,7 @@ use super::coherence::incoherent_nodes;
 use super::cut::{Contamination, Cut};
 use super::edges::{Edges, Standing};
 use super::election::disputed_edges;
-use super::exchange::Outcome;
+use super::exchange::Judgement;
 use super::hypothesis::{Choice, Hypothesis};
 use crate::chance::{chi_squared_below, of_at_least};
 
@@ -27,7 +27,7 @@ pub(super) struct Doubts {
     pub unsettled: bool,
 }
 
-pub(super) fn doubts<T: Field>(edges: &Edges<'_, T>, outcome: &Outcome<T>) -> Doubts {
+pub(super) fn doubts<T: Field>(edges: &Edges<'_, T>, outcome: &Judgement<T>) -> Doubts {
     let hypothesis = &outcome.hypothesis;
     Doubts {
         unsupported: unsupported(edges, outcome, &hypothesis.choice),
@@ -38,7 +38,7 @@ pub(super) fn doubts<T: Field>(edges: &Edges<'_, T>, outcome: &Outcome<T>) -> Do
 /// The nodes that no more edges hold in place than chance would make agree.
 pub(super) fn unsupported<T: Field>(
     edges: &Edges<'_, T>,
-    outcome: &Outcome<T>,
+    outcome: &Judgement<T>,
     choice: &Choice<T>,
 ) -> Vec<usize> {
     let incoherent = incoherent_nodes(edges, choice);
@@ -48,16 +48,16 @@ pub(super) fn unsupported<T: Field>(
     let contamination = Contamination::new(edges, &outcome.hypothesis);
     let mut is_dead = dead_nodes(edges, choice, &outcome.cut, &contamination);
     incoherent.into_iter().for_each(|node| is_dead[node] = true);
-    let rough = edges.squared_distance(if edges.has_odometry() {
+    let tolerated = edges.squared_distance(if edges.has_odometry() {
         ROUGH_TURN_DEGREES
     } else {
         ROUGH_AGREEMENT_DEGREES
     });
-    let agrees = |edge, residual| choice.kept[edge] || residual < rough;
+    let agrees = |edge, residual| choice.kept[edge] || residual < tolerated;
     let choice = &Choice::new(edges, choice.fit.clone(), agrees);
     let contested = [contested_bridges(edges, choice), outvoted_edges(edges, choice)].concat();
     let mut is_in_doubt = vec![false; edges.len()];
-    let disputed = disputed_edges(edges, &outcome.hypothesis, &outcome.cut, rough);
+    let disputed = disputed_edges(edges, &outcome.hypothesis, &outcome.cut, tolerated);
     contested.into_iter().chain(disputed).for_each(|edge| is_in_doubt[edge] = true);
     let is_sound = |&edge: &usize| {
         let touches_dead = edges.ends(edge).iter().any(|&node| is_dead[node]);
@@ -141,8 +141,8 @@ fn contested_bridges<T: Field>(edges: &Edges<'_, T>, choice: &Choice<T>) -> Vec<
 
 /// The expected number of kept edges that are outliers, and that the rest of the graph checks too
 /// loosely to show it.
-fn hidden_outliers<T: Field>(edges: &Edges<'_, T>, outcome: &Outcome<T>) -> f64 {
-    let Outcome { hypothesis, cut, .. } = outcome;
+fn hidden_outliers<T: Field>(edges: &Edges<'_, T>, outcome: &Judgement<T>) -> f64 {
+    let Judgement { hypothesis, cut, .. } = outcome;
     let Hypothesis { choice, deletion, .. } = hypothesis;
     if choice.rejected(edges).nth(1).is_none() || cut.variance == 0.0 {
         return 0.0;

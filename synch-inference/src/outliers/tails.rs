@@ -3,7 +3,7 @@
 use synch_linalg::Field;
 use synch_traits::Error;
 
-use super::cut::{Cut, Outliers};
+use super::cut::{Cut, Prevalence};
 use super::edges::{Edges, Standing};
 use super::hypothesis::{Choice, Hypothesis};
 use super::uneven::is_overdispersed;
@@ -48,7 +48,7 @@ impl Softening {
         let sample = hypothesis.deletion.sample(|_| true);
         let even = Cut::even(edges, hypothesis);
         Self::under(edges, hypothesis, &sample, even, hard)?;
-        let cut = Cut::new(edges, hypothesis, Outliers::Common)
+        let cut = Cut::new(edges, hypothesis, Prevalence::Common)
             .forgiving(edges, hypothesis)
             .widened(edges);
         Self::under(edges, hypothesis, &sample, cut, hard)

@@ -64,8 +64,8 @@ impl Unevenness {
             let bias = quantile(0.5, hypothesis.sample.iter().map(relative)) / typical;
             of_region.iter_mut().for_each(|level| *level *= bias);
         }
-        for (node, own) in of_node.iter_mut().enumerate() {
-            *own = own.max(*of_region.get(node).unwrap_or(&1.0));
+        for (node, level) in of_node.iter_mut().enumerate() {
+            *level = level.max(*of_region.get(node).unwrap_or(&1.0));
         }
         Self { of_node, of_region }
     }
@@ -142,11 +142,11 @@ fn median_costs<T: Field>(
     nodes: Vec<usize>,
     rate: f64,
 ) -> Vec<(usize, f64)> {
-    let (offsets, incident) = edges.graph.incidence();
+    let incidence = edges.graph.incidence();
     let hopeless = edges.squared_distance(HOPELESS_DEGREES) * edges.freedom() as f64;
     let of_node = |node: usize| {
-        let own = incident[offsets[node]..offsets[node + 1]].iter().map(|&edge| edge as usize);
-        let checked = own.filter(|&edge| deletion.spreads[edge] > 0.0);
+        let incident = incidence.get(node).iter().map(|&edge| edge as usize);
+        let checked = incident.filter(|&edge| deletion.spreads[edge] > 0.0);
         let median = |values: &[f64]| {
             quantile(0.49 * (1.0 - rate), checked.clone().map(|edge| values[edge]))
         };
@@ -158,7 +158,7 @@ fn median_costs<T: Field>(
 
 /// Geometric means over ever wider neighbourhoods.
 fn regional_means<T: Field>(edges: &Edges<'_, T>, of_node: &[f64]) -> Vec<f64> {
-    let mut levels: Vec<f64> = of_node.iter().map(|own| own.max(1e-6).ln()).collect();
+    let mut levels: Vec<f64> = of_node.iter().map(|level| level.max(1e-6).ln()).collect();
     for _ in 0..REGION_STEPS {
         let mut sums = levels.clone();
         for [i, j] in edges.originals().map(|edge| edges.ends(edge)) {

@@ -34,9 +34,9 @@ pub(crate) fn read_pattern(text: Text<'_>) -> Result<HermitianMatrix, Fault> {
     Ok(HermitianMatrix::assemble(header.size, false, entries, Symmetry::Symmetric.implied())?)
 }
 
-fn read_entries(mut text: Text<'_>) -> Result<(Header, Vec<Entry>), Fault> {
+fn read_entries(mut text: Text<'_>) -> Result<(Banner, Vec<Entry>), Fault> {
     let mut head = text.head();
-    let header = Header::parse(&mut head).map_err(|problem| problem.at(head.number()))?;
+    let header = Banner::parse(&mut head).map_err(|problem| problem.at(head.number()))?;
     let size_line = head.number();
     text.skip_through(size_line);
     let mut entries = Vec::new();
@@ -91,7 +91,7 @@ impl Symmetry {
     }
 }
 
-struct Header {
+struct Banner {
     coordinate: bool,
     /// The numbers in each value: none for a pattern.
     parts: usize,
@@ -100,7 +100,7 @@ struct Header {
     count: usize,
 }
 
-impl Header {
+impl Banner {
     fn parse(lines: &mut Lines<'_>) -> Result<Self, Problem> {
         let banner = lines.find(|line| !line.trim_ascii().is_empty()).unwrap_or_default();
         let (coordinate, parts, symmetry) = parse_banner(banner).ok_or_else(|| {

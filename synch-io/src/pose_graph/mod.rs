@@ -15,7 +15,7 @@ use crate::labels::{LabelPart, parse_id};
 use crate::text::{Lines, MAX_PREAMBLE, Text, Words};
 use crate::{Dataset, Format, Problem, ReadOptions, number};
 use offsets::Offsets;
-use part::{FirstPose, Part};
+use part::{FirstPose, PosePart};
 pub use rewrite::G2oFile;
 use tag::{Role, Tag};
 
@@ -55,7 +55,7 @@ pub(crate) fn read(text: Text<'_>, options: &ReadOptions) -> Result<Dataset, Fau
     let known = first_tag(text.head()).map(|tag| FirstPose::new(tag, options)).transpose()?;
     let mut graph = PoseGraph { first_pose: known.clone(), ..PoseGraph::default() };
     text.parse(
-        |lines| Part::parse(lines, known.as_ref(), options),
+        |lines| PosePart::parse(lines, known.as_ref(), options),
         |part, lines_before| graph.append(part, lines_before),
     )?;
     graph.into_dataset()
@@ -74,7 +74,7 @@ struct PoseGraph {
 }
 
 impl PoseGraph {
-    fn append(&mut self, part: Part, lines_before: u64) -> Result<(), Fault> {
+    fn append(&mut self, part: PosePart, lines_before: u64) -> Result<(), Fault> {
         if let Some((line, pose)) = part.first_pose {
             let tag = pose.tag;
             let checked = self.first_pose.get_or_insert(pose).check_dimension(tag);

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::record::Record;
+use super::record::PoseRecord;
 use crate::error::Fault;
 use crate::quaternion::{conjugate, normalised, product};
 use crate::{Layout, Problem, labels};
@@ -30,7 +30,11 @@ struct OffsetEdge {
 }
 
 impl Offsets {
-    pub(super) fn push_offset(&mut self, record: &Record<'_>, line: u64) -> Result<(), Problem> {
+    pub(super) fn push_offset(
+        &mut self,
+        record: &PoseRecord<'_>,
+        line: u64,
+    ) -> Result<(), Problem> {
         let id = offset_id(record.ids[0])?;
         self.offsets.push(Offset {
             line,
@@ -43,7 +47,7 @@ impl Offsets {
 
     pub(super) fn push_edge(
         &mut self,
-        record: &Record<'_>,
+        record: &PoseRecord<'_>,
         line: u64,
         place: usize,
     ) -> Result<(), Problem> {

@@ -6,12 +6,12 @@ use synch_groups::GroupName;
 
 use super::information;
 use super::offsets::Offsets;
-use super::record::Record;
+use super::record::PoseRecord;
 use super::tag::{Role, Tag, Uncertainty};
 use crate::dataset::RowPart;
-use crate::error::excerpt;
 use crate::family::Family;
 use crate::labels::LabelPart;
+use crate::quoting::excerpt;
 use crate::text::{Lines, Words};
 use crate::{AngleUnit, Layout, Problem, ReadOptions};
 
@@ -46,7 +46,7 @@ impl FirstPose {
 
 /// One piece of a file.
 #[derive(Default)]
-pub(super) struct Part {
+pub(super) struct PosePart {
     /// With its line, if the start of the file had none.
     pub(super) first_pose: Option<(u64, FirstPose)>,
     pub(super) edges: RowPart,
@@ -57,7 +57,7 @@ pub(super) struct Part {
     pub(super) has_covariances: bool,
 }
 
-impl Part {
+impl PosePart {
     pub(super) fn parse(
         lines: &mut Lines<'_>,
         known: Option<&FirstPose>,
@@ -65,7 +65,7 @@ impl Part {
     ) -> Result<Self, Problem> {
         let (mut part, mut numbers, mut found) = (Self::default(), Vec::new(), None);
         while let Some(line) = lines.next() {
-            let Some(record) = Record::parse(line, &mut numbers)? else {
+            let Some(record) = PoseRecord::parse(line, &mut numbers)? else {
                 if let Some(word) = Words::new(line).next() {
                     *part.unknown.entry(excerpt(word)).or_default() += 1;
                 }
@@ -95,7 +95,7 @@ impl Part {
     #[inline]
     fn push_edge(
         &mut self,
-        record: &Record<'_>,
+        record: &PoseRecord<'_>,
         line: u64,
         layout: &Layout,
     ) -> Result<(), Problem> {
@@ -110,7 +110,7 @@ impl Part {
     }
 
     #[inline]
-    fn push_weight(&mut self, record: &Record<'_>, line: u64) -> Result<(), Problem> {
+    fn push_weight(&mut self, record: &PoseRecord<'_>, line: u64) -> Result<(), Problem> {
         if record.uncertainty.is_empty() {
             self.first_unweighted.get_or_insert(line);
         } else {

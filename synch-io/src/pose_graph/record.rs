@@ -4,7 +4,7 @@ use super::tag::Tag;
 use crate::text::Words;
 use crate::{Problem, quaternion};
 
-pub(super) struct Record<'a> {
+pub(super) struct PoseRecord<'a> {
     pub(super) tag: &'static Tag,
     /// Of the vertices and then of their offsets, as far as the tag has them.
     pub(super) ids: [&'a [u8]; 4],
@@ -13,7 +13,7 @@ pub(super) struct Record<'a> {
     pub(super) uncertainty: &'a [f64],
 }
 
-impl<'a> Record<'a> {
+impl<'a> PoseRecord<'a> {
     /// `None` for a line that is blank, a comment or of an unknown kind.
     #[inline]
     pub(super) fn parse(

@@ -7,9 +7,9 @@ use std::path::Path;
 use synch_linalg::c64;
 
 use super::FIX;
-use super::record::Record;
+use super::record::PoseRecord;
 use super::tag::{Role, Tag};
-use crate::read::in_file;
+use crate::error::in_file;
 use crate::text::{Lines, Words, decode};
 use crate::{Format, Labels, Layout, Problem, ReadError, family, labels, number, quaternion};
 
@@ -82,7 +82,7 @@ impl G2oFile {
         if words.next().and_then(Tag::named).is_none_or(|tag| tag.role != Role::Vertex) {
             return Ok(());
         }
-        let Some(record) = Record::parse(line, &mut numbers)? else { return Ok(()) };
+        let Some(record) = PoseRecord::parse(line, &mut numbers)? else { return Ok(()) };
         if record.tag.format != Format::G2o {
             return Err(Problem::bad_value("the tag", record.tag.name.as_bytes(), "one of g2o's"));
         }

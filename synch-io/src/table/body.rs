@@ -12,8 +12,9 @@ use super::header::{self, Header};
 use super::missing::is_missing;
 use super::rows::{Asides, RowFinder};
 use crate::dataset::{RowPart, Rows, reserve};
-use crate::error::{Fault, excerpt};
+use crate::error::Fault;
 use crate::family::Family;
+use crate::quoting::excerpt;
 use crate::text::{Lines, Text, Words};
 use crate::{Convention, Problem, number};
 
@@ -63,7 +64,7 @@ impl Body {
 
 /// One piece of a table.
 #[derive(Default)]
-struct Part {
+struct BodyPart {
     rows: RowPart,
     marks: DecimalMarks,
     angles_past_one_turn: usize,
@@ -76,12 +77,12 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    fn parse(&self, lines: &mut Lines<'_>) -> Result<Part, Problem> {
+    fn parse(&self, lines: &mut Lines<'_>) -> Result<BodyPart, Problem> {
         let needed = self.columns.used().max().map_or(0, |last| last + 1);
-        let (mut part, mut values) = (Part::default(), Vec::new());
+        let (mut part, mut values) = (BodyPart::default(), Vec::new());
         let asides = RowFinder { header: self.header, needed }
             .for_each(lines, |cells, line| self.parse_row(cells, line, &mut values, &mut part))?;
-        Ok(Part { asides, ..part })
+        Ok(BodyPart { asides, ..part })
     }
 
     #[inline]
@@ -90,10 +91,10 @@ impl Parser<'_> {
         cells: Cells<'_>,
         line: u64,
         values: &mut Vec<f64>,
-        part: &mut Part,
+        part: &mut BodyPart,
     ) -> Result<(), Problem> {
         let Self { columns, .. } = self;
-        let Part { rows, marks, angles_past_one_turn, .. } = part;
+        let BodyPart { rows, marks, angles_past_one_turn, .. } = part;
         for &column in &columns.nodes {
             match cells.short_integer(column) {
                 Some(label) => rows.labels.push_integer(label),

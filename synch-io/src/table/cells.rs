@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
-use wide::u8x16;
 
 use crate::text::Lines;
 use crate::{Problem, number};
@@ -124,8 +123,16 @@ fn window(text: &[u8]) -> [u8; WINDOW] {
 /// wrongly guessed branches.
 #[inline]
 fn stops(window: [u8; WINDOW], separator: u8) -> u32 {
-    let is = |byte| u8x16::from(window).simd_eq(u8x16::splat(byte));
-    (is(separator) | is(b'"') | is(b'\n') | is(b'\r')).to_bitmask()
+    let stops = window.map(|byte| {
+        u8::from(
+            [separator, b'"', b'\n', b'\r'].iter().fold(false, |is, &stop| is | (byte == stop)),
+        )
+    });
+    // The product gathers the low bit of each byte into its top one.
+    let gathered =
+        |half: [u8; 8]| (u64::from_le_bytes(half).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u32;
+    let [low, high] = bytemuck::cast(stops);
+    gathered(low) | gathered(high) << 8
 }
 
 impl<'a> Cells<'a> {

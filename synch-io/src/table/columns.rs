@@ -6,28 +6,14 @@ use synch_traits::Error;
 use synch_traits::limits::MAX_DIM;
 
 use super::header::Header;
-use crate::error::excerpt;
+use super::names::{is_measurement, matrix_entry, plain_name};
 use crate::family::Family;
+use crate::quoting::excerpt;
 use crate::{AngleUnit, Layout, Problem, ReadOptions};
 
 /// Names that tell an edge's first node from its second.
 const NODE_PAIRS: [[&str; 2]; 4] =
     [["i", "j"], ["source", "target"], ["from", "to"], ["src", "dst"]];
-
-const NAMED_VALUES: [&str; 12] = [
-    "re",
-    "im",
-    "angle",
-    "angle_rad",
-    "angle_deg",
-    "qw",
-    "qx",
-    "qy",
-    "qz",
-    "sign",
-    "shift",
-    "perm",
-];
 
 /// The header of a table of residuals.
 const RESIDUALS: [&str; 4] = ["i", "j", "residual", "rejected"];
@@ -280,33 +266,6 @@ impl<'a> Names<'a> {
             None => Err(Problem::NoNodeColumns { count: "two columns" }),
         }
     }
-}
-
-/// One spelling for a column's name: `Angle (degrees)` is `angle_deg`, and `M12` is `m1_2`.
-pub(super) fn plain_name(written: &str) -> String {
-    let lowercase = written.to_lowercase().replace('°', " deg");
-    let words = lowercase.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let name = words.collect::<Vec<_>>().join("_");
-    match (name.as_str(), matrix_entry(&name)) {
-        (_, Some((row, column, part))) => format!("m{row}_{column}{part}"),
-        ("angle_degrees", _) => "angle_deg".into(),
-        ("angle_radians", _) => "angle_rad".into(),
-        ("q_w" | "q_x" | "q_y" | "q_z", _) => name.replace('_', ""),
-        _ => name,
-    }
-}
-
-/// The row, the column and the suffix in a name such as `m12` or `m1_10_re`.
-fn matrix_entry(name: &str) -> Option<(usize, usize, &'static str)> {
-    let part = ["_re", "_im"].into_iter().find(|part| name.ends_with(part)).unwrap_or_default();
-    let indices = name.strip_prefix('m')?.strip_suffix(part)?;
-    let two_digits = || indices.split_at_checked(1).filter(|_| indices.len() == 2);
-    let (row, column) = indices.split_once('_').or_else(two_digits)?;
-    Some((row.parse().ok()?, column.parse().ok()?, part))
-}
-
-pub(super) fn is_measurement(plain: &str) -> bool {
-    NAMED_VALUES.contains(&plain) || matrix_entry(plain).is_some()
 }
 
 fn has_meaning(plain: &str) -> bool {

@@ -1,6 +1,7 @@
 //! Numbers as spreadsheets write them, with a decimal point or a decimal comma.
 
-use crate::error::{Fault, excerpt};
+use crate::error::Fault;
+use crate::quoting::excerpt;
 use crate::{Problem, number};
 
 /// Reads numbers, and gathers what they show about the file's decimal mark.

@@ -1,9 +1,9 @@
 //! Tables of any other kind, read by the names of their columns.
 
 use super::cells::Cells;
-use super::columns::plain_name;
 use super::decimal::DecimalMarks;
 use super::header::Header;
+use super::names::plain_name;
 use super::rows::RowFinder;
 use super::unguarded;
 use crate::Problem;

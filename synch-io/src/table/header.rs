@@ -1,9 +1,10 @@
 //! Finding where a table starts, and its separator.
 
 use super::cells::{Cells, Splitter};
-use super::columns::{is_measurement, plain_name};
 use super::missing::is_missing;
-use crate::error::{Fault, excerpt};
+use super::names::{is_measurement, plain_name};
+use crate::error::Fault;
+use crate::quoting::excerpt;
 use crate::text::{Lines, MAX_PREAMBLE};
 use crate::{Convention, Problem, number};
 

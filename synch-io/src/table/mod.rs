@@ -5,9 +5,12 @@ mod cells;
 mod columns;
 mod decimal;
 mod fields;
+mod guard;
 mod header;
 mod look_alikes;
 mod missing;
+mod names;
+mod row;
 mod rows;
 mod write;
 
@@ -20,9 +23,10 @@ use body::Body;
 use columns::Columns;
 pub use fields::Fields;
 pub(crate) use fields::read as read_fields;
+pub(crate) use guard::unguarded;
 use header::Header;
-pub(crate) use write::unguarded;
-pub use write::{Row, write_assignment, write_measurements, write_table};
+pub use row::Row;
+pub use write::{write_assignment, write_measurements, write_table};
 
 pub(crate) fn read_edges(text: Text<'_>, options: &ReadOptions) -> Result<Dataset, Fault> {
     let header = Header::find(text.head(), options.columns.as_deref())?;

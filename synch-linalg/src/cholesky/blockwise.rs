@@ -1,56 +1,11 @@
 //! `L·Lᴴ`, a row of small blocks at a time: the quick way where the factor stays sparse.
 
-use super::elimination::Buckets;
-use super::{EdgeBlocks, Elimination};
+use super::ordering::{EdgeBlocks, Ordering};
+use super::pattern::Pattern;
 use crate::block::{self, at, at_mut};
 use crate::{Buffer, Field, vectorised};
 
-/// Where the factor has blocks below its diagonal.
-pub(super) struct Pattern {
-    /// Each row's columns, every one after those that it depends on.
-    pub(super) rows: Buckets<u32>,
-    /// Each column's rows, in increasing order.
-    pub(super) columns: Buckets<u32>,
-}
-
-impl Elimination {
-    pub(super) fn pattern(&self) -> &Pattern {
-        self.plans.blockwise.get_or_init(|| Pattern::new(self))
-    }
-}
-
-impl Pattern {
-    fn new(elimination: &Elimination) -> Self {
-        const NONE: u32 = u32::MAX;
-        let steps = elimination.order.len();
-        let (mut parent, mut seen_in) = (vec![NONE; steps], vec![NONE; steps]);
-        let mut rows =
-            Buckets { offsets: vec![0], items: Vec::with_capacity(elimination.fill() as usize) };
-        for step in 0..steps as u32 {
-            seen_in[step as usize] = step;
-            let start = rows.items.len();
-            // A row holds the paths up the elimination tree from its links; later paths end on
-            // earlier ones, so they must come first.
-            for link in elimination.links.get(step as usize) {
-                let (path, mut column) = (rows.items.len(), link.earlier as usize);
-                while seen_in[column] != step {
-                    seen_in[column] = step;
-                    rows.items.push(column as u32);
-                    parent[column] = parent[column].min(step);
-                    column = parent[column] as usize;
-                }
-                rows.items[path..].reverse();
-            }
-            rows.items[start..].reverse();
-            rows.offsets.push(rows.items.len() as u32);
-        }
-        let entries = (0..steps)
-            .flat_map(|row| rows.get(row).iter().map(move |&column| (column, row as u32)));
-        Self { columns: Buckets::new(steps, entries), rows }
-    }
-}
-
-pub(super) struct Factor<'a, T> {
+pub(super) struct BlockFactor<'a, T> {
     pattern: &'a Pattern,
     dim: usize,
     /// The blocks of `L` below the diagonal, by columns.
@@ -59,22 +14,22 @@ pub(super) struct Factor<'a, T> {
     pivots: Vec<T>,
 }
 
-impl<'a, T: Field> Factor<'a, T> {
+impl<'a, T: Field> BlockFactor<'a, T> {
     /// `dim` is at most 4.
     pub(super) fn new(
-        elimination: &'a Elimination,
+        ordering: &Ordering,
+        pattern: &'a Pattern,
         dim: usize,
         diagonal: &[T],
         edges: &EdgeBlocks<'_, T>,
     ) -> Option<Self> {
-        let pattern = elimination.pattern();
         let below = Buffer::try_zeros(pattern.columns.items.len() * dim * dim)?;
         let mut factor = Self { pattern, dim, below, pivots: vec![T::ZERO; diagonal.len()] };
         match dim {
-            1 => vectorised!(factor.eliminate::<1>(elimination, diagonal, edges)),
-            2 => vectorised!(factor.eliminate::<2>(elimination, diagonal, edges)),
-            3 => vectorised!(factor.eliminate::<3>(elimination, diagonal, edges)),
-            _ => vectorised!(factor.eliminate::<4>(elimination, diagonal, edges)),
+            1 => vectorised!(factor.eliminate::<1>(ordering, diagonal, edges)),
+            2 => vectorised!(factor.eliminate::<2>(ordering, diagonal, edges)),
+            3 => vectorised!(factor.eliminate::<3>(ordering, diagonal, edges)),
+            _ => vectorised!(factor.eliminate::<4>(ordering, diagonal, edges)),
         }?;
         Some(factor)
     }
@@ -83,7 +38,7 @@ impl<'a, T: Field> Factor<'a, T> {
     #[inline(always)]
     fn eliminate<const D: usize>(
         &mut self,
-        elimination: &Elimination,
+        ordering: &Ordering,
         diagonal: &[T],
         edges: &EdgeBlocks<'_, T>,
     ) -> Option<()> {
@@ -92,8 +47,8 @@ impl<'a, T: Field> Factor<'a, T> {
         let pivots = self.pivots.as_chunks_mut::<D>().0.as_chunks_mut::<D>().0;
         let zero = [[T::ZERO; D]; D];
         let (mut work, mut filled) = (vec![zero; pivots.len()], columns.offsets.clone());
-        for (step, &node) in elimination.order.iter().enumerate() {
-            for link in elimination.links.get(step) {
+        for (step, &node) in ordering.order.iter().enumerate() {
+            for link in ordering.links.get(step) {
                 let ((weight, entries), mut oriented) = (edges(link.edge as usize), zero);
                 match link.forward {
                     true => oriented.as_flattened_mut().copy_from_slice(entries),
@@ -133,7 +88,6 @@ impl<'a, T: Field> Factor<'a, T> {
     pub(super) fn solve(&self, columns: usize, x: &mut [T]) {
         match (self.dim, columns) {
             (1, 1) => vectorised!(self.substitute::<1, 1>(columns, x)),
-            (1, 3) => vectorised!(self.substitute::<1, 3>(columns, x)),
             (2, 2) => vectorised!(self.substitute::<2, 2>(columns, x)),
             (3, 3) => vectorised!(self.substitute::<3, 3>(columns, x)),
             (3, 4) => vectorised!(self.substitute::<3, 4>(columns, x)),
@@ -147,7 +101,7 @@ impl<'a, T: Field> Factor<'a, T> {
     #[inline(always)]
     fn substitute<const D: usize, const K: usize>(&self, columns: usize, x: &mut [T]) {
         let k = block::size::<K>(columns);
-        let (pattern, below) = (&self.pattern.columns, &*self.below);
+        let (pattern, below) = (&*self.pattern.columns, &*self.below);
         let column = |step: usize| {
             let range = pattern.range(step);
             let blocks = below[range.start * D * D..range.end * D * D].chunks_exact(D * D);
@@ -155,30 +109,30 @@ impl<'a, T: Field> Factor<'a, T> {
         };
         let (mut fixed, mut sized) =
             ([[T::ZERO; K]; D], vec![T::ZERO; if K == 0 { D * k } else { 0 }]);
-        let own = if K == 0 { &mut sized[..] } else { fixed.as_flattened_mut() };
+        let solved = if K == 0 { &mut sized[..] } else { fixed.as_flattened_mut() };
         for (step, pivot) in self.pivots.chunks_exact(D * D).enumerate() {
-            block::mul([D, D, k], pivot, at(x, D * k, step), own);
-            at_mut(x, D * k, step).copy_from_slice(own);
+            block::mul([D, D, k], pivot, at(x, D * k, step), solved);
+            at_mut(x, D * k, step).copy_from_slice(solved);
             for (row, entries) in column(step) {
                 block::add_product(
                     [D, D, k],
                     |i, j| -entries[i * D + j],
-                    own,
+                    solved,
                     at_mut(x, D * k, row),
                 );
             }
         }
         for (step, pivot) in self.pivots.chunks_exact(D * D).enumerate().rev() {
-            own.copy_from_slice(at(x, D * k, step));
+            solved.copy_from_slice(at(x, D * k, step));
             for (row, entries) in column(step) {
                 block::add_product(
                     [D, D, k],
                     |i, j| -entries[j * D + i].conjugate(),
                     at(x, D * k, row),
-                    own,
+                    solved,
                 );
             }
-            block::adjoint_mul([D, D, k], pivot, own, at_mut(x, D * k, step));
+            block::adjoint_mul([D, D, k], pivot, solved, at_mut(x, D * k, step));
         }
     }
 }

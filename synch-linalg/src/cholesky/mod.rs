@@ -1,72 +1,97 @@
 //! Sparse Cholesky factorisation of block matrices on a graph.
 
 mod blockwise;
-mod elimination;
-mod grounded;
+mod ordering;
+mod pattern;
 mod supernodal;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-pub use self::elimination::Elimination;
-pub(crate) use self::grounded::GroundedFactor;
-pub(crate) use self::supernodal::Supernodal;
+use self::ordering::{EdgeBlocks, Ordering};
+pub(crate) use self::pattern::Pattern;
+use self::supernodal::SupernodalPlan;
 use crate::block::{at, at_mut};
 use crate::{Buffer, Field};
 
 /// Multiply-adds per entry of the factor from which dense kernels outrun small blocks.
 const DENSE_ENOUGH: f64 = 150.0;
 
-/// An edge's weight and block.
-pub(crate) type EdgeBlocks<'a, T> = dyn Fn(usize) -> (f64, &'a [T]) + Sync + 'a;
-
-/// The symbolic steps, kept for the next factorisation.
-#[derive(Default)]
-struct Plans {
-    blockwise: OnceLock<blockwise::Pattern>,
-    /// For scalars, and for the first larger size that was asked for.
-    supernodal: [OnceLock<Option<std::sync::Arc<supernodal::Plan>>>; 2],
+/// The symbolic steps of factorising on one graph. They are taken once, on the n×n pattern, and
+/// serve every matrix on that graph whatever its blocks and weights.
+pub(crate) struct Elimination {
+    pub ordering: Ordering,
+    pattern: OnceLock<Pattern>,
+    /// For the first size of block that was asked for.
+    plan: OnceLock<Option<Arc<SupernodalPlan>>>,
 }
 
 /// A positive definite matrix, factorised.
 pub struct Cholesky<'a, T> {
-    elimination: &'a Elimination,
+    ordering: &'a Ordering,
     dim: usize,
-    factor: Factor<'a, T>,
+    factor: Storage<'a, T>,
 }
 
-enum Factor<'a, T> {
-    Blockwise(blockwise::Factor<'a, T>),
-    Supernodal(supernodal::Factor<T>),
+enum Storage<'a, T> {
+    Blockwise(blockwise::BlockFactor<'a, T>),
+    Supernodal(supernodal::SupernodalFactor<T>),
 }
 
 impl Elimination {
+    /// `None` if the graph is too large to order.
+    pub(crate) fn new(nodes: usize, ends: &[[u32; 2]]) -> Option<Self> {
+        let ordering = Ordering::new(nodes, ends)?;
+        Some(Self { ordering, pattern: OnceLock::new(), plan: OnceLock::new() })
+    }
+
+    pub(crate) fn work(&self) -> f64 {
+        self.ordering.work
+    }
+
+    pub(crate) fn pattern(&self) -> &Pattern {
+        self.pattern.get_or_init(|| Pattern::new(&self.ordering))
+    }
+
     /// Factorises the matrix with the `diagonal` blocks, less `w·B` at `(i, j)` and its adjoint at
     /// `(j, i)` for each edge. `None` if that is not positive definite, or memory runs out.
-    pub fn factorise<'e, T: Field>(
+    pub(crate) fn factorise<'e, T: Field>(
         &self,
         dim: usize,
         diagonal: &[T],
         edges: &EdgeBlocks<'e, T>,
     ) -> Option<Cholesky<'_, T>> {
-        let intensity = self.work() / self.fill() * (dim * T::PARTS) as f64;
+        let ordering = &self.ordering;
+        let intensity = ordering.work / ordering.fill * (dim * T::PARTS) as f64;
         let factor = if intensity < DENSE_ENOUGH && dim <= 4 {
-            Factor::Blockwise(blockwise::Factor::new(self, dim, diagonal, edges)?)
+            Storage::Blockwise(blockwise::BlockFactor::new(
+                ordering,
+                self.pattern(),
+                dim,
+                diagonal,
+                edges,
+            )?)
         } else {
-            Factor::Supernodal(supernodal::Factor::new(self, dim, diagonal, edges)?)
+            let kept = self.plan.get_or_init(|| SupernodalPlan::new(ordering, dim)).clone();
+            let plan = kept
+                .filter(|plan| plan.dim == dim)
+                .or_else(|| SupernodalPlan::new(ordering, dim))?;
+            Storage::Supernodal(supernodal::SupernodalFactor::new(ordering, plan, diagonal, edges)?)
         };
-        Some(Cholesky { elimination: self, dim, factor })
+        Some(Cholesky { ordering, dim, factor })
     }
 }
 
-impl<'a, T: Field> Cholesky<'a, T> {
-    /// The order in which it was made.
-    pub fn elimination(&self) -> &'a Elimination {
-        self.elimination
+impl<T: Field> Cholesky<'_, T> {
+    /// About how many solves take as long as making the factor.
+    pub fn cost_in_solves(&self) -> usize {
+        (self.ordering.work / self.ordering.fill / 8.0) as usize
     }
 
     /// Overwrites `x`, with `columns` columns by rows, with the inverse matrix times `x`.
+    #[inline(never)]
     pub fn solve(&self, columns: usize, x: &mut [T]) {
-        let (length, order) = (self.dim * columns, &self.elimination.order);
+        let length = self.dim * columns;
+        let order = &self.ordering.order;
         let mut ordered = Buffer::zeros(x.len());
         crate::with_size!(length => {
             for (to, &node) in ordered.chunks_exact_mut(length).zip(order) {
@@ -74,8 +99,8 @@ impl<'a, T: Field> Cholesky<'a, T> {
             }
         });
         match &self.factor {
-            Factor::Blockwise(factor) => factor.solve(columns, &mut ordered),
-            Factor::Supernodal(factor) => factor.solve(columns, &mut ordered),
+            Storage::Blockwise(factor) => factor.solve(columns, &mut ordered),
+            Storage::Supernodal(factor) => factor.solve(columns, &mut ordered),
         }
         crate::with_size!(length => {
             for (from, &node) in ordered.chunks_exact(length).zip(order) {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::sparse::linalg::SupernodalThreshold;
 use faer::sparse::linalg::cholesky::{
@@ -11,12 +12,13 @@ use faer::sparse::linalg::cholesky::{
 use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
 use faer::{Conj, Mat, MatMut, Par, Side};
 
-use super::{EdgeBlocks, Elimination};
-use crate::{Buffer, Field, block, c64};
+use super::ordering::{EdgeBlocks, Ordering};
+use crate::field::with_field;
+use crate::{Buffer, Field, block};
 
 /// The scalar pattern of the upper triangle, and its symbolic factorisation.
-pub struct Plan {
-    dim: usize,
+pub(super) struct SupernodalPlan {
+    pub dim: usize,
     offsets: Vec<u32>,
     rows: Vec<u32>,
     /// For each link, which block of its column it adds to.
@@ -24,13 +26,13 @@ pub struct Plan {
     symbolic: SymbolicCholesky<u32>,
 }
 
-impl Plan {
-    fn new(elimination: &Elimination, dim: usize) -> Option<Arc<Self>> {
-        let (steps, d) = (elimination.order.len(), dim as u32);
+impl SupernodalPlan {
+    pub(super) fn new(ordering: &Ordering, dim: usize) -> Option<Arc<Self>> {
+        let (steps, d) = (ordering.order.len(), dim as u32);
         let (mut offsets, mut rows, mut slots) = (vec![0], Vec::new(), Vec::new());
         let mut earlier: Vec<u32> = Vec::new();
         for step in 0..steps {
-            let links = elimination.links.get(step);
+            let links = ordering.links.get(step);
             earlier.clear();
             earlier.extend(links.iter().map(|link| link.earlier));
             earlier.sort_unstable();
@@ -62,16 +64,16 @@ impl Plan {
 
     fn assemble<T: Field>(
         &self,
-        elimination: &Elimination,
+        ordering: &Ordering,
         diagonal: &[T],
         edges: &EdgeBlocks<'_, T>,
     ) -> Buffer<T> {
         let (d, mut buffer) = (self.dim, Buffer::<T>::zeros(self.rows.len()));
         let values = &mut *buffer;
-        for (step, &node) in elimination.order.iter().enumerate() {
+        for (step, &node) in ordering.order.iter().enumerate() {
             let starts = &self.offsets[step * d..=(step + 1) * d];
-            let slots = &self.slots[elimination.links.range(step)];
-            for (link, &slot) in elimination.links.get(step).iter().zip(slots) {
+            let slots = &self.slots[ordering.links.range(step)];
+            for (link, &slot) in ordering.links.get(step).iter().zip(slots) {
                 let (weight, entries) = edges(link.edge as usize);
                 for (r, c) in (0..d).flat_map(|c| (0..d).map(move |r| (r, c))) {
                     let entry = if link.forward {
@@ -82,90 +84,73 @@ impl Plan {
                     values[starts[c] as usize + slot as usize * d + r] -= entry * weight;
                 }
             }
-            let own = block::at(diagonal, d * d, node as usize);
+            let pivot = block::at(diagonal, d * d, node as usize);
             for (r, c) in (0..d).flat_map(|c| (0..=c).map(move |r| (r, c))) {
-                values[starts[c + 1] as usize - (c + 1) + r] = own[r * d + c];
+                values[starts[c + 1] as usize - (c + 1) + r] = pivot[r * d + c];
             }
         }
         buffer
     }
 }
 
-pub(super) struct Factor<T> {
-    plan: Arc<Plan>,
+pub(super) struct SupernodalFactor<T> {
+    plan: Arc<SupernodalPlan>,
     values: Buffer<T>,
 }
 
-impl<T: Field> Factor<T> {
+impl<T: Field> SupernodalFactor<T> {
     pub(super) fn new(
-        elimination: &Elimination,
-        dim: usize,
+        ordering: &Ordering,
+        plan: Arc<SupernodalPlan>,
         diagonal: &[T],
         edges: &EdgeBlocks<'_, T>,
     ) -> Option<Self> {
-        let kept = elimination.plans.supernodal[usize::from(dim > 1)]
-            .get_or_init(|| Plan::new(elimination, dim));
-        let plan =
-            kept.clone().filter(|plan| plan.dim == dim).or_else(|| Plan::new(elimination, dim))?;
-        let mut values = Buffer::try_zeros(plan.symbolic.len_val())?;
-        T::factorise(&plan, &plan.assemble(elimination, diagonal, edges), &mut values)?;
+        let mut values = Buffer::<T>::try_zeros(plan.symbolic.len_val())?;
+        let matrix = plan.assemble(ordering, diagonal, edges);
+        plan.factorise(T::IS_COMPLEX, cast_slice(&matrix), cast_slice_mut(&mut values))?;
         Some(Self { plan, values })
     }
 
     pub(super) fn solve(&self, columns: usize, x: &mut [T]) {
-        T::substitute(&self.plan, &self.values, columns, x);
+        self.plan.substitute(T::IS_COMPLEX, cast_slice(&self.values), columns, cast_slice_mut(x));
     }
 }
 
-/// Keeps faer's generic code compiled in this crate alone. It runs on one thread, since its
-/// rounding would otherwise depend on their number.
-pub trait Supernodal: Sized {
-    fn factorise(plan: &Plan, matrix: &[Self], factor: &mut [Self]) -> Option<()>;
-    fn substitute(plan: &Plan, factor: &[Self], columns: usize, x: &mut [Self]);
+// Not generic, so that faer's code is compiled in this crate alone. It runs on one thread, since
+// its rounding would otherwise depend on their number.
+impl SupernodalPlan {
+    fn factorise(&self, complex: bool, matrix: &[f64], factor: &mut [f64]) -> Option<()> {
+        let size = self.offsets.len() - 1;
+        let pattern =
+            SymbolicSparseColMatRef::new_checked(size, size, &self.offsets, None, &self.rows);
+        with_field!(complex, T => {
+            let scratch = self.symbolic.factorize_numeric_llt_scratch::<T>(Par::Seq, Default::default());
+            let result = self.symbolic.factorize_numeric_llt::<T>(
+                cast_slice_mut(factor),
+                SparseColMatRef::new(pattern, cast_slice(matrix)),
+                Side::Upper,
+                Default::default(),
+                Par::Seq,
+                MemStack::new(&mut MemBuffer::try_new(scratch).ok()?),
+                Default::default(),
+            );
+            result.ok().map(drop)
+        })
+    }
+
+    fn substitute(&self, complex: bool, factor: &[f64], columns: usize, x: &mut [f64]) {
+        let size = self.offsets.len() - 1;
+        with_field!(complex, T => {
+            let mut by_rows = MatMut::<T>::from_row_major_slice_mut(cast_slice_mut(x), size, columns);
+            let mut by_columns: Mat<T> = by_rows.to_owned();
+            let scratch = self.symbolic.solve_in_place_scratch::<T>(columns, Par::Seq);
+            LltRef::<u32, T>::new(&self.symbolic, cast_slice(factor)).solve_in_place_with_conj(
+                Conj::No,
+                by_columns.as_mut(),
+                Par::Seq,
+                MemStack::new(&mut MemBuffer::new(scratch)),
+            );
+            by_rows.copy_from(&by_columns);
+        });
+    }
 }
-
-macro_rules! supernodal {
-    ($T:ty) => {
-        impl Supernodal for $T {
-            fn factorise(plan: &Plan, matrix: &[$T], factor: &mut [$T]) -> Option<()> {
-                let size = plan.offsets.len() - 1;
-                let pattern = SymbolicSparseColMatRef::new_checked(
-                    size,
-                    size,
-                    &plan.offsets,
-                    None,
-                    &plan.rows,
-                );
-                let scratch =
-                    plan.symbolic.factorize_numeric_llt_scratch::<$T>(Par::Seq, Default::default());
-                let result = plan.symbolic.factorize_numeric_llt(
-                    factor,
-                    SparseColMatRef::new(pattern, matrix),
-                    Side::Upper,
-                    Default::default(),
-                    Par::Seq,
-                    MemStack::new(&mut MemBuffer::try_new(scratch).ok()?),
-                    Default::default(),
-                );
-                result.ok().map(drop)
-            }
-
-            fn substitute(plan: &Plan, factor: &[$T], columns: usize, x: &mut [$T]) {
-                let mut by_rows =
-                    MatMut::from_row_major_slice_mut(x, plan.offsets.len() - 1, columns);
-                let mut by_columns: Mat<$T> = by_rows.to_owned();
-                let scratch = plan.symbolic.solve_in_place_scratch::<$T>(columns, Par::Seq);
-                LltRef::new(&plan.symbolic, factor).solve_in_place_with_conj(
-                    Conj::No,
-                    by_columns.as_mut(),
-                    Par::Seq,
-                    MemStack::new(&mut MemBuffer::new(scratch)),
-                );
-                by_rows.copy_from(&by_columns);
-            }
-        }
-    };
-}
-
-supernodal!(f64);
-supernodal!(c64);

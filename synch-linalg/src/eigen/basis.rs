@@ -4,8 +4,8 @@ use std::iter::repeat_n;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::Operator;
-use super::kernels::{self, Column, TILE};
+use super::kernels::{self, TILE, TileColumn};
+use super::operator::Operator;
 use super::ritz::{Gram, Ritz, orthonormal_rows};
 use crate::parallel::{self, PIECE};
 use crate::{Buffer, Field, Precision, block, vectorised};
@@ -28,26 +28,26 @@ pub(super) struct Basis<T> {
     skewed: bool,
 }
 
-/// One tile of rows. `own` is `[X P W]` and `images` is `[AX AP AW]`, copied from `stored`, which
+/// One tile of rows. `vectors` is `[X P W]` and `images` is `[AX AP AW]`, copied from `stored`, which
 /// is `[X P AX AP]`, and from the input and the output.
 struct Tile<'a> {
-    own: &'a mut [Column],
-    images: &'a mut [Column],
+    vectors: &'a mut [TileColumn],
+    images: &'a mut [TileColumn],
     input: &'a mut [f64],
     output: &'a [f64],
-    stored: &'a mut [Column],
-    spare: &'a mut [Column],
+    stored: &'a mut [TileColumn],
+    spare: &'a mut [TileColumn],
 }
 
 impl Tile<'_> {
-    fn load_own(&mut self) {
-        let (kept, new) = self.own.split_at_mut(self.stored.len() / 2);
+    fn load_vectors(&mut self) {
+        let (kept, new) = self.vectors.split_at_mut(self.stored.len() / 2);
         kept.copy_from_slice(&self.stored[..kept.len()]);
         kernels::load(self.input, new);
     }
 
     fn load_all(&mut self) {
-        self.load_own();
+        self.load_vectors();
         let (kept, new) = self.images.split_at_mut(self.stored.len() / 2);
         kept.copy_from_slice(&self.stored[kept.len()..]);
         kernels::load(self.output, new);
@@ -77,27 +77,27 @@ impl<T: Field> Basis<T> {
         self.count * T::PARTS
     }
 
-    /// Takes the input as W, and returns the Gram matrices and the product's roughness.
+    /// Takes the input as W, and returns the Gram matrices and the product's relative error.
     pub(super) fn extend(
         &mut self,
         operator: &mut dyn Operator<T>,
         precision: Precision,
     ) -> (Gram<T>, f64) {
-        let roughness = operator.apply(precision, self.count, &self.input, &mut self.output);
+        let error = operator.apply(precision, self.count, &self.input, &mut self.output);
         let (width, size) = (self.width(), 3 * self.count);
         let entries = 9 * width * width;
         let sums = self.pass(2 * entries, &|tile, sums| {
             tile.load_all();
             let (overlaps, products) = sums.split_at_mut(entries);
-            kernels::add_gram(tile.own, tile.own, T::PARTS - 1, overlaps);
-            kernels::add_gram(tile.own, tile.images, T::PARTS - 1, products);
+            kernels::add_gram(tile.vectors, tile.vectors, T::PARTS - 1, overlaps);
+            kernels::add_gram(tile.vectors, tile.images, T::PARTS - 1, products);
         });
         let [overlaps, products] = [0, entries].map(|start| from_real_gram(size, &sums[start..]));
         self.skewed |= (2 * self.count..size).any(|i| {
             let row: &[T] = block::at(&overlaps, size, i);
             block::norm_squared(&row[..2 * self.count]) > 0.1 * row[i].re()
         });
-        (Gram { size, overlaps, products }, roughness)
+        (Gram { size, overlaps, products }, error)
     }
 
     /// Moves to the Ritz vectors, leaves their residuals as the input, and returns their norm.
@@ -108,13 +108,13 @@ impl<T: Field> Basis<T> {
             ritz.values.iter().flat_map(|&value| repeat_n(value, T::PARTS)).collect();
         self.make_residuals(&|tile| {
             tile.load_all();
-            let (own, images) = tile.stored.split_at_mut(2 * width);
-            kernels::multiply(tile.own, &factors, own);
+            let (vectors, images) = tile.stored.split_at_mut(2 * width);
+            kernels::multiply(tile.vectors, &factors, vectors);
             kernels::multiply(tile.images, &factors, images);
             for (j, &value) in values.iter().enumerate() {
-                let (own, image, residual) = (&own[j], &images[j], &mut tile.spare[j]);
+                let (vector, image, residual) = (&vectors[j], &images[j], &mut tile.spare[j]);
                 vectorised!(
-                    (0..TILE).for_each(|row| residual[row] = image[row] - value * own[row])
+                    (0..TILE).for_each(|row| residual[row] = image[row] - value * vector[row])
                 );
             }
         })
@@ -124,7 +124,11 @@ impl<T: Field> Basis<T> {
     pub(super) fn forget_last_step(&mut self) {
         let width = self.width();
         self.pass(0, &|tile, _| {
-            tile.stored.chunks_mut(width).skip(1).step_by(2).for_each(|own| own.fill([0.0; TILE]));
+            tile.stored
+                .chunks_mut(width)
+                .skip(1)
+                .step_by(2)
+                .for_each(|columns| columns.fill([0.0; TILE]));
         });
     }
 
@@ -135,9 +139,9 @@ impl<T: Field> Basis<T> {
         self.copy_iterate();
         operator.apply(Precision::Double, self.count, &self.input, &mut self.output);
         let quotients = self.pass(width * width, &|tile, sums| {
-            let (own, images) = tile.stored.split_at_mut(2 * width);
+            let (vectors, images) = tile.stored.split_at_mut(2 * width);
             kernels::load(tile.output, &mut images[..width]);
-            kernels::add_gram(&own[..width], &images[..width], width, sums);
+            kernels::add_gram(&vectors[..width], &images[..width], width, sums);
         });
         let factors =
             to_real_factors(self.count, &from_real_gram::<T>(self.count, &quotients), -1.0);
@@ -176,8 +180,8 @@ impl<T: Field> Basis<T> {
     pub(super) fn orthonormalise_input(&mut self) -> bool {
         let (width, count, size) = (self.width(), self.count, 3 * self.count);
         let sums = self.pass(9 * width * width, &|tile, sums| {
-            tile.load_own();
-            kernels::add_gram(tile.own, tile.own, T::PARTS - 1, sums);
+            tile.load_vectors();
+            kernels::add_gram(tile.vectors, tile.vectors, T::PARTS - 1, sums);
         });
         let (rows, kept) =
             orthonormal_rows(size, &from_real_gram::<T>(size, &sums), 16.0 * f64::EPSILON);
@@ -190,8 +194,8 @@ impl<T: Field> Basis<T> {
         }
         let factors = to_real_factors(count, &factors, 1.0);
         self.pass(0, &|tile, _| {
-            tile.load_own();
-            kernels::multiply(tile.own, &factors, tile.spare);
+            tile.load_vectors();
+            kernels::multiply(tile.vectors, &factors, tile.spare);
             kernels::store(tile.spare, tile.input);
         });
         whole
@@ -228,7 +232,7 @@ type Work<'a> = dyn Fn(&mut Tile<'_>, &mut [f64]) + Sync + 'a;
 /// Runs `work` on every tile, and adds up the `length` sums that it makes.
 fn pass(
     width: usize,
-    tiles: &mut [Column],
+    tiles: &mut [TileColumn],
     input: &mut [f64],
     output: &[f64],
     length: usize,
@@ -240,11 +244,11 @@ fn pass(
     let parts =
         parallel::map(tiles.chunks_mut(group * columns).zip(rows), |(tiles, (input, output))| {
             let (mut sums, mut copies) = (vec![0.0; length], Buffer::<f64>::zeros(7 * entries));
-            let (own, rest) = copies.as_chunks_mut().0.split_at_mut(3 * width);
+            let (vectors, rest) = copies.as_chunks_mut().0.split_at_mut(3 * width);
             let (images, spare) = rest.split_at_mut(3 * width);
             let rows = input.chunks_mut(entries).zip(output.chunks(entries));
             for (stored, (input, output)) in tiles.chunks_mut(columns).zip(rows) {
-                work(&mut Tile { own, images, input, output, stored, spare }, &mut sums);
+                work(&mut Tile { vectors, images, input, output, stored, spare }, &mut sums);
             }
             sums
         });

@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::Operator;
+use super::operator::Operator;
 use crate::{Buffer, Field, Precision, parallel, vector, vectorised};
 
 /// A start's polynomial ends once nothing can be growing at this logarithmic rate.
@@ -109,7 +109,7 @@ impl<T: Field> Recurrence<'_, T> {
     }
 
     /// Turns the residuals of Ritz vectors X with `values` Θ into a multiple of `T(A)X − X·T(Θ)`,
-    /// in `degree − 1` products. Those act on small corrections, so rough ones will do.
+    /// in `degree − 1` products. Those act on small corrections, so low precision will do.
     ///
     /// Kodali, Ramakrishnan and Motamarri, "Residual-based Chebyshev filtered subspace iteration"
     /// (2025).

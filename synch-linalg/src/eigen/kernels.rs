@@ -8,7 +8,7 @@ use crate::{block, vectorised, with_size};
 pub(super) const TILE: usize = 128;
 
 /// One column of a tile.
-pub(super) type Column = [f64; TILE];
+pub(super) type TileColumn = [f64; TILE];
 
 /// Runs `$block::<S, A, B>(…)` with the group sizes, each 1 to 3, as constants.
 macro_rules! in_groups {
@@ -29,8 +29,8 @@ macro_rules! in_groups {
 
 /// `out += aᵀb`, by rows. With a `band`, entries further than that above the diagonal may be
 /// skipped.
-pub(super) fn add_gram(a: &[Column], b: &[Column], band: usize, out: &mut [f64]) {
-    struct Gram<'a>(&'a [Column], &'a [Column], usize, &'a mut [f64]);
+pub(super) fn add_gram(a: &[TileColumn], b: &[TileColumn], band: usize, out: &mut [f64]) {
+    struct Gram<'a>(&'a [TileColumn], &'a [TileColumn], usize, &'a mut [f64]);
     impl WithSimd for Gram<'_> {
         type Output = ();
         #[inline(always)]
@@ -51,8 +51,8 @@ pub(super) fn add_gram(a: &[Column], b: &[Column], band: usize, out: &mut [f64])
 #[inline(always)]
 fn dots<S: Simd, const A: usize, const B: usize>(
     simd: S,
-    a: &[Column],
-    b: &[Column],
+    a: &[TileColumn],
+    b: &[TileColumn],
     stride: usize,
     out: &mut [f64],
 ) {
@@ -74,8 +74,8 @@ fn dots<S: Simd, const A: usize, const B: usize>(
 }
 
 /// `out = a·factors`, with `factors` by rows.
-pub(super) fn multiply(a: &[Column], factors: &[f64], out: &mut [Column]) {
-    struct Product<'a>(&'a [Column], &'a [f64], &'a mut [Column]);
+pub(super) fn multiply(a: &[TileColumn], factors: &[f64], out: &mut [TileColumn]) {
+    struct Product<'a>(&'a [TileColumn], &'a [f64], &'a mut [TileColumn]);
     impl WithSimd for Product<'_> {
         type Output = ();
         #[inline(always)]
@@ -98,10 +98,10 @@ pub(super) fn multiply(a: &[Column], factors: &[f64], out: &mut [Column]) {
 #[inline(always)]
 fn sums<S: Simd, const B: usize>(
     simd: S,
-    a: &[Column],
+    a: &[TileColumn],
     factors: &[f64],
     stride: usize,
-    out: &mut [Column],
+    out: &mut [TileColumn],
 ) {
     const UNROLL: usize = 4;
     let out = &mut out[..B];
@@ -124,7 +124,7 @@ fn sums<S: Simd, const B: usize>(
 }
 
 /// Copies up to a tile of rows into `columns`, and fills the rest with zeros.
-pub(super) fn load(rows: &[f64], columns: &mut [Column]) {
+pub(super) fn load(rows: &[f64], columns: &mut [TileColumn]) {
     let width = columns.len();
     if rows.len() < TILE * width {
         columns.fill([0.0; TILE]);
@@ -138,7 +138,7 @@ pub(super) fn load(rows: &[f64], columns: &mut [Column]) {
 }
 
 /// Copies `columns` into up to a tile of rows.
-pub(super) fn store(columns: &[Column], rows: &mut [f64]) {
+pub(super) fn store(columns: &[TileColumn], rows: &mut [f64]) {
     let width = columns.len();
     with_size!(width, W => vectorised!({
         let width = block::size::<W>(width);

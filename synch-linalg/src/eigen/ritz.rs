@@ -46,8 +46,8 @@ pub(super) fn rayleigh_ritz<T: Field>(
         (0..i).for_each(|j| products[j * size + i] = products[i * size + j].conjugate());
     }
     let (mut half, mut reduced) = (vec![T::ZERO; rank * size], vec![T::ZERO; rank * rank]);
-    T::add_product([rank, size, size], 1.0, &basis, false, &products, &mut half);
-    T::mul_adjoint([rank, size, rank], &half, &basis, &mut reduced);
+    dense::add_product([rank, size, size], 1.0, &basis, false, &products, &mut half);
+    dense::mul_adjoint([rank, size, rank], &half, &basis, &mut reduced);
     (0..kept_of_x).for_each(|i| reduced[i * rank + i] += T::from_real(preference));
     let eigen = dense::eigen(rank, &reduced)?;
 
@@ -61,9 +61,9 @@ pub(super) fn rayleigh_ritz<T: Field>(
         chosen.push(orthonormalised(moved, &chosen));
     }
     let coordinates: Vec<T> =
-        (0..rank).flat_map(|i| chosen.iter().map(move |own| own[i])).collect();
+        (0..rank).flat_map(|i| chosen.iter().map(move |vector| vector[i])).collect();
     let mut factors = vec![T::ZERO; size * 2 * count];
-    T::add_product([size, rank, 2 * count], 1.0, &basis, true, &coordinates, &mut factors);
+    dense::add_product([size, rank, 2 * count], 1.0, &basis, true, &coordinates, &mut factors);
     let share = |i: usize| {
         gram.overlaps[i * size + i].re() * block::norm_squared(&factors[i * 2 * count..][..count])
     };

@@ -1,23 +1,26 @@
 //! The top eigenspace of an operator so small that it is best decomposed whole.
 
-use super::{Eigenspace, Operator, ROUNDING_FLOOR};
-use crate::{Field, Precision, block, dense, polar_factors, vector};
+use super::operator::{Eigenspace, Operator, ROUNDING_FLOOR};
+use crate::{Field, Precision, block, dense, polar_factors, tall, vector};
 
 pub(super) fn decompose<T: Field>(
     operator: &mut dyn Operator<T>,
     count: usize,
 ) -> Option<Eigenspace<T>> {
     let size = operator.size();
-    let (mut values, mut vectors) = (Vec::new(), Vec::new());
-    if count > 0 {
-        let mut matrix = vec![T::ZERO; size * size];
-        operator.apply(Precision::Double, size, &block::identities(size, 1), &mut matrix);
-        let mut eigen = dense::eigen(size, &matrix)?;
-        mix_ties(&mut eigen, count);
-        values.extend(&eigen.values[..count]);
-        vectors.extend(eigen.vectors.chunks_exact(size).flat_map(|row| &row[..count]));
-    }
-    Some(Eigenspace { values, vectors, iterations: 1, error: f64::EPSILON, converged: true })
+    let mut matrix = vec![T::ZERO; size * size];
+    operator.apply(Precision::Double, size, &block::identities(size, 1), &mut matrix);
+    let mut eigen = dense::eigen(size, &matrix)?;
+    mix_ties(&mut eigen, count);
+    Some(Eigenspace {
+        values: eigen.values[..count].to_vec(),
+        vectors: tall::first_columns(size, &eigen.vectors, count),
+        iterations: 1,
+        error: f64::EPSILON,
+        gap: eigen.values.get(count).map_or(f64::INFINITY, |next| eigen.values[count - 1] - next),
+        norm: block::largest_part(&eigen.values).max(operator.scale()),
+        converged: true,
+    })
 }
 
 /// Where the last wanted eigenvalue ties with the next, takes a random mix of the tied vectors, as
@@ -32,8 +35,8 @@ fn mix_ties<T: Field>(eigen: &mut dense::Eigen<T>, count: usize) {
         vector::fill_random(0, &mut mix);
         polar_factors(tied, &mut mix);
         for row in eigen.vectors.chunks_exact_mut(size) {
-            let own = row[first..end].to_vec();
-            block::mul_rows([1, tied, tied], &own, &mix, &mut row[first..end]);
+            let tied_entries = row[first..end].to_vec();
+            block::mul_rows([1, tied, tied], &tied_entries, &mix, &mut row[first..end]);
         }
     }
 }

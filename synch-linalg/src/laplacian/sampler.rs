@@ -1,22 +1,40 @@
 //! The part of the diagonal that is found from random samples.
 
 use super::batch::{Batch, LANES, mixed, overlaps, squared_distances};
-use super::{InverseDiagonal, Laplacian};
-use crate::cholesky::GroundedFactor;
-use crate::{block, parallel, vector};
+use super::factor::GroundedFactor;
+use super::operator::Laplacian;
+use crate::cholesky::Elimination;
+use crate::{Topology, block, parallel};
 
 /// Samples between two looks at the error.
 pub(super) const ROUND: usize = 2 * LANES;
-/// A loose bound on the squared error of a sample's entry, relative to that entry's variance.
-const SAMPLE_TOLERANCE: f64 = 1e-4;
-/// The squared relative error of each row sum.
-const ROW_SUM_TOLERANCE: f64 = 1e-12;
+/// The energy of a sample's error, which bounds each entry's squared error over its variance.
+const SAMPLE_TOLERANCE: f64 = 1e-3;
+/// The relative energy of the error in the slow modes. What they miss is sampled.
+const MODE_TOLERANCE: f64 = 1e-8;
+/// The relative energy of the row sums' error.
+const ROW_SUM_TOLERANCE: f64 = 1e-16;
+
+/// Parts of the inverse of a Laplacian without the fixed nodes' rows and columns. Both are zero
+/// at those nodes.
+#[derive(Clone, Debug)]
+pub struct InverseDiagonal {
+    /// The diagonal.
+    pub diagonal: Vec<f64>,
+    /// The sum of each row.
+    pub row_sums: Vec<f64>,
+    /// The largest relative standard deviation of an entry of the diagonal: zero if it is exact.
+    pub sampling_error: f64,
+}
 
 /// Sums over samples, less their parts along a few slow modes, such as a cluster swinging about
 /// the fixed nodes. Those parts would need many samples, and their variance is known exactly.
 pub(super) struct Sampler<'a> {
     laplacian: Laplacian<'a>,
-    chains: GroundedFactor<'a>,
+    /// Of about `L`.
+    preconditioner: GroundedFactor,
+    /// Of `M`.
+    chains: GroundedFactor,
     row_sums: Vec<f64>,
     /// `H`, with `HᵀLH = I`.
     modes: Batch,
@@ -26,31 +44,39 @@ pub(super) struct Sampler<'a> {
     known: Vec<f64>,
     squares: Vec<f64>,
     pub samples: usize,
-    tolerance: f64,
 }
 
 impl<'a> Sampler<'a> {
-    pub(super) fn new(laplacian: Laplacian<'a>, chains: GroundedFactor<'a>) -> Option<Self> {
-        // This bounds M, and with the largest row sum it bounds L⁻¹M: a residual's worst effect.
-        let weight = laplacian.weights.map_or(1.0, vector::largest);
-        let norm = 2.0 * weight * f64::from(*laplacian.graph.degrees().iter().max()?);
-        let row_sums = laplacian.solve(&chains, laplacian.free_ones(), ROW_SUM_TOLERANCE / norm)?.0;
+    pub(super) fn new(graph: &Topology, laplacian: Laplacian<'a>) -> Option<Self> {
+        let (weights, leaks) = laplacian.grounded(|_, _| true);
+        let preconditioner = GroundedFactor::approximate(graph, &weights, leaks)?;
+        let row_sums = laplacian
+            .solve(&|x| preconditioner.solve(x), laplacian.free_ones(), &|size| {
+                ROW_SUM_TOLERANCE * size
+            })?
+            .0;
         let row_sums = row_sums.into_flattened();
-        let tolerance = SAMPLE_TOLERANCE / norm / vector::largest(&row_sums);
 
-        let sample = laplacian.solve(&chains, laplacian.random_forces(u64::MAX), tolerance)?.0;
-        let tolerance_for_modes =
-            SAMPLE_TOLERANCE * vector::largest(sample.as_flattened()).powi(2) / norm;
-        let mut modes = laplacian.solve(&chains, sample, tolerance_for_modes)?.0;
+        // Two solves leave little but the slowest modes.
+        let sample = laplacian
+            .solve(&|x| preconditioner.solve(x), laplacian.random_forces(u64::MAX), &|_| {
+                SAMPLE_TOLERANCE
+            })?
+            .0;
+        let mut modes =
+            laplacian.solve(&|x| preconditioner.solve(x), sample, &|size| MODE_TOLERANCE * size)?.0;
         let mode_forces = laplacian.orthonormalise(&mut modes)?;
 
-        let (mut known, mut own) = (chains.inverse_diagonal()?, mode_forces.clone());
-        chains.solve(&mut own);
-        block::add_scaled(1.0, &squared_distances(&modes, &own), &mut known);
+        let chains = factorise_chains(graph, laplacian)?;
+        let mut known = chains.inverse_diagonal()?;
+        let mut local = mode_forces.clone();
+        chains.solve(&mut local);
+        block::add_scaled(1.0, &squared_distances(&modes, &local), &mut known);
         laplacian.clear_fixed(&mut known, 0.0);
         let squares = vec![0.0; known.len()];
         Some(Self {
             laplacian,
+            preconditioner,
             chains,
             row_sums,
             modes,
@@ -58,7 +84,6 @@ impl<'a> Sampler<'a> {
             known,
             squares,
             samples: 0,
-            tolerance,
         })
     }
 
@@ -82,7 +107,9 @@ impl<'a> Sampler<'a> {
         for (force, modes) in forces.iter_mut().zip(&self.mode_forces) {
             block::add_scaled(-1.0, &mixed(modes, &along_modes), force);
         }
-        let (x, products) = self.laplacian.solve(&self.chains, forces.clone(), self.tolerance)?;
+        let (x, products) =
+            self.laplacian
+                .solve(&|x| self.preconditioner.solve(x), forces.clone(), &|_| SAMPLE_TOLERANCE)?;
         // M⁻¹Nx = x − M⁻¹Lx.
         self.chains.solve(&mut forces);
         Some((squared_distances(&x, &forces), products))
@@ -98,4 +125,13 @@ impl<'a> Sampler<'a> {
             sampling_error: share * (2.0 / samples).sqrt(),
         }
     }
+}
+
+/// Factorises the diagonal and the edges between nodes that have at most two.
+fn factorise_chains(graph: &Topology, laplacian: Laplacian<'_>) -> Option<GroundedFactor> {
+    let degrees = graph.degrees();
+    let (weights, leaks) = laplacian.grounded(|i, j| degrees[i].max(degrees[j]) <= 2);
+    let in_chains = laplacian.ends.iter().zip(weights).filter(|&(_, weight)| weight > 0.0);
+    let (ends, weights): (Vec<[u32; 2]>, Vec<f64>) = in_chains.unzip();
+    GroundedFactor::exact(&Elimination::new(graph.nodes(), &ends)?, &weights, &leaks)
 }

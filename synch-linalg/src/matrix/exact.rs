@@ -4,14 +4,11 @@ use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::BlockMatrix;
 use crate::block::{self, at, at_mut};
 use crate::cache::Lookahead;
+use crate::edge_sums::{THREAD_WORK, sum_over_edges};
 use crate::field::with_field;
-use crate::{Buffer, Field, parallel, vector, vectorised};
-
-/// Multiply-adds that are worth a thread.
-const THREAD_WORK: usize = 1 << 19;
+use crate::{Field, dense, parallel, vectorised};
 
 /// Evaluates the body with a block's rows and the number of columns as constants in the common
 /// cases, and 0 otherwise.
@@ -32,45 +29,39 @@ macro_rules! with_shape {
     };
 }
 
-/// How many ranges to cut edges into, when each needs its own copy of the nodes' sums.
-pub(crate) fn copies([nodes, edges]: [usize; 2], work: usize) -> usize {
-    1 << (edges / (8 * nodes)).clamp(2, 16).min(edges * work / THREAD_WORK).max(1).ilog2()
-}
-
-/// Overwrites `sums` with what `add` accumulates over all edges, at a cost of `work` each.
-///
-/// Each range of edges adds into its own copy, and the ranges depend on the sizes alone.
-pub(crate) fn sum_over_edges<T: Field>(
-    [nodes, edges]: [usize; 2],
-    work: usize,
-    sums: &mut [T],
-    add: &(dyn Fn(Range<usize>, &mut [T]) + Sync),
-) {
-    let parts = copies([nodes, edges], work);
-    let mut copies: Vec<Buffer<T>> = (1..parts).map(|_| Buffer::zeros(sums.len())).collect();
-    sums.fill(T::ZERO);
-    let targets = std::iter::once(&mut *sums).chain(copies.iter_mut().map(|copy| &mut **copy));
-    let ranges = parallel::ranges(edges, edges.div_ceil(parts));
-    parallel::map(ranges.zip(targets), |(range, target)| add(range, target));
-    copies.iter().for_each(|copy| vector::combine(1.0, copy, 1.0, sums));
-}
-
-/// A range of edges, with complex entries as pairs of reals.
+/// Edge arrays, with complex entries as pairs of reals.
 #[derive(Clone, Copy)]
-struct Edges<'a> {
-    dim: usize,
-    complex: bool,
-    ends: &'a [[u32; 2]],
-    blocks: &'a [f64],
-    weights: Option<&'a [f64]>,
+pub(super) struct EdgeArrays<'a> {
+    pub dim: usize,
+    pub complex: bool,
+    pub ends: &'a [[u32; 2]],
+    pub blocks: &'a [f64],
+    pub weights: Option<&'a [f64]>,
 }
 
-impl<'a> Edges<'a> {
-    fn of<T: Field>(matrix: &'a BlockMatrix<T>, range: Range<usize>) -> Self {
-        let (dim, complex) = (matrix.dim, T::IS_COMPLEX);
-        let blocks = cast_slice(&matrix.blocks[range.start * dim * dim..]);
-        let weights = matrix.weights().map(|weights| &weights[range.clone()]);
-        Self { dim, complex, ends: &matrix.graph.ends()[range], blocks, weights }
+impl<'a> EdgeArrays<'a> {
+    fn reals_per_row(self) -> usize {
+        self.dim * (1 + usize::from(self.complex))
+    }
+
+    pub(super) fn slice(self, range: Range<usize>) -> Self {
+        let blocks = &self.blocks[range.start * self.dim * self.reals_per_row()..];
+        let weights = self.weights.map(|weights| &weights[range.clone()]);
+        Self { ends: &self.ends[range], blocks, weights, ..self }
+    }
+
+    /// `y = X·x`.
+    pub(super) fn multiply(self, columns: usize, x: &[f64], y: &mut [f64]) {
+        let sizes = [x.len() / (self.reals_per_row() * columns), self.ends.len()];
+        let work = 2 * self.reals_per_row().pow(2) * columns + 8;
+        sum_over_edges(sizes, work, y, &|range, y| self.slice(range).add_products(columns, x, y));
+    }
+
+    // Summing residuals, since "constant minus trace" cancels away a small cost.
+    pub(super) fn misfit(self, columns: usize, y: &[f64]) -> f64 {
+        let work = self.reals_per_row().pow(2) * columns + 4;
+        let ranges = parallel::ranges(self.ends.len(), 2 * THREAD_WORK / work);
+        parallel::map(ranges, |range| self.slice(range).misfits(columns, y, &mut [])).iter().sum()
     }
 
     #[inline(always)]
@@ -92,16 +83,9 @@ impl<'a> Edges<'a> {
     }
 }
 
-pub(super) fn multiply<T: Field>(matrix: &BlockMatrix<T>, columns: usize, x: &[T], y: &mut [T]) {
-    let work = 2 * (matrix.dim * T::PARTS).pow(2) * columns + 8;
-    sum_over_edges(matrix.graph.sizes(), work, cast_slice_mut::<T, f64>(y), &|range, y| {
-        Edges::of(matrix, range).add_products(columns, cast_slice(x), y);
-    });
-}
-
 #[inline(always)]
 fn add_products<T: Field, const D: usize, const K: usize>(
-    edges: Edges<'_>,
+    edges: EdgeArrays<'_>,
     columns: usize,
     x: &[T],
     y: &mut [T],
@@ -109,8 +93,8 @@ fn add_products<T: Field, const D: usize, const K: usize>(
     let (d, k) = (block::size::<D>(edges.dim), block::size::<K>(columns));
     if D == 0 {
         for (i, j, weight, b) in edges.iter::<T>(d) {
-            T::add_product([d, d, k], weight, b, false, at(x, d * k, j), at_mut(y, d * k, i));
-            T::add_product([d, d, k], weight, b, true, at(x, d * k, i), at_mut(y, d * k, j));
+            dense::add_product([d, d, k], weight, b, false, at(x, d * k, j), at_mut(y, d * k, i));
+            dense::add_product([d, d, k], weight, b, true, at(x, d * k, i), at_mut(y, d * k, j));
         }
         return;
     }
@@ -132,23 +116,13 @@ fn add_products<T: Field, const D: usize, const K: usize>(
     block::add_scaled(1.0, sum.as_flattened(), at_mut(y, d * k, waiting));
 }
 
-// Summing residuals, since "constant minus trace" cancels away a small cost.
-pub(super) fn misfit<T: Field>(matrix: &BlockMatrix<T>, columns: usize, y: &[T]) -> f64 {
-    let work = (matrix.dim * T::PARTS).pow(2) * columns + 4;
-    let ranges = parallel::ranges(matrix.graph.ends().len(), 2 * THREAD_WORK / work);
-    let sums = parallel::map(ranges, |range| {
-        Edges::of(matrix, range).misfits(columns, cast_slice(y), &mut [])
-    });
-    sums.iter().sum()
-}
-
 /// `‖B − Z_i Z_jᴴ‖_F` for each edge `[i, j]` with its `dim × dim` block `B`, for unitary `Z_j`.
 pub fn residuals<T: Field>(dim: usize, ends: &[[u32; 2]], blocks: &[T], z: &[T]) -> Vec<f64> {
     let mut residuals = vec![0.0; ends.len()];
     parallel::map_items(&mut residuals, 1, |first, out| {
         let (ends, blocks) =
             (&ends[first..][..out.len()], cast_slice(&blocks[first * dim * dim..]));
-        Edges { dim, complex: T::IS_COMPLEX, ends, blocks, weights: None }.misfits(
+        EdgeArrays { dim, complex: T::IS_COMPLEX, ends, blocks, weights: None }.misfits(
             dim,
             cast_slice(z),
             out,
@@ -161,7 +135,7 @@ pub fn residuals<T: Field>(dim: usize, ends: &[[u32; 2]], blocks: &[T], z: &[T])
 /// The weighted sum of the squared residuals, each of which also goes to `each` if that has room.
 #[inline(always)]
 fn misfits<T: Field, const D: usize, const K: usize>(
-    edges: Edges<'_>,
+    edges: EdgeArrays<'_>,
     columns: usize,
     y: &[T],
     each: &mut [f64],
@@ -174,7 +148,7 @@ fn misfits<T: Field, const D: usize, const K: usize>(
         let (from, to) = (at(y, d * k, i), at(y, d * k, j));
         let square = if D == 0 {
             sized.copy_from_slice(from);
-            T::add_product([d, d, k], -1.0, b, false, to, &mut sized);
+            dense::add_product([d, d, k], -1.0, b, false, to, &mut sized);
             block::norm_squared(&sized)
         } else {
             block::mul([d, d, k], b, to, fixed.as_flattened_mut());

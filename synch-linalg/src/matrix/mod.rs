@@ -1,26 +1,38 @@
 //! The Hermitian block matrix of a connected graph, and its products.
 
+mod entries;
 mod exact;
-mod rough;
+mod fused;
+mod low_precision;
 mod tiles;
 mod triangle;
 
 use std::sync::{Arc, OnceLock};
 
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use self::entries::Entries;
+pub use self::entries::Scratch;
+use self::exact::EdgeArrays;
 pub use self::exact::residuals;
-pub(crate) use self::exact::{copies, sum_over_edges};
-use self::rough::Rough;
-pub use self::rough::{Precision, Scratch};
-use crate::graph::{Graph, Route};
+use self::low_precision::LowPrecision;
+use crate::edge_sums::sum_over_edges;
 use crate::polar::add_absolute_values;
-use crate::{Buffer, Cholesky, Elimination, Field, Shared, block, parallel, vector};
+use crate::{
+    Buffer, Cholesky, Field, LaplacianSolver, Precision, Route, Shared, Topology, Tuning, block,
+    dense, parallel, route, vector,
+};
+
+/// The share of each degree that is added to the Laplacian's diagonal. Across a weaker cut than
+/// this, a gradient is only rounding error, which an exact inverse would magnify.
+const LEAST_SHIFT: f64 = 1e-13;
 
 /// `X`: the block `w·B` at `(i, j)` and its adjoint at `(j, i)` for each edge, summed.
 ///
-/// Exact products read the edge arrays as given, so they need no copy. Rough ones read a single
+/// Exact products read the edge arrays as given, so they need no copy. Others read a low
 /// precision copy, dense or sparse, which is built on first use.
 pub struct BlockMatrix<T> {
-    graph: Arc<Graph>,
+    graph: Arc<Topology>,
     dim: usize,
     blocks: Shared<T>,
     weights: Option<Shared<f64>>,
@@ -28,14 +40,16 @@ pub struct BlockMatrix<T> {
     least_weight: f64,
     block_scale: OnceLock<f64>,
     degrees: OnceLock<Vec<f64>>,
-    rough: OnceLock<Option<Rough>>,
+    low_precision: OnceLock<Option<LowPrecision>>,
+    suits_products: OnceLock<bool>,
+    laplacian: OnceLock<Option<Arc<LaplacianSolver>>>,
 }
 
 impl<T: Field> BlockMatrix<T> {
     /// The matrix of one `dim × dim` block per edge, with entries of about `largest_entry` at most.
     /// Weights lie in (0, 1].
     pub fn new(
-        graph: Arc<Graph>,
+        graph: Arc<Topology>,
         dim: usize,
         blocks: Shared<T>,
         weights: Option<Shared<f64>>,
@@ -43,7 +57,6 @@ impl<T: Field> BlockMatrix<T> {
     ) -> Self {
         let least_weight =
             weights.iter().flat_map(|all| all.iter()).fold(1.0, |least, w| w.min(least));
-        let (block_scale, degrees, rough) = Default::default();
         Self {
             graph,
             dim,
@@ -51,9 +64,11 @@ impl<T: Field> BlockMatrix<T> {
             weights,
             largest_entry,
             least_weight,
-            block_scale,
-            degrees,
-            rough,
+            block_scale: OnceLock::new(),
+            degrees: OnceLock::new(),
+            low_precision: OnceLock::new(),
+            suits_products: OnceLock::new(),
+            laplacian: OnceLock::new(),
         }
     }
 
@@ -67,8 +82,8 @@ impl<T: Field> BlockMatrix<T> {
                 all[first * d * d..].chunks_exact(d * d).zip(blocks.chunks_exact_mut(size * size))
             {
                 half.fill(T::ZERO);
-                T::add_product([d, d, size], 1.0, whole, false, basis, &mut half);
-                T::add_product([size, d, size], 1.0, basis, true, &half, out);
+                dense::add_product([d, d, size], 1.0, whole, false, basis, &mut half);
+                dense::add_product([size, d, size], 1.0, basis, true, &half, out);
             }
         });
         Self::new(
@@ -93,8 +108,13 @@ impl<T: Field> BlockMatrix<T> {
     }
 
     /// The graph.
-    pub fn graph(&self) -> &Graph {
+    pub fn graph(&self) -> &Topology {
         &self.graph
+    }
+
+    /// How solvers are to work on it.
+    pub fn tuning(&self) -> &Tuning {
+        self.graph.tuning()
     }
 
     /// The number of nodes.
@@ -115,6 +135,12 @@ impl<T: Field> BlockMatrix<T> {
     /// The edges' weights, unless they are all one.
     pub fn weights(&self) -> Option<&[f64]> {
         self.weights.as_deref()
+    }
+
+    /// One edge's weight.
+    #[inline]
+    pub fn weight(&self, edge: usize) -> f64 {
+        self.weights().map_or(1.0, |all| all[edge])
     }
 
     /// The least weight.
@@ -144,27 +170,48 @@ impl<T: Field> BlockMatrix<T> {
         })
     }
 
-    /// The ways to solve with this matrix, each to be tried when the one before is too slow.
-    pub fn routes(&self) -> impl Iterator<Item = Route<'_>> {
-        self.graph.routes(self.dim * T::PARTS, self.least_weight)
+    /// The route to start on.
+    pub fn first_route(&self) -> Route {
+        let probe = || route::suits_products(&self.graph, self.weights());
+        if *parallel::once(&self.suits_products, probe) {
+            Route::Products
+        } else {
+            self.factorised_route()
+        }
     }
 
-    /// As [`routes`](Self::routes), for a factor of the scalar Laplacian.
-    pub fn laplacian_routes(&self) -> impl Iterator<Item = Route<'_>> {
-        self.graph.routes(1, self.least_weight)
+    /// The route to take where products are too slow.
+    pub fn factorised_route(&self) -> Route {
+        route::factorised(&self.graph, self.dim * T::PARTS)
+    }
+
+    /// Whether the matrix is so small that a proof by factorisation is worth it on any route.
+    pub fn is_proof_cheap(&self) -> bool {
+        route::is_proof_cheap(&self.graph, self.dim * T::PARTS)
     }
 
     /// Builds what the first route needs.
     pub fn prepare(&self) {
         self.degrees();
-        if self.routes().next().is_some_and(|route| route.elimination.is_none()) {
-            self.rough();
+        if self.first_route() == Route::Products {
+            self.low_precision();
         }
     }
 
     /// `y = X·x`, for `nodes·dim × columns` matrices by rows.
     pub fn multiply(&self, columns: usize, x: &[T], y: &mut [T]) {
-        exact::multiply(self, columns, x, y);
+        self.edges().multiply(columns, cast_slice(x), cast_slice_mut(y));
+    }
+
+    /// `y = X·x` and the [`misfit`](Self::misfit) of `elements`, all with square blocks, from one
+    /// pass over the edges.
+    pub fn multiply_and_misfit(&self, x: &[T], y: &mut [T], elements: &[T]) -> f64 {
+        fused::multiply_and_misfit(
+            self.edges(),
+            cast_slice(x),
+            cast_slice_mut(y),
+            cast_slice(elements),
+        )
     }
 
     /// `y ≈ X·x` to at least the given precision. Returns the typical relative error, or zero for
@@ -177,62 +224,86 @@ impl<T: Field> BlockMatrix<T> {
         y: &mut [T],
         scratch: &mut Scratch,
     ) -> f64 {
-        let Some(rough) = (precision != Precision::Double).then(|| self.rough()).flatten() else {
+        let precision = precision.max(self.tuning().least_precision);
+        let Some(copy) = (precision < Precision::Double).then(|| self.low_precision()).flatten()
+        else {
             self.multiply(columns, x, y);
             return 0.0;
         };
         let scale = vector::largest(x).max(f64::MIN_POSITIVE);
         let scales = [scale.recip(), scale * self.entry_scale()];
-        let reals = (bytemuck::cast_slice(x), bytemuck::cast_slice_mut(y));
-        rough.multiply(precision, columns, reals, scales, scratch)
+        copy.multiply(precision, columns, (cast_slice(x), cast_slice_mut(y)), scales, scratch)
     }
 
     /// `Σ w‖Y_i − B·Y_j‖²_F`, where `Y_i` is `dim × columns`: for unitary `Y_j`, the cost.
     pub fn misfit(&self, columns: usize, y: &[T]) -> f64 {
-        exact::misfit(self, columns, y)
+        self.edges().misfit(columns, cast_slice(y))
     }
 
-    /// Factorises `diagonal − X`, keeping the edges that `elimination` covers.
-    pub fn factorise<'a>(
-        &self,
-        elimination: &'a Elimination,
-        diagonal: &[T],
-    ) -> Option<Cholesky<'a, T>> {
-        let (blocks, weights, length) = (self.blocks(), self.weights(), self.dim * self.dim);
-        let edge = |edge| (weights.map_or(1.0, |all| all[edge]), block::at(blocks, length, edge));
-        elimination.factorise(self.dim, diagonal, &edge)
+    /// Factorises `diagonal − X`. `None` if that is not positive definite, or memory runs out.
+    #[inline(never)]
+    pub fn factorise(&self, diagonal: &[T]) -> Option<Cholesky<'_, T>> {
+        let blocks = self.blocks();
+        let edge = |edge| (self.weight(edge), block::at(blocks, self.dim * self.dim, edge));
+        self.graph.elimination()?.factorise(self.dim, diagonal, &edge)
     }
 
-    /// Factorises the graph's Laplacian, each edge weighed also by the size of its block. The
-    /// heaviest node is tied to zero, which makes it definite and changes no difference.
-    pub fn factorise_laplacian<'a>(
-        &self,
-        elimination: &'a Elimination,
-    ) -> Option<Cholesky<'a, f64>> {
-        let (d, weights, least) = (self.dim, self.weights(), 1e-8 * self.block_scale());
-        let strength = |(edge, own): (usize, &[T])| {
-            (block::norm_squared(own) / d as f64).sqrt().max(least)
-                * weights.map_or(1.0, |all| all[edge])
-        };
-        let strengths: Vec<f64> =
-            self.blocks.chunks_exact(d * d).enumerate().map(strength).collect();
-        let mut diagonal = self.graph.sum_at_nodes(&strengths);
-        diagonal.iter_mut().for_each(|sum| *sum *= 1.0 + 1e-14);
-        *diagonal.iter_mut().max_by(|a, b| a.total_cmp(b))? *= 2.0;
-        elimination.factorise(1, &diagonal, &|edge| (strengths[edge], &[1.0]))
+    /// The graph's Laplacian `L`, each edge weighed also by the size of its block, factorised with
+    /// `shift` times its diagonal added. Without noise `D − X = Z(L ⊗ I)Zᴴ`.
+    #[inline(never)]
+    pub fn laplacian(&self, shift: f64) -> Option<Arc<LaplacianSolver>> {
+        let factorise = |shift| self.laplacian_of(self.conductances().collect(), shift);
+        match shift > LEAST_SHIFT {
+            true => factorise(shift),
+            false => parallel::once(&self.laplacian, || factorise(LEAST_SHIFT)).clone(),
+        }
     }
 
-    fn rough(&self) -> Option<&Rough> {
-        let entries = rough::Entries {
+    /// The same with each edge weighed also by the `amplitudes` at its two ends.
+    pub fn laplacian_under(&self, amplitudes: &[f64], shift: f64) -> Option<Arc<LaplacianSolver>> {
+        let both =
+            self.graph.ends().iter().map(|&[i, j]| amplitudes[i as usize] * amplitudes[j as usize]);
+        self.laplacian_of(
+            self.conductances().zip(both).map(|(a, b)| a * b).collect(),
+            shift.max(LEAST_SHIFT),
+        )
+    }
+
+    fn laplacian_of(&self, conductances: Vec<f64>, shift: f64) -> Option<Arc<LaplacianSolver>> {
+        LaplacianSolver::new(&self.graph, conductances, shift, route::for_laplacian(&self.graph))
+            .map(Arc::new)
+    }
+
+    fn conductances(&self) -> impl Iterator<Item = f64> {
+        let least = 1e-8 * self.block_scale();
+        let sizes = self
+            .blocks
+            .chunks_exact(self.dim * self.dim)
+            .map(|entries| (block::norm_squared(entries) / self.dim as f64).sqrt());
+        sizes.enumerate().map(move |(edge, size)| size.max(least) * self.weight(edge))
+    }
+
+    fn edges(&self) -> EdgeArrays<'_> {
+        EdgeArrays {
+            dim: self.dim,
+            complex: T::IS_COMPLEX,
+            ends: self.graph.ends(),
+            blocks: cast_slice(&self.blocks),
+            weights: self.weights(),
+        }
+    }
+
+    fn low_precision(&self) -> Option<&LowPrecision> {
+        let entries = Entries {
             graph: &self.graph,
             dim: self.dim,
             parts: T::PARTS,
-            blocks: bytemuck::cast_slice(&self.blocks),
+            blocks: cast_slice(&self.blocks),
             weights: self.weights(),
             factor: self.entry_scale().recip(),
         };
         // Lighter edges would underflow in single precision.
-        let build = || (self.least_weight > 1e-20).then(|| Rough::new(&entries)).flatten();
-        parallel::once(&self.rough, build).as_ref()
+        let build = || (self.least_weight > 1e-20).then(|| LowPrecision::new(&entries)).flatten();
+        parallel::once(&self.low_precision, build).as_ref()
     }
 }

@@ -1,12 +1,10 @@
 //! Sums of the absolute values `(XXᴴ)^½` and `(XᴴX)^½` of a graph's blocks.
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use pulp::Simd;
 
-use super::lanes::Lanes;
-use super::{closed_form, invariants, newton_schulz, scaled_svd};
-use crate::cache::Lookahead;
-use crate::{Field, block, c64};
+use super::sums::Sums;
+use super::{closed_form, invariants, newton_schulz};
+use crate::{Field, c64};
 
 /// For each edge `[i, j]` with block `X` and weight `w`, adds `w(XXᴴ)^½` to block `i` of `sums`
 /// and `w(XᴴX)^½` to block `j`. Each term is accurate to about 1e-13 of `‖X‖`.
@@ -33,120 +31,26 @@ pub(crate) fn add_absolute_values<T: Field>(
 
 // The two entry points are not generic, so that the kernels are compiled in this crate alone.
 fn add_real(d: usize, sums: Sums<'_, f64>) {
-    if d == 3 { invariants::add_absolute_values(sums) } else { sums.add_all(d) }
+    if d == 3 { invariants::add_absolute_values(sums) } else { add_all(d, sums) }
 }
 
 fn add_complex(d: usize, sums: Sums<'_, c64>) {
-    sums.add_all(d);
+    add_all(d, sums);
 }
 
-/// The arguments of [`add_absolute_values`].
-pub(super) struct Sums<'a, T> {
-    edges: &'a [[u32; 2]],
-    pub blocks: &'a [T],
-    weights: Option<&'a [f64]>,
-    sums: &'a mut [T],
-}
-
-impl<T: Field> Sums<'_, T> {
-    fn add_all(mut self, d: usize) {
-        match d {
-            0 => {}
-            1 => self.add_moduli(),
-            2 => {
-                for (edge, entries) in self.blocks.as_chunks().0.iter().enumerate() {
-                    match closed_form::absolute_values(entries) {
-                        Some([left, right]) => self.add(2, edge, [&left, &right]),
-                        None => self.add_by_svd(2, edge),
-                    }
-                }
-            }
-            3..=newton_schulz::MAX_SIZE => newton_schulz::add_absolute_values(d, self),
-            _ => (0..self.edges.len()).for_each(|edge| self.add_by_svd(d, edge)),
-        }
-    }
-
-    #[inline(always)]
-    fn weight(&self, edge: usize) -> f64 {
-        self.weights.map_or(1.0, |weights| weights[edge])
-    }
-
-    /// Edges often come in runs from one node, whose total then stays in a register.
-    fn add_moduli(&mut self) {
-        let Some(&[mut node, _]) = self.edges.first() else { return };
-        let mut run = 0.0;
-        let sums: &mut [f64] = cast_slice_mut(self.sums);
-        let ahead = Lookahead::new(self.edges, sums);
-        for (edge, (&[i, j], &entry)) in self.edges.iter().zip(self.blocks).enumerate() {
-            ahead.fetch(edge, sums, T::PARTS);
-            if i != node {
-                sums[node as usize * T::PARTS] += run;
-                (node, run) = (i, 0.0);
-            }
-            let term = closed_form::modulus(entry) * self.weights.map_or(1.0, |all| all[edge]);
-            sums[j as usize * T::PARTS] += term;
-            run += term;
-        }
-        sums[node as usize * T::PARTS] += run;
-    }
-
-    #[inline(always)]
-    fn add(&mut self, d: usize, edge: usize, roots: [&[T]; 2]) {
-        let weight = self.weight(edge);
-        for (node, root) in self.edges[edge].into_iter().zip(roots) {
-            block::add_scaled(weight, root, block::at_mut(self.sums, d * d, node as usize));
-        }
-    }
-
-    /// Adds the roots that lanes hold for the edges from `first` on, one edge per `trusted` flag.
-    #[inline(always)]
-    pub fn add_lanes<S: Simd, const N: usize>(
-        &mut self,
-        d: usize,
-        first: usize,
-        roots: [&[Lanes<S, N>]; 2],
-        trusted: &[f64],
-    ) {
-        let ahead = Lookahead::new(self.edges, self.sums);
-        for (lane, &trusted) in trusted.iter().enumerate().take(Lanes::<S, N>::COUNT) {
-            ahead.fetch(first + lane, self.sums, d * d);
-            if trusted <= 0.0 {
-                self.add_by_svd(d, first + lane);
-                continue;
-            }
-            let (weight, ends) = (self.weight(first + lane), self.edges[first + lane]);
-            for end in 0..2 {
-                let sum =
-                    cast_slice_mut::<T, f64>(block::at_mut(self.sums, d * d, ends[end] as usize));
-                for (part, root) in sum.iter_mut().zip(roots[end]) {
-                    *part += weight * root.values()[lane];
+fn add_all<T: Field>(d: usize, mut sums: Sums<'_, T>) {
+    match d {
+        0 => {}
+        1 => sums.add_moduli(),
+        2 => {
+            for (edge, entries) in sums.blocks.as_chunks().0.iter().enumerate() {
+                match closed_form::absolute_values(entries) {
+                    Some([left, right]) => sums.add(2, edge, [&left, &right]),
+                    None => sums.add_by_svd(2, edge),
                 }
             }
         }
-    }
-
-    /// For edges from `first` on whose blocks are unitary matrices times `scales`.
-    pub fn add_identities(&mut self, d: usize, first: usize, scales: &[f64]) {
-        for (edge, scale) in (first..).zip(scales) {
-            let term = T::from_real(scale * self.weight(edge));
-            for node in self.edges[edge] {
-                let sum = block::at_mut(self.sums, d * d, node as usize);
-                sum.iter_mut().step_by(d + 1).for_each(|entry| *entry += term);
-            }
-        }
-    }
-
-    #[cold]
-    fn add_by_svd(&mut self, d: usize, edge: usize) {
-        let Some((svd, scale)) = scaled_svd(d, block::at(self.blocks, d * d, edge)) else { return };
-        let root = |vectors: &[T]| {
-            let weighted = vectors.iter().zip(svd.values.iter().cycle());
-            let weighted: Vec<T> =
-                weighted.map(|(&entry, value)| entry * (value * scale)).collect();
-            let mut root = vec![T::ZERO; d * d];
-            block::mul_adjoint([d; 3], &weighted, vectors, &mut root);
-            root
-        };
-        self.add(d, edge, [&root(&svd.left), &root(&svd.right)]);
+        3..=newton_schulz::MAX_SIZE => newton_schulz::add_absolute_values(d, sums),
+        _ => (0..sums.edges.len()).for_each(|edge| sums.add_by_svd(d, edge)),
     }
 }

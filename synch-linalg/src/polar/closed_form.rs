@@ -1,6 +1,6 @@
 //! Polar decompositions of sizes 1 and 2.
 
-use super::{Onto, SAFE_SQUARES, round_by_svd};
+use super::by_svd::{Onto, SAFE_SQUARES, round_by_svd};
 use crate::{Field, block, c64};
 
 /// `x/|x|`, or one where `x` is zero or not finite.

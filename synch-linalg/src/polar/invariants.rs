@@ -6,9 +6,9 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::absolute::Sums;
+use super::by_svd::{Onto, round_by_svd};
 use super::lanes::{self, Lanes};
-use super::{Onto, round_by_svd};
+use super::sums::Sums;
 
 const REGISTERS: usize = 2;
 
@@ -18,7 +18,7 @@ const MAX_STEPS: usize = 12;
 /// The least `(σ₁ + σ₂)(σ₁ + σ₃)(σ₂ + σ₃)/‖X‖³` at which the formulas keep 13 digits.
 const LEAST_GAP: f64 = 0.04;
 
-type Matrix<S, const N: usize> = [Lanes<S, N>; 9];
+type Matrix3<S, const N: usize> = [Lanes<S, N>; 9];
 
 /// A matrix from an expression for its entries. A closure might not be inlined.
 macro_rules! matrix {
@@ -34,33 +34,33 @@ macro_rules! matrix {
 }
 
 #[inline(always)]
-fn transpose<S: Simd, const N: usize>(x: &Matrix<S, N>) -> Matrix<S, N> {
+fn transpose<S: Simd, const N: usize>(x: &Matrix3<S, N>) -> Matrix3<S, N> {
     matrix!(|i, j| x[3 * j + i])
 }
 
 #[inline(always)]
 fn row_product<S: Simd, const N: usize>(
-    (a, i): (&Matrix<S, N>, usize),
-    (b, j): (&Matrix<S, N>, usize),
+    (a, i): (&Matrix3<S, N>, usize),
+    (b, j): (&Matrix3<S, N>, usize),
 ) -> Lanes<S, N> {
     a[3 * i] * b[3 * j] + a[3 * i + 1] * b[3 * j + 1] + a[3 * i + 2] * b[3 * j + 2]
 }
 
 /// `XXᵀ`.
 #[inline(always)]
-fn gram<S: Simd, const N: usize>(x: &Matrix<S, N>) -> Matrix<S, N> {
+fn gram<S: Simd, const N: usize>(x: &Matrix3<S, N>) -> Matrix3<S, N> {
     matrix!(|i, j| row_product((x, i.min(j)), (x, i.max(j))))
 }
 
 /// `A·X`.
 #[inline(always)]
-fn product<S: Simd, const N: usize>(a: &Matrix<S, N>, x: &Matrix<S, N>) -> Matrix<S, N> {
+fn product<S: Simd, const N: usize>(a: &Matrix3<S, N>, x: &Matrix3<S, N>) -> Matrix3<S, N> {
     let columns = transpose(x);
     matrix!(|i, j| row_product((a, i), (&columns, j)))
 }
 
 #[inline(always)]
-fn cofactors<S: Simd, const N: usize>(x: &Matrix<S, N>) -> Matrix<S, N> {
+fn cofactors<S: Simd, const N: usize>(x: &Matrix3<S, N>) -> Matrix3<S, N> {
     matrix!(|i, j| {
         let (a, b, k, l) = ((i + 1) % 3 * 3, (i + 2) % 3 * 3, (j + 1) % 3, (j + 2) % 3);
         x[a + k] * x[b + l] - x[a + l] * x[b + k]
@@ -68,7 +68,7 @@ fn cofactors<S: Simd, const N: usize>(x: &Matrix<S, N>) -> Matrix<S, N> {
 }
 
 #[inline(always)]
-fn norm_squared<S: Simd, const N: usize>(x: &Matrix<S, N>) -> Lanes<S, N> {
+fn norm_squared<S: Simd, const N: usize>(x: &Matrix3<S, N>) -> Lanes<S, N> {
     row_product((x, 0), (x, 0)) + row_product((x, 1), (x, 1)) + row_product((x, 2), (x, 2))
 }
 
@@ -86,7 +86,7 @@ impl<S: Simd, const N: usize> Invariants<S, N> {
     /// `s₁` is the largest root of `(s² − ‖X‖²)² − 8s₃s − 4‖cof X‖²`. All four roots are real, so
     /// Newton's method descends to it from any upper bound.
     #[inline(always)]
-    fn new(x: &Matrix<S, N>, cofactors: &Matrix<S, N>, s3: Lanes<S, N>) -> Self {
+    fn new(x: &Matrix3<S, N>, cofactors: &Matrix3<S, N>, s3: Lanes<S, N>) -> Self {
         let (square, minors) = (norm_squared(x), norm_squared(cofactors));
         let norm = square.sqrt();
         let mut s1 = (square + (minors + s3.abs() * norm * 12f64.sqrt()).sqrt() * 2.0).sqrt();
@@ -108,7 +108,7 @@ impl<S: Simd, const N: usize> Invariants<S, N> {
 
     /// `√A = ((s₁² − s₂)A − A² + s₁s₃I)/(s₁s₂ − s₃)` for `A = XXᵀ`.
     #[inline(always)]
-    fn absolute_value(&self, x: &Matrix<S, N>) -> Matrix<S, N> {
+    fn absolute_value(&self, x: &Matrix3<S, N>) -> Matrix3<S, N> {
         let a = gram(x);
         let (squared, linear) = (gram(&a), self.s1 * self.s1 - self.s2);
         matrix!(|i, j| {
@@ -120,7 +120,7 @@ impl<S: Simd, const N: usize> Invariants<S, N> {
 
 /// `U = ((s₁² − s₂)X + s₁·cof X − XXᵀX)/(s₁s₂ − s₃)`, and whether to trust it.
 #[inline(always)]
-fn nearest<S: Simd, const N: usize>(x: &Matrix<S, N>, onto: Onto) -> (Matrix<S, N>, Lanes<S, N>) {
+fn nearest<S: Simd, const N: usize>(x: &Matrix3<S, N>, onto: Onto) -> (Matrix3<S, N>, Lanes<S, N>) {
     let cofactors = cofactors(x);
     let determinant = row_product((x, 0), (&cofactors, 0));
     let one = determinant.constant(1.0);

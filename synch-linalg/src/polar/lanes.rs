@@ -83,10 +83,10 @@ impl<S: Simd, const N: usize> Lanes<S, N> {
         self.if_above(bound, self.constant(1.0), self.constant(0.0))
     }
 
-    /// 1 in the lanes that lie within [`SAFE_SQUARES`](super::SAFE_SQUARES), else 0.
+    /// 1 in the lanes that lie within [`SAFE_SQUARES`](super::by_svd::SAFE_SQUARES), else 0.
     #[inline(always)]
     pub fn is_safe_square(self) -> Self {
-        let (least, most) = super::SAFE_SQUARES.into_inner();
+        let (least, most) = super::by_svd::SAFE_SQUARES.into_inner();
         self.exceeds(self.constant(least)) * self.constant(most).exceeds(self)
     }
 }

@@ -4,31 +4,22 @@
 //! are too ill-conditioned for that go through a singular value decomposition.
 
 mod absolute;
+mod by_svd;
 mod closed_form;
 mod invariants;
 mod lanes;
 mod newton_schulz;
+mod sums;
 #[cfg(test)]
 mod tests;
-
-use std::ops::RangeInclusive;
 
 use bytemuck::cast_slice_mut;
 use faer::{Mat, MatRef};
 
 pub(crate) use absolute::add_absolute_values;
 
-use crate::{Field, block, c64, dense};
-
-/// Squared norms whose own squares are far from overflow and underflow.
-const SAFE_SQUARES: RangeInclusive<f64> = 1e-120..=1e120;
-
-/// The set that blocks are rounded onto.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Onto {
-    Unitaries,
-    Rotations,
-}
+use self::by_svd::{Onto, round_by_svd};
+use crate::{Field, c64};
 
 /// The unitary matrix nearest to a square one: `UVᴴ` from its singular value decomposition.
 ///
@@ -93,27 +84,4 @@ fn round<T: Field>(d: usize, blocks: &mut [T], onto: Onto) {
         3..=newton_schulz::MAX_SIZE => newton_schulz::round(d, blocks, onto),
         _ => blocks.chunks_exact_mut(d * d).for_each(|entries| round_by_svd(d, entries, onto)),
     }
-}
-
-/// The decomposition of a block over its largest part, and that part. `None` if the block is zero
-/// or not finite.
-fn scaled_svd<T: Field>(d: usize, entries: &[T]) -> Option<(dense::Svd<T>, f64)> {
-    let scale = block::largest_part(entries);
-    let scaled: Vec<T> = entries.iter().map(|&entry| entry / scale).collect();
-    Some((dense::svd(d, d, &scaled)?, scale))
-}
-
-#[cold]
-fn round_by_svd<T: Field>(d: usize, entries: &mut [T], onto: Onto) {
-    let Some((mut svd, _)) = scaled_svd(d, entries) else {
-        return block::set_identity(d, entries);
-    };
-    if onto == Onto::Rotations && reflects(d, &svd.left) != reflects(d, &svd.right) {
-        svd.left.iter_mut().skip(d - 1).step_by(d).for_each(|entry| *entry = -*entry);
-    }
-    block::mul_adjoint([d; 3], &svd.left, &svd.right, entries);
-}
-
-fn reflects<T: Field>(d: usize, orthogonal: &[T]) -> bool {
-    block::determinant(d, orthogonal).re() < 0.0
 }

@@ -8,9 +8,9 @@ use std::marker::PhantomData;
 use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Arch, Simd, WithSimd};
 
-use super::absolute::Sums;
+use super::by_svd::{Onto, reflects, round_by_svd};
 use super::lanes::{self, Lanes};
-use super::{Onto, reflects, round_by_svd};
+use super::sums::Sums;
 use crate::Field;
 
 /// Larger blocks would not fit in the cache side by side.
@@ -29,13 +29,13 @@ const LAST_STEP: f64 = 1e-16;
 const UNITARY: f64 = 1e-29;
 
 /// A d×d matrix of `T` per lane, by rows, with the parts of a complex entry side by side.
-struct Matrix<S: Simd, T> {
+struct LaneMatrix<S: Simd, T> {
     d: usize,
     parts: Vec<Lanes<S>>,
     scalar: PhantomData<T>,
 }
 
-impl<S: Simd, T: Field> Matrix<S, T> {
+impl<S: Simd, T: Field> LaneMatrix<S, T> {
     #[inline(always)]
     fn new(simd: S, d: usize) -> Self {
         Self { d, parts: vec![Lanes::splat(simd, 0.0); d * d * T::PARTS], scalar: PhantomData }
@@ -145,12 +145,12 @@ impl<S: Simd, T: Field> Matrix<S, T> {
 }
 
 /// The matrices of one batch of blocks.
-struct Batch<S: Simd, T> {
-    x: Matrix<S, T>,
-    u: Matrix<S, T>,
+struct LaneBatch<S: Simd, T> {
+    x: LaneMatrix<S, T>,
+    u: LaneMatrix<S, T>,
     /// `UᴴU`.
-    gram: Matrix<S, T>,
-    scratch: Matrix<S, T>,
+    gram: LaneMatrix<S, T>,
+    scratch: LaneMatrix<S, T>,
     zero: Lanes<S>,
 }
 
@@ -164,14 +164,14 @@ struct Spread<S: Simd> {
     safe: Lanes<S>,
 }
 
-impl<S: Simd, T: Field> Batch<S, T> {
+impl<S: Simd, T: Field> LaneBatch<S, T> {
     #[inline(always)]
     fn new(simd: S, d: usize) -> Self {
         Self {
-            x: Matrix::new(simd, d),
-            u: Matrix::new(simd, d),
-            gram: Matrix::new(simd, d),
-            scratch: Matrix::new(simd, d),
+            x: LaneMatrix::new(simd, d),
+            u: LaneMatrix::new(simd, d),
+            gram: LaneMatrix::new(simd, d),
+            scratch: LaneMatrix::new(simd, d),
             zero: Lanes::splat(simd, 0.0),
         }
     }
@@ -267,7 +267,7 @@ pub(super) fn round<T: Field>(d: usize, blocks: &mut [T], onto: Onto) {
         #[inline(always)]
         fn with_simd<S: Simd>(self, simd: S) {
             let Self(d, blocks, onto) = self;
-            let (mut batch, mut factor) = (Batch::<S, T>::new(simd, d), vec![T::ZERO; d * d]);
+            let (mut batch, mut factor) = (LaneBatch::<S, T>::new(simd, d), vec![T::ZERO; d * d]);
             for blocks in blocks.chunks_mut(d * d * Lanes::<S>::COUNT) {
                 let spread = batch.load(blocks);
                 let converged = batch.iterate(&spread, false);
@@ -294,7 +294,7 @@ pub(super) fn add_absolute_values<T: Field>(d: usize, sums: Sums<'_, T>) {
         #[inline(always)]
         fn with_simd<S: Simd>(self, simd: S) {
             let Self(d, mut sums) = self;
-            let (mut batch, count) = (Batch::<S, T>::new(simd, d), Lanes::<S>::COUNT);
+            let (mut batch, count) = (LaneBatch::<S, T>::new(simd, d), Lanes::<S>::COUNT);
             for (number, blocks) in sums.blocks.chunks(d * d * count).enumerate() {
                 let (first, used) = (number * count, blocks.len() / (d * d));
                 let spread = batch.load(blocks);

@@ -4,6 +4,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::*;
+use crate::{block, dense};
 
 const SIZES: [usize; 8] = [1, 2, 3, 4, 5, 7, 20, 49];
 

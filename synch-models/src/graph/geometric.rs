@@ -4,12 +4,12 @@ use std::f64::consts::{PI, SQRT_2};
 
 use rand::RngExt;
 
-use super::Edges;
+use super::EdgeList;
 use crate::stream::Stream;
 
 /// Nodes are numbered cell by cell, in cells no narrower than the radius, so a node's later
 /// neighbours lie in two runs: the rest of its row up to the next cell, and three cells below.
-pub(super) fn draw(nodes: u32, p: f64, rng: &mut Stream, edges: &mut Edges) {
+pub(super) fn draw(nodes: u32, p: f64, rng: &mut Stream, edges: &mut EdgeList) {
     let radius = radius_for(p);
     let side = (radius.recip() as usize).clamp(1, nodes.isqrt() as usize);
     let cell = |point: &[f64; 2]| point.map(|x| ((x * side as f64) as usize).min(side - 1));

@@ -5,18 +5,18 @@ use std::ops::Range;
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::{Edges, pairs};
+use super::{EdgeList, pairs};
 use crate::stream::Stream;
 
 /// How much likelier an edge is within a community than between the two.
 const CONTRAST: f64 = 20.0;
 
-pub(super) fn erdos_renyi(nodes: u32, p: f64, rng: &mut Stream, edges: &mut Edges) {
+pub(super) fn erdos_renyi(nodes: u32, p: f64, rng: &mut Stream, edges: &mut EdgeList) {
     let mut coin = Coin::new(p, rng);
     (0..nodes).for_each(|i| coin.join(i, i + 1..nodes, rng, edges));
 }
 
-pub(super) fn two_communities(nodes: u32, p: f64, rng: &mut Stream, edges: &mut Edges) {
+pub(super) fn two_communities(nodes: u32, p: f64, rng: &mut Stream, edges: &mut EdgeList) {
     let half = nodes / 2;
     let across = f64::from(half) * f64::from(nodes - half);
     let all = pairs(nodes as usize);
@@ -49,7 +49,7 @@ impl Coin {
     }
 
     /// Tosses once for each of `others`, joining it to `node` on heads.
-    fn join(&mut self, node: u32, others: Range<u32>, rng: &mut Stream, edges: &mut Edges) {
+    fn join(&mut self, node: u32, others: Range<u32>, rng: &mut Stream, edges: &mut EdgeList) {
         let (mut next, end) = (self.tails_left.saturating_add(others.start.into()), others.end);
         while next < end.into() {
             edges.push([node, next as u32]);

@@ -2,12 +2,12 @@
 
 use rand::RngExt;
 
-use super::Edges;
+use super::EdgeList;
 use crate::stream::Stream;
 
 const REWIRED_SHARE: f64 = 0.1;
 
-pub(super) fn cycle(nodes: u32, edges: &mut Edges) {
+pub(super) fn cycle(nodes: u32, edges: &mut EdgeList) {
     edges.extend((1..nodes).map(|j| [j - 1, j]));
     if nodes > 2 {
         edges.insert(1, [0, nodes - 1]);
@@ -23,7 +23,7 @@ pub(super) fn grid_edges(nodes: usize) -> usize {
     (nodes - nodes.div_ceil(width)).saturating_add(nodes.saturating_sub(width))
 }
 
-pub(super) fn grid(nodes: u32, edges: &mut Edges) {
+pub(super) fn grid(nodes: u32, edges: &mut EdgeList) {
     let width = grid_width(nodes as usize) as u32;
     for i in 0..nodes {
         if i + 1 < nodes && (i + 1) % width != 0 {
@@ -35,7 +35,7 @@ pub(super) fn grid(nodes: u32, edges: &mut Edges) {
     }
 }
 
-pub(super) fn small_world(nodes: u32, p: f64, rng: &mut Stream, edges: &mut Edges) {
+pub(super) fn small_world(nodes: u32, p: f64, rng: &mut Stream, edges: &mut EdgeList) {
     let reach = ((p * f64::from(nodes - 1) / 2.0).round() as u32).max(1).min(nodes / 2);
     let far = reach + 1..nodes - reach;
     // A dense ring has few free pairs, and rewired edges would land on one another.

@@ -1,5 +1,6 @@
 //! The graphs that models measure on.
 
+mod edges;
 mod geometric;
 mod independent;
 mod kind;
@@ -9,10 +10,9 @@ mod power_law;
 use synch_traits::limits::{MAX_EDGES, MAX_NODES};
 use synch_traits::{Error, Shared, check_edges};
 
-use crate::stream::Part;
+use crate::stream::Purpose;
+use edges::{EdgeList, pairs};
 pub use kind::GraphKind;
-
-type Edges = Vec<[u32; 2]>;
 
 /// A random or fixed graph. Its parameters are checked when it is drawn.
 ///
@@ -27,11 +27,11 @@ type Edges = Vec<[u32; 2]>;
 #[derive(Clone, Debug)]
 pub struct Graph {
     nodes: usize,
-    source: Source,
+    source: GraphSource,
 }
 
 #[derive(Clone, Debug)]
-enum Source {
+enum GraphSource {
     Drawn { kind: GraphKind, edge_probability: f64 },
     Given(Shared<[u32; 2]>),
 }
@@ -40,7 +40,7 @@ impl Graph {
     /// A graph of any kind in which about the share `edge_probability` of all pairs are edges.
     /// Kinds that are not [random](GraphKind::is_random) ignore that share.
     pub fn new(kind: GraphKind, nodes: usize, edge_probability: f64) -> Self {
-        Self { nodes, source: Source::Drawn { kind, edge_probability } }
+        Self { nodes, source: GraphSource::Drawn { kind, edge_probability } }
     }
 
     /// The paper's graph: each pair is an edge with probability `edge_probability`.
@@ -65,7 +65,7 @@ impl Graph {
 
     /// The given edges, in their own order and direction.
     pub fn from_edges(nodes: usize, edges: impl Into<Shared<[u32; 2]>>) -> Self {
-        Self { nodes, source: Source::Given(edges.into()) }
+        Self { nodes, source: GraphSource::Given(edges.into()) }
     }
 
     /// The number of nodes.
@@ -76,7 +76,7 @@ impl Graph {
     /// The probability `p` that a pair is an edge; for a fixed graph, its edges per pair.
     pub fn edge_probability(&self) -> f64 {
         match self.source {
-            Source::Drawn { kind, edge_probability } if kind.is_random() => edge_probability,
+            GraphSource::Drawn { kind, edge_probability } if kind.is_random() => edge_probability,
             _ => self.expected_edges() / pairs(self.nodes).max(1.0),
         }
     }
@@ -85,8 +85,8 @@ impl Graph {
     pub fn expected_edges(&self) -> f64 {
         let nodes = self.nodes;
         match self.source {
-            Source::Given(ref edges) => edges.len() as f64,
-            Source::Drawn { kind, edge_probability } => match kind {
+            GraphSource::Given(ref edges) => edges.len() as f64,
+            GraphSource::Drawn { kind, edge_probability } => match kind {
                 GraphKind::Complete => pairs(nodes),
                 GraphKind::Cycle => pairs(nodes).min(nodes as f64),
                 GraphKind::Grid => lattice::grid_edges(nodes) as f64,
@@ -103,14 +103,15 @@ impl Graph {
     pub fn sample(&self, seed: u64) -> Result<Shared<[u32; 2]>, Error> {
         self.check()?;
         let (kind, p) = match self.source {
-            Source::Given(ref edges) => return Ok(edges.clone()),
-            Source::Drawn { kind, edge_probability } => (kind, edge_probability),
+            GraphSource::Given(ref edges) => return Ok(edges.clone()),
+            GraphSource::Drawn { kind, edge_probability } => (kind, edge_probability),
         };
         let expected = self.expected_edges();
         let capacity = (expected + 6.0 * expected.sqrt()) as usize;
         Error::check_memory(capacity * size_of::<[u32; 2]>())?;
-        let mut edges = Edges::with_capacity(capacity);
-        let (nodes, rng, out) = (self.nodes as u32, &mut Part::Graph.stream(seed, 0), &mut edges);
+        let mut edges = EdgeList::with_capacity(capacity);
+        let (nodes, rng, out) =
+            (self.nodes as u32, &mut Purpose::Graph.stream(seed, 0), &mut edges);
         match kind {
             GraphKind::ErdosRenyi => independent::erdos_renyi(nodes, p, rng, out),
             GraphKind::Complete => independent::erdos_renyi(nodes, 1.0, rng, out),
@@ -130,16 +131,12 @@ impl Graph {
         }
         Error::check_limit("nodes", self.nodes as u128, MAX_NODES)?;
         match self.source {
-            Source::Drawn { edge_probability: p, .. } if !(0.0..=1.0).contains(&p) => {
+            GraphSource::Drawn { edge_probability: p, .. } if !(0.0..=1.0).contains(&p) => {
                 return Err(Error::parameter("the edge probability", p, "between 0 and 1"));
             }
-            Source::Drawn { .. } => {}
-            Source::Given(ref edges) => _ = check_edges(self.nodes, edges)?,
+            GraphSource::Drawn { .. } => {}
+            GraphSource::Given(ref edges) => _ = check_edges(self.nodes, edges)?,
         }
         Error::check_limit("edges", self.expected_edges() as u128, MAX_EDGES)
     }
-}
-
-fn pairs(nodes: usize) -> f64 {
-    nodes as f64 * (nodes as f64 - 1.0) / 2.0
 }

@@ -2,11 +2,11 @@
 
 use rand::RngExt;
 
-use super::{Edges, pairs};
+use super::{EdgeList, pairs};
 use crate::stream::Stream;
 
 /// From a clique, each new node joins `links` earlier ones, chosen in proportion to degree.
-pub(super) fn draw(nodes: u32, p: f64, rng: &mut Stream, edges: &mut Edges) {
+pub(super) fn draw(nodes: u32, p: f64, rng: &mut Stream, edges: &mut EdgeList) {
     // The edges number links·nodes − links·(links + 1)/2.
     let middle = f64::from(nodes) - 0.5;
     let links = middle - (middle * middle - 2.0 * p * pairs(nodes as usize)).max(0.0).sqrt();

@@ -106,8 +106,8 @@ impl<'a, G: CompactGroup> Study<'a, G> {
     /// If the design is invalid, or `earlier` comes from another model.
     pub fn remaining(&self, shard: Shard, earlier: &[Record]) -> Result<Vec<Trial>, Error> {
         let mut trials = self.design.trials(shard)?;
-        let own = trials.first().map(|trial| self.blank_record(trial));
-        summary::check_one_model(own.iter().chain(earlier))?;
+        let first = trials.first().map(|trial| self.blank_record(trial));
+        summary::check_one_model(first.iter().chain(earlier))?;
         let done: HashSet<_> = earlier.iter().map(|record| (record.seed, &record.method)).collect();
         trials.retain(|trial| {
             self.methods.iter().any(|(name, _)| !done.contains(&(trial.seed, name)))
@@ -153,7 +153,7 @@ impl<'a, G: CompactGroup> Study<'a, G> {
         observer: Option<&dyn Observer>,
     ) -> Result<Vec<Record>, Error> {
         let Instance { measurements: data, truth, .. } = self.instance(trial)?;
-        data.prepare()?;
+        synch_engine::prepare(&data)?;
         let blank = Record { components: data.components().count(), ..self.blank_record(trial) };
         let record = |(name, solve): &(String, Box<Solve<'a, G>>)| {
             let start = Instant::now();

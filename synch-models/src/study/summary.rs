@@ -213,8 +213,8 @@ fn warnings(rows: &[Row], records: &[Record]) -> Vec<String> {
     }
     let mut warnings = Vec::new();
     for (&method, &[failed, unconverged, _]) in &totals {
-        let own = records.iter().filter(|record| record.method == method);
-        if let Some(error) = own.flat_map(|record| &record.error).next() {
+        let of_method = records.iter().filter(|record| record.method == method);
+        if let Some(error) = of_method.flat_map(|record| &record.error).next() {
             warnings.push(format!(
                 "{method} failed in {failed} of its trials, which its means leave out; \
                  the first error: {error}"

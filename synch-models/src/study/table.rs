@@ -61,9 +61,9 @@ impl Summary {
         // These come in the order of their rows.
         let mut pairs = self.differences.iter().filter(|pair| pair.baseline == *first).peekable();
         let cells = self.rows.iter().map(|row| {
-            let own = (row.nodes, row.edge_probability, row.noise_level, &row.method);
+            let setting = (row.nodes, row.edge_probability, row.noise_level, &row.method);
             let pair = pairs.next_if(|pair| {
-                own == (pair.nodes, pair.edge_probability, pair.noise_level, &pair.method)
+                setting == (pair.nodes, pair.edge_probability, pair.noise_level, &pair.method)
             })?;
             with_error(pair.mean, pair.std_error)
         });

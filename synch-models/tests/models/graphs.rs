@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use synch_models::{Graph, GraphKind};
 use synch_traits::Error;
 
@@ -72,10 +74,10 @@ fn a_sparse_graph_on_many_nodes_is_drawn_without_visiting_every_pair() {
 #[test]
 fn bad_or_oversized_graphs_are_refused() {
     for graph in [Graph::erdos_renyi(1_000_000_000, 1.0), Graph::complete(100_000)] {
-        assert!(matches!(graph.sample(0), Err(Error::TooLarge { .. })));
+        assert_matches!(graph.sample(0), Err(Error::TooLarge { .. }));
     }
     for graph in [Graph::erdos_renyi(9, 1.5), Graph::erdos_renyi(9, f64::NAN), Graph::cycle(0)] {
-        assert!(matches!(graph.sample(0), Err(Error::InvalidParameter { .. })));
+        assert_matches!(graph.sample(0), Err(Error::InvalidParameter { .. }));
     }
     let stray = Graph::from_edges(2, vec![[0, 1], [2, 0]]).sample(0);
     assert_eq!(stray.unwrap_err(), Error::NodeOutOfRange { edge: 1, node: 2, nodes: 2 });

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use synch_groups::{Orthogonal, Permutation, Phase, Rotation};
 use synch_models::{Graph, Model, Noise};
 use synch_traits::{Assignment, CompactGroup, Error, Field};
@@ -62,11 +64,11 @@ fn a_large_instance_is_the_same_on_any_number_of_threads() {
 #[test]
 fn bad_or_oversized_models_are_refused() {
     let huge = Model::paper(Orthogonal::new(200), 40_000, 1.0, 1.0).sample(0);
-    assert!(matches!(huge, Err(Error::TooLarge { .. })));
+    assert_matches!(huge, Err(Error::TooLarge { .. }));
     for noise in
         [Noise::gaussian(-1.0), Noise::gaussian(f64::NAN), Noise::gaussian(1.0).with_outliers(1.1)]
     {
         let refused = Model::new(Phase, Graph::cycle(5), noise).sample(0);
-        assert!(matches!(refused, Err(Error::InvalidParameter { .. })));
+        assert_matches!(refused, Err(Error::InvalidParameter { .. }));
     }
 }

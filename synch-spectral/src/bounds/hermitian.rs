@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use synch_linalg::{BlockMatrix, Field, Graph, Shared, block};
+use synch_linalg::{BlockMatrix, Field, Shared, Topology, Tuning, block};
 use synch_traits::limits::{MAX_ENTRY, MAX_NODES};
 use synch_traits::{CompactGroup, Error, Measurements};
 
@@ -69,7 +69,7 @@ impl<T: Field> Hermitian<T> {
             }
         }
         check_symmetry(least_real.0, least_real.0, 2.0 * least_real.1, largest_entry)?;
-        let graph = Arc::new(Graph::new(size, ends.into()));
+        let graph = Arc::new(Topology::new(size, ends.into(), Tuning::default()));
         let off_diagonal = BlockMatrix::new(graph, 1, values.into(), None, largest_entry);
         Ok(Self { off_diagonal, diagonal, largest_entry })
     }
@@ -87,7 +87,7 @@ impl<T: Field> Hermitian<T> {
         }
         let size = |(edge, _, weight)| weight * block::largest_part(data.block(edge));
         let largest_entry = data.active_edges().map(size).fold(0.0, f64::max);
-        let graph = Arc::new(Graph::new(data.nodes(), ends));
+        let graph = Arc::new(Topology::new(data.nodes(), ends, Tuning::default()));
         let off_diagonal =
             BlockMatrix::new(graph, data.group().dim(), blocks, weights, largest_entry);
         Self { off_diagonal, diagonal: Vec::new(), largest_entry }

@@ -22,7 +22,6 @@ mod hermitian;
 mod lanczos;
 mod report;
 mod spectra;
-mod subspace;
 
 use synch_linalg::Field;
 use synch_traits::limits::MAX_DIM;
@@ -34,7 +33,7 @@ pub use self::formulas::Spectrum;
 pub use self::hermitian::Hermitian;
 pub use self::report::Report;
 pub use self::spectra::VECTOR_COPIES;
-use self::spectra::{Reference, Scaled};
+use self::spectra::{Rescaled, Unperturbed};
 
 /// Evaluates every bound for the top `dim` eigenvectors, beside the quantity that it bounds.
 ///
@@ -71,7 +70,7 @@ pub fn first_order_approximation<T: Field>(
     dim: usize,
 ) -> Result<Vec<T>, BoundError> {
     let [y, y_star] = scaled_pair(y, y_star, dim)?;
-    let reference = Reference::new(y_star, dim)?;
+    let reference = Unperturbed::new(y_star, dim)?;
     if !reference.converged {
         return Err(BoundError::NotConverged);
     }
@@ -82,12 +81,12 @@ fn scaled_pair<'a, T: Field>(
     y: &'a Hermitian<T>,
     y_star: &'a Hermitian<T>,
     dim: usize,
-) -> Result<[Scaled<'a, T>; 2], Error> {
+) -> Result<[Rescaled<'a, T>; 2], Error> {
     Error::check_size("rows in the reference matrix", y_star.size(), y.size())?;
     if dim == 0 || dim >= y.size() {
         let expected = "at least 1, and less than the size of the matrices";
         return Err(Error::parameter("the number of eigenvectors", dim, expected));
     }
     Error::check_limit("eigenvectors", dim as u128, MAX_DIM)?;
-    Scaled::pair(y, y_star, dim)
+    Rescaled::pair(y, y_star, dim)
 }

@@ -3,12 +3,12 @@
 use std::f64::consts::SQRT_2;
 use std::fmt;
 
-use synch_linalg::Field;
 use synch_linalg::eigen::Operator;
+use synch_linalg::{Field, tall};
 
 use super::formulas::ROUNDING;
-use super::spectra::{Reference, Scaled, decompose};
-use super::{Bound, BoundError, Spectrum, Unmet, subspace};
+use super::spectra::{Rescaled, Unperturbed, decompose};
+use super::{Bound, BoundError, Spectrum, Unmet};
 
 /// The result of [`check`](super::check). It displays as a table, and no number in it is NaN.
 ///
@@ -47,19 +47,18 @@ pub struct Report {
 
 impl Report {
     pub(super) fn new<T: Field>(
-        y: Scaled<'_, T>,
-        y_star: Scaled<'_, T>,
+        y: Rescaled<'_, T>,
+        y_star: Rescaled<'_, T>,
         dim: usize,
     ) -> Result<Self, BoundError> {
         let (reference, difference) =
-            rayon::join(|| Reference::new(y_star, dim), || y.difference(y_star));
+            rayon::join(|| Unperturbed::new(y_star, dim), || y.difference(y_star));
         let (reference, difference) = (reference?, difference?);
         let top = y.top(dim)?;
         let (spectrum, epsilon) =
             (reference.spectrum.times(y.factor.recip()), difference.norm() / y.factor);
 
-        let angle_to =
-            |basis: &[T]| subspace::angle(dim, &top.vectors, basis).ok_or(Unmet::Singular);
+        let angle_to = |basis: &[T]| tall::angle(dim, &top.vectors, basis).ok_or(Unmet::Singular);
         let to_reference = spectrum.positive_gap().and_then(|_| angle_to(&reference.vectors));
         let first_order = reference.first_order(y);
         let to_first_order = first_order.as_deref().map_err(|&unmet| unmet).and_then(angle_to);

@@ -3,13 +3,13 @@
 
 use std::ops::ControlFlow;
 
-use synch_linalg::eigen::{Eigenspace, Operator, Search, top_eigenspace};
-use synch_linalg::{Field, Precision, block, dense};
+use synch_linalg::eigen::{Eigensolver, Eigenspace, Operator};
+use synch_linalg::{Field, Precision, Tuning, block, dense, tall};
 use synch_traits::Error;
 
 use super::formulas::ROUNDING;
 use super::lanczos::{self, Extremes};
-use super::{BoundError, Hermitian, Spectrum, Unmet, subspace};
+use super::{BoundError, Hermitian, Spectrum, Unmet};
 
 /// Up to this many rows, a dense decomposition is the quicker way.
 const DENSE_SIZE: usize = 200;
@@ -23,12 +23,12 @@ pub const VECTOR_COPIES: usize = 16;
 /// A matrix times the power of two that brings the largest entry of its pair near one, so that
 /// squares neither overflow nor vanish.
 #[derive(Clone, Copy)]
-pub(super) struct Scaled<'a, T> {
+pub(super) struct Rescaled<'a, T> {
     matrix: &'a Hermitian<T>,
     pub(super) factor: f64,
 }
 
-impl<T: Field> Operator<T> for Scaled<'_, T> {
+impl<T: Field> Operator<T> for Rescaled<'_, T> {
     fn size(&self) -> usize {
         self.matrix.size()
     }
@@ -39,7 +39,7 @@ impl<T: Field> Operator<T> for Scaled<'_, T> {
     }
 }
 
-impl<'a, T: Field> Scaled<'a, T> {
+impl<'a, T: Field> Rescaled<'a, T> {
     fn multiply(self, columns: usize, x: &[T], y: &mut [T]) {
         self.matrix.multiply(columns, x, y);
         y.iter_mut().for_each(|entry| *entry *= self.factor);
@@ -64,9 +64,12 @@ impl<'a, T: Field> Scaled<'a, T> {
 
     pub(super) fn top(mut self, dim: usize) -> Result<Top<T>, BoundError> {
         let size = self.size();
-        let search = Search { tolerance: ROUNDING, ..Search::new(dim) };
         let go_on = &mut |_, _| ControlFlow::Continue(());
-        let found = (size > DENSE_SIZE).then(|| top_eigenspace(&mut self, search, go_on)).flatten();
+        let search = || {
+            Eigensolver::new(&self, dim, None, &Tuning::default())
+                .run(&mut self, ROUNDING, 10_000, go_on)
+        };
+        let found = (size > DENSE_SIZE).then(search).flatten();
         match found {
             Some(Eigenspace { values, vectors, converged, .. })
                 if converged || size > RESCUE_SIZE =>
@@ -102,8 +105,8 @@ impl<'a, T: Field> Scaled<'a, T> {
     /// `M = VᴴAV` and `‖AV − VM‖₂`, which is zero for an invariant subspace.
     pub(super) fn residual(self, dim: usize, basis: &[T]) -> Result<(Vec<T>, f64), BoundError> {
         let mut product = self.times(basis);
-        let inside = subspace::split(dim, basis, &mut product);
-        Ok((inside, subspace::norm(dim, &product).ok_or(BoundError::NotConverged)?))
+        let inside = tall::split(dim, basis, &mut product);
+        Ok((inside, tall::norm(dim, &product).ok_or(BoundError::NotConverged)?))
     }
 
     fn to_dense(self) -> Vec<T> {
@@ -119,20 +122,20 @@ pub(super) struct Top<T> {
 }
 
 /// `V*` and the eigenvalues of `Y*`.
-pub(super) struct Reference<T> {
+pub(super) struct Unperturbed<T> {
     dim: usize,
     pub(super) vectors: Vec<T>,
     pub(super) spectrum: Spectrum,
     pub(super) converged: bool,
 }
 
-impl<T: Field> Reference<T> {
-    pub(super) fn new(y_star: Scaled<'_, T>, dim: usize) -> Result<Self, BoundError> {
+impl<T: Field> Unperturbed<T> {
+    pub(super) fn new(y_star: Rescaled<'_, T>, dim: usize) -> Result<Self, BoundError> {
         let Top { values, vectors, converged } = y_star.top(dim)?;
         let rest = if values.len() > dim {
             ends(&values[dim..])
         } else {
-            let deflate = |x: &mut [T]| drop(subspace::split(dim, &vectors, x));
+            let deflate = |x: &mut [T]| drop(tall::split(dim, &vectors, x));
             lanczos::extremes(y_star.size(), &mut |x, y| y_star.multiply(1, x, y), &deflate)
         };
         let (first, last_wanted) = (values[0], values[dim - 1]);
@@ -141,11 +144,10 @@ impl<T: Field> Reference<T> {
         Ok(Self { dim, vectors, spectrum, converged: converged && rest.converged })
     }
 
-    pub(super) fn first_order(&self, y: Scaled<'_, T>) -> Result<Vec<T>, Unmet> {
+    pub(super) fn first_order(&self, y: Rescaled<'_, T>) -> Result<Vec<T>, Unmet> {
         self.spectrum.positive_gap()?;
         let negligible = ROUNDING * y.matrix.largest_entry() * y.factor;
-        subspace::orthonormalise(self.dim, y.times(&self.vectors), negligible)
-            .ok_or(Unmet::Singular)
+        tall::orthonormalise(self.dim, y.times(&self.vectors), negligible).ok_or(Unmet::Singular)
     }
 }
 

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use synch_linalg::{Field, c64};
 use synch_spectral::bounds::{self, Bound, BoundError, Hermitian, Report, Unmet};
 use synch_traits::Error;
@@ -144,10 +146,10 @@ fn bad_matrices_get_typed_errors() {
         BoundError::NotHermitian { row: 1, column: 1, distance: 2.0 }
     );
     for size in [f64::NAN, f64::INFINITY, 1e101] {
-        assert!(matches!(
+        assert_matches!(
             error([one, one, one * size, one]),
             BoundError::InvalidEntry { row: 1, column: 0, .. }
-        ));
+        );
     }
     assert!(Hermitian::from_dense(2, &[1e-30, 1e-30, 1.000001e-30, 0.0]).is_err());
     assert!(Hermitian::from_dense(2, &[1e30, 1e30, 1.000000000000001e30, 0.0]).is_ok());
@@ -158,13 +160,13 @@ fn bad_matrices_get_typed_errors() {
     assert_eq!(outside, BoundError::OutOfRange { row: 0, column: 2, size: 2 });
 
     let [two, three] = [2, 3].map(|size| Hermitian::from_triangle(size, [(0, 0, 1.0)]).unwrap());
-    assert!(matches!(
+    assert_matches!(
         bounds::check(&two, &three, 1),
         Err(BoundError::Input(Error::WrongSize { .. }))
-    ));
+    );
     for dim in [0, 2] {
         let refused = bounds::check(&two, &two, dim);
-        assert!(matches!(refused, Err(BoundError::Input(Error::InvalidParameter { .. }))));
+        assert_matches!(refused, Err(BoundError::Input(Error::InvalidParameter { .. })));
     }
 }
 

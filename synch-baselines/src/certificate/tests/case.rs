@@ -2,20 +2,21 @@
 
 use std::any::Any;
 use std::ops::ControlFlow;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+use synch_engine::{Outcome, Problem, Solver};
 use synch_groups::{Orthogonal, Phase, Unitary};
-use synch_linalg::{Field, block, c64, dense, polar_factors, vector};
-use synch_traits::engine::{Method, Part, Progress, Solution};
+use synch_linalg::{BlockMatrix, Field, block, c64, dense, polar_factors, vector};
 use synch_traits::{
-    AnyGroup, Assignment, Certificate, CompactGroup, Error, Measurements, Run, Step,
+    AnyGroup, Assignment, Certificate, CompactGroup, Error, Measurements, Route, Run, Stage, Step,
+    Tuning,
 };
 
+use crate::certificate::Dual;
 use crate::certify;
-use crate::dual::Dual;
-use crate::point::{Multipliers, Point};
+use crate::point::{ManifoldPoint, Multipliers};
 
 pub type Edges = Vec<[u32; 2]>;
 
@@ -56,12 +57,12 @@ impl<T: Field> Case<T> {
         let mut measured = vec![T::ZERO; edges.len() * d * d];
         vector::fill_random(seed, &mut measured);
         let [mut middle, mut half] = [(); 2].map(|()| vec![T::ZERO; d * d]);
-        for (&[i, j], own) in edges.iter().zip(measured.chunks_exact_mut(d * d)) {
-            block::adjoint(d, own, &mut middle);
-            vector::combine(1.5 * spread, own, 1.5 * spread, &mut middle);
+        for (&[i, j], entries) in edges.iter().zip(measured.chunks_exact_mut(d * d)) {
+            block::adjoint(d, entries, &mut middle);
+            vector::combine(1.5 * spread, entries, 1.5 * spread, &mut middle);
             block::shift(d, 3.0, &mut middle);
             block::mul([d; 3], truth.block(i as usize), &middle, &mut half);
-            block::mul_adjoint([d; 3], &half, truth.block(j as usize), own);
+            block::mul_adjoint([d; 3], &half, truth.block(j as usize), entries);
         }
         let weights: Vec<f64> = edges.iter().map(|_| rng.random_range(0.5..2.0)).collect();
         let data = Measurements::new(group.clone(), nodes, edges, measured).unwrap();
@@ -71,8 +72,8 @@ impl<T: Field> Case<T> {
     /// The same measurements, each times its edge's factor.
     pub fn rescaled(&self, factor: impl Fn(usize) -> f64) -> Self {
         let (data, length) = (&self.data, self.data.group().dim().pow(2));
-        let entries = data.blocks().iter().enumerate();
-        let measured: Vec<T> = entries.map(|(k, &entry)| entry * factor(k / length)).collect();
+        let given = data.blocks().iter().enumerate();
+        let measured: Vec<T> = given.map(|(k, &entry)| entry * factor(k / length)).collect();
         let weights: Vec<f64> = (0..data.edges().len()).map(|edge| data.weight(edge)).collect();
         let data =
             Measurements::new(data.group().clone(), data.nodes(), data.edges().clone(), measured);
@@ -85,14 +86,20 @@ impl<T: Field> Case<T> {
         let mut squares = vec![T::ZERO; self.data.nodes() * rank * rank];
         vector::fill_random(9, &mut squares);
         let mut blocks = Vec::new();
-        for (square, own) in squares.chunks_exact_mut(rank * rank).zip(self.blocks.chunks(d * d)) {
+        for (square, entries) in
+            squares.chunks_exact_mut(rank * rank).zip(self.blocks.chunks(d * d))
+        {
             square.iter_mut().for_each(|entry| *entry *= distance);
-            (0..d * d).for_each(|k| square[k / d * rank + k % d] += own[k]);
+            (0..d * d).for_each(|k| square[k / d * rank + k % d] += entries[k]);
             (d..rank).for_each(|k| square[k * rank + k] += T::ONE);
             polar_factors(rank, square);
             blocks.extend_from_slice(&square[..d * rank]);
         }
         Self { data: self.data.clone(), blocks }
+    }
+
+    pub fn on_route(&self, route: Route) -> Self {
+        Self { data: self.data.with_tuning(Tuning::on_route(route)), blocks: self.blocks.clone() }
     }
 
     pub fn assignment(&self) -> Assignment<AnyGroup<T>> {
@@ -129,24 +136,24 @@ impl<T: Field> Case<T> {
     pub fn dense(&self) -> dense::Eigen<T> {
         let (d, diagonal) = (self.data.group().dim(), self.diagonal());
         let (size, rank) = (diagonal.len(), self.blocks.len() / diagonal.len());
-        let (mut matrix, mut own) = (vec![T::ZERO; size * size], vec![T::ZERO; d * d]);
-        let mut add = |[i, j]: [u32; 2], factor: f64, entries: &[T]| {
-            for (k, &entry) in entries.iter().enumerate() {
+        let (mut matrix, mut entries) = (vec![T::ZERO; size * size], vec![T::ZERO; d * d]);
+        let mut add = |[i, j]: [u32; 2], factor: f64, given: &[T]| {
+            for (k, &entry) in given.iter().enumerate() {
                 let (row, column) = (i as usize * d + k / d, j as usize * d + k % d);
                 let entry = entry * (factor / (diagonal[row] * diagonal[column]).sqrt());
                 matrix[row * size + column] += entry;
                 matrix[column * size + row] += entry.conjugate();
             }
         };
-        let mut ratio = own.clone();
+        let mut ratio = entries.clone();
         for (edge, [i, j], weight) in self.data.active_edges() {
             let [from, to] = [i, j].map(|node| block::at(&self.blocks, d * rank, node as usize));
             block::mul_adjoint([d, rank, d], from, to, &mut ratio);
             add([i, j], weight, self.data.block(edge));
-            block::mul_adjoint([d; 3], self.data.block(edge), &ratio, &mut own);
-            add([i, i], -weight / 2.0, &own);
-            block::adjoint_mul([d; 3], self.data.block(edge), &ratio, &mut own);
-            add([j, j], -weight / 2.0, &own);
+            block::mul_adjoint([d; 3], self.data.block(edge), &ratio, &mut entries);
+            add([i, i], -weight / 2.0, &entries);
+            block::adjoint_mul([d; 3], self.data.block(edge), &ratio, &mut entries);
+            add([j, j], -weight / 2.0, &entries);
         }
         dense::eigen(size, &matrix).unwrap()
     }
@@ -156,14 +163,15 @@ impl<T: Field> Case<T> {
     }
 
     /// Lends `test` what a solver holds at this point.
-    pub fn inspect(&self, test: &(dyn Fn(&Solver<'_, T>) + Sync)) {
+    pub fn inspect(&self, test: &(dyn Fn(&Inspected<'_, T>) + Sync)) {
         let steps = Mutex::new(Vec::new());
         let record = |step: &Step| {
             steps.lock().unwrap().push(*step);
             ControlFlow::Continue(())
         };
         let lender = Lender { blocks: &self.blocks, steps: &steps, test };
-        self.data.solve_parts(Run::new().observed_by(&record), |job| job.run(&lender)).unwrap();
+        synch_engine::estimate(&self.data, Run::new().observed_by(&record), |job| job.run(&lender))
+            .unwrap();
     }
 }
 
@@ -196,17 +204,16 @@ impl Prism {
     }
 }
 
-pub struct Solver<'a, T: Field> {
-    pub part: &'a Part<T>,
-    pub point: Point<T>,
+pub struct Inspected<'a, T: Field> {
+    pub problem: &'a Problem<'a, T>,
+    pub point: ManifoldPoint<T>,
     pub multipliers: Multipliers<T>,
-    pub progress: Progress<'a>,
     steps: &'a Mutex<Vec<Step>>,
 }
 
-impl<T: Field> Solver<'_, T> {
+impl<T: Field> Inspected<'_, T> {
     pub fn dual(&self) -> Dual<'_, T> {
-        Dual::new(self.part, &self.point, &self.multipliers, self.progress)
+        Dual::new(self.problem, &self.point, &self.multipliers)
     }
 
     /// The steps reported since the last call.
@@ -218,21 +225,21 @@ impl<T: Field> Solver<'_, T> {
 struct Lender<'a, T: Field> {
     blocks: &'a [T],
     steps: &'a Mutex<Vec<Step>>,
-    test: &'a (dyn Fn(&Solver<'_, T>) + Sync),
+    test: &'a (dyn Fn(&Inspected<'_, T>) + Sync),
 }
 
-impl<T: Field> Method for Lender<'_, T> {
-    fn solve<F: Field>(
-        &self,
-        given: &Part<F>,
-        _: Option<Vec<F>>,
-        progress: Progress<'_>,
-    ) -> Result<Solution<F>, Error> {
-        let part: &Part<T> = (given as &dyn Any).downcast_ref().unwrap();
-        let point = Point::new(part, self.blocks.to_vec());
-        let multipliers = Multipliers::new(part, &point);
-        (self.test)(&Solver { part, point, multipliers, progress, steps: self.steps });
-        Ok(Solution::new(block::identities(part.matrix.dim(), part.matrix.nodes()), 0.0))
+impl<T: Field> Solver for Lender<'_, T> {
+    fn solve<F: Field>(&self, given: &Problem<F>, _: Option<Vec<F>>) -> Result<Outcome<F>, Error> {
+        let matrix: &Arc<BlockMatrix<T>> = (&given.matrix as &dyn Any).downcast_ref().unwrap();
+        let problem = &given.over_unitaries(matrix.clone());
+        let point = ManifoldPoint::new(problem, self.blocks.to_vec());
+        let multipliers = Multipliers::new(problem, &point);
+        (self.test)(&Inspected { problem, point, multipliers, steps: self.steps });
+        Ok(Outcome::new(
+            block::identities(problem.matrix.dim(), problem.matrix.nodes()),
+            0.0,
+            Stage::Given,
+        ))
     }
 }
 

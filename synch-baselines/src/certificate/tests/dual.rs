@@ -1,7 +1,7 @@
 //! The choice of route, the lowest directions, and the search for a shift that holds.
 
 use synch_linalg::{Field, block, c64};
-use synch_traits::{AnyGroup, Check};
+use synch_traits::{AnyGroup, Check, Tuning};
 
 use super::case::*;
 use crate::certificate::PROOF_SHIFT;
@@ -12,8 +12,8 @@ fn a_factorisation_succeeds_from_the_least_eigenvalue_on() {
         for (spread, distance, rank) in [(3.0, 0.0, 3), (0.3, 0.1, 3), (3.0, 0.1, 5)] {
             let case = Case::planted(&group, expander(20, 8), spread, 2).moved(distance, rank);
             let least = case.least_shift();
-            case.inspect(&|solver| {
-                let mut dual = solver.dual();
+            case.inspect(&|at| {
+                let mut dual = at.dual();
                 assert!(!dual.holds(least * (1.0 - 1e-9)).unwrap(), "{group:?} {least}");
                 assert!(dual.holds(least * (1.0 + 1e-9)).unwrap(), "{group:?} {least}");
                 assert_eq!(dual.check(), Check::Cholesky);
@@ -26,10 +26,12 @@ fn a_factorisation_succeeds_from_the_least_eigenvalue_on() {
 
 #[test]
 fn products_that_run_out_of_patience_hand_over_to_a_factorisation() {
-    // Numbered out of order, so that nothing shows the ring to be long.
-    let edges = ring(1000, 8).iter().map(|ends| ends.map(|node| node * 387 % 1000)).collect();
-    Case::planted(&unitary(1), edges, 0.3, 1).inspect(&|solver| {
-        let mut dual = solver.dual();
+    let mut case = Case::planted(&unitary(1), expander(200, 8), 0.3, 1);
+    let mut impatient = Tuning::default();
+    impatient.patience = 3;
+    case.data = case.data.with_tuning(impatient);
+    case.inspect(&|at| {
+        let mut dual = at.dual();
         assert_eq!(dual.check(), Check::Iterative);
         assert!(dual.holds(PROOF_SHIFT).unwrap());
         assert_eq!(dual.check(), Check::Cholesky);
@@ -46,8 +48,8 @@ fn what_no_route_can_decide_does_not_hold() {
     let optimum = case.cost();
     case.blocks[4000] *= c64::cis(0.5);
     let too_little = 0.5 * (case.cost() - optimum) / case.trace();
-    case.inspect(&|solver| {
-        let mut dual = solver.dual();
+    case.inspect(&|at| {
+        let mut dual = at.dual();
         assert!(!dual.holds(too_little).unwrap());
         assert_eq!(dual.check(), Check::Iterative);
     });
@@ -59,15 +61,15 @@ fn the_lowest_directions_are_the_dense_eigenvectors_of_negative_curvature() {
         let case = Case::planted(&group, edges.clone(), 4.0, 3);
         let (eigen, diagonal) = (case.dense(), case.diagonal());
         assert!(eigen.values[1] > 1e-3, "{:?}", eigen.values);
-        case.inspect(&|solver| {
-            assert_ratio(solver.dual().lowest(1, false).unwrap().shift, eigen.values[0], 0.05);
-            let hasty = solver.take_steps().len();
-            assert_ratio(solver.dual().lowest(1, true).unwrap().shift, eigen.values[0], 1e-6);
+        case.inspect(&|at| {
+            assert_ratio(at.dual().lowest(1, false).unwrap().shift, eigen.values[0], 0.05);
+            let hasty = at.take_steps().len();
+            assert_ratio(at.dual().lowest(1, true).unwrap().shift, eigen.values[0], 1e-6);
             assert!(
-                hasty < solver.take_steps().len().min(crate::dual::ESTIMATE_ITERATIONS),
+                hasty < at.take_steps().len().min(crate::certificate::dual::ESTIMATE_ITERATIONS),
                 "{hasty}"
             );
-            let directions = solver.dual().lowest(2, true).unwrap().directions;
+            let directions = at.dual().lowest(2, true).unwrap().directions;
             assert_eq!(directions.len(), 2 * diagonal.len());
             for k in 0..2 {
                 let rows = directions.chunks(2).zip(&diagonal);
@@ -77,8 +79,8 @@ fn the_lowest_directions_are_the_dense_eigenvectors_of_negative_curvature() {
                 assert_ratio(overlap.modulus_squared(), block::norm_squared(&found), 1e-6);
             }
         });
-        Case::planted(&group, edges, 0.3, 3).inspect(&|solver| {
-            let lowest = solver.dual().lowest(2, true).unwrap();
+        Case::planted(&group, edges, 0.3, 3).inspect(&|at| {
+            let lowest = at.dual().lowest(2, true).unwrap();
             assert!(lowest.directions.is_empty() && lowest.shift.abs() < 1e-14);
         });
     }
@@ -90,8 +92,8 @@ fn the_lowest_directions_are_the_dense_eigenvectors_of_negative_curvature() {
 fn the_estimated_shift_counts_the_gradient() {
     for angle in [1e-3, 0.3, 1.2, 2.0, 3.0] {
         let prism = Prism { tie: 0.01, angle };
-        prism.case().inspect(&|solver| {
-            assert_ratio(solver.dual().lowest(1, true).unwrap().shift, prism.least_shift(), 2e-3);
+        prism.case().inspect(&|at| {
+            assert_ratio(at.dual().lowest(1, true).unwrap().shift, prism.least_shift(), 2e-3);
         });
     }
 }
@@ -100,11 +102,11 @@ fn the_estimated_shift_counts_the_gradient() {
 fn a_proven_shift_holds_and_is_nearer_the_better_the_guess() {
     let case = Case::planted(&orthogonal(3), expander(20, 4), 0.3, 1).moved(1e-3, 3);
     let least = case.least_shift();
-    case.inspect(&|solver| {
+    case.inspect(&|at| {
         for (guess, most, tries) in [(0.9, 1.2, 1), (0.5, 1.3, 2), (0.02, 2.0, 6), (0.0, 2.0, 11)] {
-            let shift = solver.dual().proven_shift(guess * least).unwrap();
+            let shift = at.dual().proven_shift(guess * least).unwrap();
             assert!((least..most * least).contains(&shift), "{guess} {}", shift / least);
-            assert!(solver.take_steps().len() <= tries, "{guess}");
+            assert!(at.take_steps().len() <= tries, "{guess}");
         }
     });
 }
@@ -113,8 +115,8 @@ fn a_proven_shift_holds_and_is_nearer_the_better_the_guess() {
 fn no_shift_is_tried_that_would_put_the_bound_below_zero() {
     // The optimum costs nothing, so the least shift gives a bound of zero.
     let prism = Prism { tie: 0.5, angle: 1.0 };
-    prism.case().inspect(&|solver| {
-        assert_eq!(solver.dual().proven_shift(prism.least_shift()).unwrap(), f64::INFINITY);
-        assert_eq!(solver.take_steps().len(), 0);
+    prism.case().inspect(&|at| {
+        assert_eq!(at.dual().proven_shift(prism.least_shift()).unwrap(), f64::INFINITY);
+        assert_eq!(at.take_steps().len(), 0);
     });
 }

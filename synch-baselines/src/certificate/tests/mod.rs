@@ -2,6 +2,6 @@
 
 mod case;
 mod dual;
+mod lifted;
 mod point;
-mod scaled;
 mod verdicts;

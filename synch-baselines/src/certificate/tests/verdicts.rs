@@ -2,7 +2,7 @@
 
 use synch_groups::Cyclic;
 use synch_linalg::{Field, c64, dense};
-use synch_traits::{AnyGroup, Assignment, Check, CompactGroup, Measurements};
+use synch_traits::{AnyGroup, Assignment, Check, CompactGroup, Measurements, Route};
 
 use super::case::*;
 use crate::certificate::{certify, edge_by_edge};
@@ -10,11 +10,11 @@ use crate::certificate::{certify, edge_by_edge};
 /// The cost if every edge had its own nearest unitary matrix.
 fn edgewise<T: Field>(data: &Measurements<AnyGroup<T>>) -> f64 {
     let d = data.group().dim();
-    let own = |(edge, _, weight): (usize, _, f64)| {
+    let of_edge = |(edge, _, weight): (usize, _, f64)| {
         let values = dense::svd(d, d, data.block(edge)).unwrap().values;
         weight * values.iter().map(|value| (value - 1.0).powi(2)).sum::<f64>()
     };
-    data.active_edges().map(own).sum()
+    data.active_edges().map(of_edge).sum()
 }
 
 #[test]
@@ -41,10 +41,10 @@ fn the_verdict_and_the_slack_are_those_of_a_dense_eigendecomposition_on_every_ro
 }
 
 #[test]
-fn a_partial_factor_certifies_a_cluster_with_a_tail_only_at_its_optimum() {
-    fn check<T: Field>(group: AnyGroup<T>, per_node: u32, failed_routes: usize) {
-        let tail = (1500..1540).map(|node| [node - 1, node]);
-        let edges: Edges = expander(1500, per_node).into_iter().chain(tail).collect();
+fn an_approximate_factor_certifies_a_cluster_with_a_tail_only_at_its_optimum() {
+    fn check<T: Field>(group: AnyGroup<T>, per_node: u32) {
+        let tail = (2500..2540).map(|node| [node - 1, node]);
+        let edges: Edges = expander(2500, per_node).into_iter().chain(tail).collect();
         let last = edges.len() - 1;
         // A few edges of the cluster disagree, so that no point meets the bound of the edges alone.
         let optimum = Case::planted(&group, edges, 0.2, 1).rescaled(|edge| match edge {
@@ -52,9 +52,8 @@ fn a_partial_factor_certifies_a_cluster_with_a_tail_only_at_its_optimum() {
             _ if edge % 1000 == 400 => -0.5,
             _ => 1.0,
         });
-        optimum.inspect(&|solver| {
-            let route = solver.part.matrix.routes().nth(failed_routes).unwrap();
-            assert!(route.elimination.is_some_and(|own| !own.is_complete()));
+        optimum.inspect(&|at| {
+            assert_eq!(at.problem.route(), Route::ApproximateFactor);
         });
         let proof = optimum.certificate();
         assert!(proof.certified && proof.check == Check::Iterative, "{proof:?}");
@@ -64,9 +63,9 @@ fn a_partial_factor_certifies_a_cluster_with_a_tail_only_at_its_optimum() {
         assert!(!refusal.certified && refusal.lower_bound <= optimum.cost(), "{refusal:?}");
         assert!(refusal.check == Check::Iterative && refusal.slack < 3e-4 * optimum.trace());
     }
-    check(orthogonal(1), 6, 0);
-    check(unitary(1), 6, 0);
-    check(unitary(1), 9, 1);
+    check(orthogonal(1), 6);
+    check(unitary(1), 6);
+    check(unitary(1), 9);
 }
 
 #[test]
@@ -129,7 +128,7 @@ fn rounding_does_not_gather_in_the_bound_of_many_equal_edges() {
     let data = Measurements::new(orthogonal(1), nodes, ring(nodes as u32, 1), vec![entry; nodes]);
     let expected = nodes as f64 * (1.0 - entry) * (1.0 - entry);
     Case { data: data.unwrap(), blocks: vec![1.0; nodes] }
-        .inspect(&|solver| assert_ratio(edge_by_edge(solver.part), expected, 1e-12));
+        .inspect(&|at| assert_ratio(edge_by_edge(at.problem), expected, 1e-12));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use pulp::{Simd, WithSimd};
 
-use super::{Share, Tiles};
+use super::share::Share;
 use crate::block;
 use crate::cache::{AHEAD, prefetch};
 
@@ -10,22 +10,25 @@ use crate::cache::{AHEAD, prefetch};
 const ROW_GROUP: usize = 5;
 
 /// Adds one share of the matrix times `x` into `y`.
-pub(super) struct Product<'a> {
-    pub tiles: &'a Tiles,
+pub(super) struct TileProduct<'a> {
+    pub dim: usize,
+    pub parts: usize,
+    /// Whether to fetch nodes ahead.
+    pub misses: bool,
     pub share: &'a Share,
     pub lanes: usize,
     pub x: &'a [f32],
     pub y: &'a mut [f32],
 }
 
-impl WithSimd for Product<'_> {
+impl WithSimd for TileProduct<'_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) {
         macro_rules! shapes {
             ($(($d:literal, $parts:literal, $lanes:literal))*; $(($any_parts:literal, $any_lanes:literal))*) => {
-                match (self.tiles.dim, self.tiles.parts, self.lanes) {
+                match (self.dim, self.parts, self.lanes) {
                     $(($d, $parts, $lanes) => self.run::<S, $d, $d, $parts, $lanes>(),)*
                     $((_, $any_parts, $any_lanes) => self.run::<S, 0, ROW_GROUP, $any_parts, $any_lanes>(),)*
                     _ => self.run::<S, 0, ROW_GROUP, 2, 16>(),
@@ -41,19 +44,19 @@ impl WithSimd for Product<'_> {
     }
 }
 
-impl Product<'_> {
+impl TileProduct<'_> {
     /// Blocks have size `D` (0 for any), and `R` of their rows are summed together.
     #[inline(always)]
     fn run<S: Simd, const D: usize, const R: usize, const PARTS: usize, const LANES: usize>(self) {
-        let d = block::size::<D>(self.tiles.dim);
+        let d = block::size::<D>(self.dim);
         let (length, ends, blocks) = (d * d * PARTS, &*self.share.ends, &*self.share.blocks);
         let (x, y) = (self.x.as_chunks::<LANES>().0, self.y.as_chunks_mut::<LANES>().0);
-        let misses = D > 0 && self.tiles.grid.misses;
+        let misses = D > 0 && self.misses;
         for &(firsts, ref range) in &self.share.tiles {
             let nodes =
                 |ends: &[u16; 2]| (firsts[0] + ends[0] as usize, firsts[1] + ends[1] as usize);
             let edges = ends[range.clone()].iter().zip(&ends[range.start + AHEAD..]);
-            for ((ends, later), own) in
+            for ((ends, later), entries) in
                 edges.zip(blocks[range.start * length..].chunks_exact(length))
             {
                 let (i, j) = nodes(ends);
@@ -66,19 +69,25 @@ impl Product<'_> {
                 }
                 if D == 0 {
                     let (at_i, at_j) = (block::at(x, d, i), block::at(x, d, j));
-                    add_block::<S, R, PARTS, LANES>(d, own, false, at_j, block::at_mut(y, d, i));
-                    add_block::<S, R, PARTS, LANES>(d, own, true, at_i, block::at_mut(y, d, j));
+                    add_block::<S, R, PARTS, LANES>(
+                        d,
+                        entries,
+                        false,
+                        at_j,
+                        block::at_mut(y, d, i),
+                    );
+                    add_block::<S, R, PARTS, LANES>(d, entries, true, at_i, block::at_mut(y, d, j));
                     continue;
                 }
                 if D > 1 {
-                    prefetch(own, 1, 2 * AHEAD * length);
+                    prefetch(entries, 1, 2 * AHEAD * length);
                 }
                 // As arrays, each node needs one bounds check.
                 let x = x.as_chunks::<R>().0;
                 let y = &mut y.as_chunks_mut::<R>().0[..x.len()];
                 let (at_i, at_j) = (x[i], x[j]);
-                add_to_node::<S, R, PARTS, LANES>(own, false, &at_j, &mut y[i]);
-                add_to_node::<S, R, PARTS, LANES>(own, true, &at_i, &mut y[j]);
+                add_to_node::<S, R, PARTS, LANES>(entries, false, &at_j, &mut y[i]);
+                add_to_node::<S, R, PARTS, LANES>(entries, true, &at_i, &mut y[j]);
             }
         }
     }

@@ -2,17 +2,16 @@
 
 mod grid;
 mod kernel;
-
-use std::ops::Range;
+mod share;
 
 use pulp::Arch;
 
 use self::grid::Grid;
-use self::kernel::Product;
-use super::exact::copies;
-use super::rough::{Entries, Precision, Scratch, add_into};
-use crate::cache::AHEAD;
-use crate::{Buffer, block, parallel, vectorised, with_size};
+use self::kernel::TileProduct;
+use self::share::Share;
+use super::entries::{Entries, Scratch, add_into};
+use crate::edge_sums::copies;
+use crate::{Precision, parallel, vectorised, with_size};
 
 pub(super) struct Tiles {
     dim: usize,
@@ -22,14 +21,6 @@ pub(super) struct Tiles {
     pub error: f64,
     /// Consecutive edges, each share multiplied on one thread.
     shares: Vec<Share>,
-}
-
-pub(super) struct Share {
-    /// The first node on each side of a tile, and its edges.
-    tiles: Vec<([usize; 2], Range<usize>)>,
-    /// Both ends of each edge, within its tile, and padding to look ahead into.
-    ends: Buffer<[u16; 2]>,
-    blocks: Buffer<f32>,
 }
 
 /// Reals to a row of the padded vectors.
@@ -65,8 +56,9 @@ impl Tiles {
         [before, after]: [f64; 2],
         scratch: &mut Scratch,
     ) {
-        let width = columns * self.parts;
-        let lanes = lanes(self.dim, self.parts, width);
+        let Self { dim, parts, grid, .. } = *self;
+        let width = columns * parts;
+        let lanes = lanes(dim, parts, width);
         let length = x.len() / width * lanes;
         let (input, sums) = scratch.get((1 + self.shares.len()) * length).split_at_mut(length);
         for group in parallel::ranges(width, lanes) {
@@ -77,7 +69,15 @@ impl Tiles {
             let x = &*input;
             parallel::map(self.shares.iter().zip(sums.chunks_exact_mut(length)), |(share, y)| {
                 y.fill(0.0);
-                Arch::new().dispatch(Product { tiles: self, share, lanes, x, y });
+                Arch::new().dispatch(TileProduct {
+                    dim,
+                    parts,
+                    misses: grid.misses,
+                    share,
+                    lanes,
+                    x,
+                    y,
+                });
             });
             let (total, others) = sums.split_at_mut(length);
             let rows = parallel::LIGHT_PIECE.div_ceil(width);
@@ -127,38 +127,5 @@ impl Shape {
     fn widen(self, padded: &[f32], factor: f64, y: &mut [f64]) {
         vectorised!(self.each_entry(padded.len() / self.lanes, |wide, narrow| y[wide] =
             f64::from(padded[narrow]) * factor));
-    }
-}
-
-impl Share {
-    fn new<const D: usize, const PARTS: usize>(
-        entries: &Entries<'_>,
-        grid: Grid,
-        edges: Range<usize>,
-    ) -> Option<Self> {
-        let (d, ends) = (block::size::<D>(entries.dim), &entries.graph.ends()[edges.clone()]);
-        let length = d * d * PARTS;
-        let mut next = vec![0; grid.len()];
-        ends.iter().for_each(|&ends| next[grid.tile(ends)] += 1);
-        let (mut tiles, mut total) = (Vec::new(), 0);
-        for (index, slot) in next.iter_mut().enumerate().filter(|(_, size)| **size > 0) {
-            tiles.push((grid.first_nodes(index), total..total + *slot));
-            total += std::mem::replace(slot, total);
-        }
-        let mut share = Self {
-            tiles,
-            ends: Buffer::try_zeros(total + AHEAD)?,
-            blocks: Buffer::try_zeros(total * length)?,
-        };
-        let (local, blocks) = (&mut *share.ends, &mut *share.blocks);
-        let sources = entries.blocks[edges.start * length..].chunks_exact(length);
-        for ((edge, &ends), source) in edges.zip(ends).zip(sources) {
-            let (slot, factor) = (&mut next[grid.tile(ends)], entries.factor(edge));
-            local[*slot] = grid.within(ends);
-            let pairs = block::at_mut(blocks, length, *slot).iter_mut().zip(source);
-            pairs.for_each(|(to, from)| *to = (from * factor) as f32);
-            *slot += 1;
-        }
-        Some(share)
     }
 }

@@ -4,45 +4,49 @@ use std::ops::Range;
 
 use pulp::{Simd, WithSimd};
 
-use super::{ALIGN, Triangle, first_column};
-use crate::block;
 use crate::cache::prefetch;
 
+/// Rows start and end on multiples of this, the widest register.
+pub(super) const ALIGN: usize = 16;
 /// Rows multiplied together.
 const PANEL: usize = 4;
 /// Entries of a row multiplied together where there are many columns.
 const STRETCH: usize = 1024;
 
+pub(super) fn first_column(row: usize) -> usize {
+    row / ALIGN * ALIGN
+}
+
 /// Adds some bands of rows of one plane, and their mirror image, times the columns `x` into `y`.
-pub(super) struct Product<'a> {
-    pub triangle: &'a Triangle,
-    pub coarse: bool,
+pub(super) struct PanelProduct<'a> {
+    /// Where each row starts in a plane of single precision.
+    pub offsets: &'a [usize],
+    pub plane: &'a [f32],
+    pub halved: bool,
     pub part: usize,
     pub bands: Range<usize>,
     pub x: &'a [f32],
     pub y: &'a mut [f32],
 }
 
-impl WithSimd for Product<'_> {
+impl WithSimd for PanelProduct<'_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let (planes, halves) = self.triangle.planes();
-        match self.coarse {
-            true => self.run::<S, 2>(simd, halves),
-            false => self.run::<S, PANEL>(simd, planes),
+        match self.halved {
+            true => self.run::<S, 2>(simd),
+            false => self.run::<S, PANEL>(simd),
         }
     }
 }
 
-impl Product<'_> {
-    /// A panel is stored as `ROWS` rows of the `planes`.
+impl PanelProduct<'_> {
+    /// A panel is stored as `ROWS` rows of the plane.
     #[inline(always)]
-    fn run<S: Simd, const ROWS: usize>(self, simd: S, planes: &[f32]) {
-        let offsets = &self.triangle.offsets;
-        let (padded, plane) =
-            (offsets.len() - 1, block::at(planes, planes.len() / self.triangle.parts, self.part));
+    fn run<S: Simd, const ROWS: usize>(self, simd: S) {
+        let Self { offsets, plane, .. } = self;
+        let padded = offsets.len() - 1;
         let start_of = |row: usize| offsets[row] / (PANEL / ROWS);
         let mirror = if self.part == 0 { 1.0 } else { -1.0 };
         // Many columns outgrow the first-level cache, so they are taken a stretch at a time.
@@ -94,14 +98,14 @@ fn add_panel<S: Simd, const ROWS: usize, const K: usize>(
     for (r, entries) in rows.iter_mut().enumerate() {
         *entries = &S::as_simd_f32s(&panel[r * (panel.len() / ROWS) + skipped..]).0[..length];
     }
-    let (mut own, mut sums) = ([[zero; PANEL]; K], [[zero; PANEL]; K]);
+    let (mut mirrored, mut sums) = ([[zero; PANEL]; K], [[zero; PANEL]; K]);
     let mut inputs: [&[S::f32s]; K] = [&[]; K];
     let mut outputs: [&mut [S::f32s]; K] = std::array::from_fn(|_| Default::default());
     for (k, y) in (0..K).zip(y.chunks_exact_mut(padded)) {
         inputs[k] = &S::as_simd_f32s(&x[k * padded + first..]).0[..length];
         outputs[k] = &mut S::as_mut_simd_f32s(&mut y[first..]).0[..length];
         for r in 0..PANEL {
-            own[k][r] = simd.splat_f32s(mirror * x[k * padded + row + r]);
+            mirrored[k][r] = simd.splat_f32s(mirror * x[k * padded + row + r]);
         }
     }
     let next = &panel[panel.len()..];
@@ -119,7 +123,7 @@ fn add_panel<S: Simd, const ROWS: usize, const K: usize>(
             let (input, mut output) = (inputs[k][place], outputs[k][place]);
             for r in 0..PANEL {
                 sums[k][r] = simd.mul_add_e_f32s(entries[r], input, sums[k][r]);
-                output = simd.mul_add_e_f32s(entries[r], own[k][r], output);
+                output = simd.mul_add_e_f32s(entries[r], mirrored[k][r], output);
             }
             outputs[k][place] = output;
         }

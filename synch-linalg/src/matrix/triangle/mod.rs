@@ -6,12 +6,10 @@ use std::ops::Range;
 
 use pulp::Arch;
 
-use self::kernel::Product;
-use super::rough::{Entries, Scratch, add_into};
+use self::kernel::{ALIGN, PanelProduct, first_column};
+use super::entries::{Entries, Scratch, add_into};
 use crate::{Buffer, block, parallel, vectorised, with_size};
 
-/// Rows start and end on multiples of this, the widest register.
-const ALIGN: usize = 16;
 /// Bytes from which a product is bound by memory, so that a copy of half the size pays.
 const WORTH_HALVING: usize = 3 << 18;
 
@@ -24,10 +22,6 @@ pub(super) struct Triangle {
     /// unless they are small, the same to 16 bits, each word holding an entry of two rows. They
     /// share one allocation, which the allocator is likelier to keep for the next problem.
     entries: Buffer<f32>,
-}
-
-fn first_column(row: usize) -> usize {
-    row / ALIGN * ALIGN
 }
 
 impl Triangle {
@@ -71,7 +65,7 @@ impl Triangle {
 
     pub(super) fn multiply(
         &self,
-        coarse: bool,
+        halved: bool,
         columns: usize,
         x: &[f64],
         y: &mut [f64],
@@ -96,11 +90,13 @@ impl Triangle {
                 .for_each(|(to, row)| *to = (row[j] * before) as f32);
         }
         let input = &*input;
+        let planes = if halved { self.planes().1 } else { self.planes().0 };
         parallel::map(ranges.into_iter().zip(sums.chunks_mut(parts * length)), |(bands, sums)| {
             for (part, y) in sums.chunks_exact_mut(length).enumerate() {
-                Arch::new().dispatch(Product {
-                    triangle: self,
-                    coarse,
+                Arch::new().dispatch(PanelProduct {
+                    offsets: &self.offsets,
+                    plane: block::at(planes, planes.len() / parts, part),
+                    halved,
                     part,
                     bands: bands.clone(),
                     x: input,
@@ -161,7 +157,7 @@ fn halve(offsets: &[usize], plane: &[f32], halves: &mut [f32]) {
     let pairs: Vec<usize> = offsets.iter().step_by(2).map(|offset| offset / 2).collect();
     let ranges = parallel::balance(&pairs, plane.len() / (4 * parallel::LIGHT_PIECE) + 1);
     let pieces =
-        parallel::split(halves, ranges.iter().map(|own| pairs[own.end] - pairs[own.start]));
+        parallel::split(halves, ranges.iter().map(|range| pairs[range.end] - pairs[range.start]));
     parallel::map(ranges.iter().zip(pieces), |(range, piece)| {
         let rounded = |entry: &f32| entry.to_bits() + 0x8000;
         vectorised!(for pair in range.clone() {

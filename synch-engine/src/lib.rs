@@ -1,0 +1,26 @@
+//! From measurements to connected, reduced problems and back, for groupsynch.
+//!
+//! Measurements are split by connected component and by the factors of the group, and each piece
+//! is put in its smallest form. A [`Solver`] solves one such [`Problem`], and [`estimate`] runs it
+//! on all. Estimators written elsewhere need none of this.
+
+mod algebra;
+mod clusters;
+mod factor;
+mod job;
+mod multilevel;
+mod preconditioner;
+mod problem;
+mod reduction;
+mod solver;
+mod unitaries;
+
+pub use algebra::Algebra;
+pub use clusters::Clusters;
+pub use job::{Job, estimate};
+pub use multilevel::{along, multilevel_start};
+pub use preconditioner::{Gauge, Preconditioner};
+pub use problem::Problem;
+pub use reduction::{ComponentGraph, component_graphs, prepare};
+pub use solver::{Outcome, Solver};
+pub use unitaries::unitaries;

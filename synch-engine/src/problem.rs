@@ -1,0 +1,182 @@
+//! One connected problem during one run.
+
+use std::ops::ControlFlow;
+use std::sync::{Arc, OnceLock};
+
+use synch_linalg::{
+    BlockMatrix, Field, Route, nearest_rotations, parallel, polar_factors, with_size,
+};
+use synch_traits::structure::Kind;
+use synch_traits::{AnyGroup, CompactGroup, Error, Observer, Step};
+
+use crate::unitaries::unitaries;
+
+/// A connected problem of at least two nodes, whose group is no product of others.
+pub struct Problem<'a, T: Field> {
+    /// The group.
+    pub group: AnyGroup<T>,
+    /// The measurements `X`, with the largest weight one.
+    pub matrix: Arc<BlockMatrix<T>>,
+    reporter: Reporter<'a>,
+    /// What one stage learns of the graph spares the next from learning it again.
+    lessons: Arc<Lessons>,
+}
+
+#[derive(Default)]
+struct Lessons {
+    products_failed: OnceLock<()>,
+    noise_is_to_blame: OnceLock<()>,
+}
+
+/// Passes steps to the observer, with costs in the caller's terms.
+#[derive(Clone, Copy)]
+pub(crate) struct Reporter<'a> {
+    pub observer: Option<&'a dyn Observer>,
+    pub component: usize,
+    pub cost_scale: f64,
+    pub cost_offset: f64,
+}
+
+impl<'a, T: Field> Problem<'a, T> {
+    pub(crate) fn new(
+        group: AnyGroup<T>,
+        matrix: Arc<BlockMatrix<T>>,
+        reporter: Reporter<'a>,
+    ) -> Self {
+        Self { group, matrix, reporter, lessons: Arc::default() }
+    }
+
+    /// Other measurements in the same group, under the same observer.
+    pub fn with_matrix(&self, matrix: BlockMatrix<T>) -> Self {
+        Self::new(self.group.clone(), Arc::new(matrix), self.reporter)
+    }
+
+    /// A matrix on the same graph, as a problem over all unitary matrices of its size.
+    pub fn over_unitaries<F: Field>(&self, matrix: Arc<BlockMatrix<F>>) -> Problem<'a, F> {
+        let group = unitaries(matrix.dim());
+        Problem { group, matrix, reporter: self.reporter, lessons: self.lessons.clone() }
+    }
+
+    /// Whether the group has no smooth steps.
+    pub fn is_finite(&self) -> bool {
+        self.group.degrees_of_freedom() == 0
+    }
+
+    /// Rounds blocks onto the group, on several threads if there are many.
+    pub fn round(&self, blocks: &mut [T]) {
+        let length = self.group.dim().pow(2);
+        parallel::map_items(blocks, length, |_, blocks| self.round_here(blocks));
+    }
+
+    /// Rounds blocks on this thread. The nearest element is unique, so where the library knows a
+    /// quick way to it, that stands in for the group's own.
+    pub fn round_here(&self, blocks: &mut [T]) {
+        match self.group.kind() {
+            Kind::Unitary => polar_factors(self.group.dim(), blocks),
+            Kind::Rotations => {
+                nearest_rotations(self.group.dim(), bytemuck::cast_slice_mut(blocks))
+            }
+            Kind::Subgroup => self.group.round(blocks),
+        }
+    }
+
+    /// The cost of an assignment's blocks.
+    pub fn cost(&self, blocks: &[T]) -> f64 {
+        self.matrix.misfit(self.matrix.dim(), blocks)
+    }
+
+    /// `X·Z`, in double precision.
+    pub fn image(&self, blocks: &[T]) -> Vec<T> {
+        let mut image = vec![T::ZERO; blocks.len()];
+        self.matrix.multiply(self.matrix.dim(), blocks, &mut image);
+        image
+    }
+
+    /// `D`, each node's weighted degree on the scale of the measurements.
+    pub fn strengths(&self) -> impl Iterator<Item = f64> {
+        let scale = self.matrix.block_scale();
+        self.matrix.degrees().iter().map(move |degree| degree * scale)
+    }
+
+    /// `tr D`: the scale against which changes in cost are small or large.
+    pub fn total_strength(&self) -> f64 {
+        self.strengths().sum::<f64>() * self.matrix.dim() as f64
+    }
+
+    /// Divides each node's share of `x` by its strength.
+    pub fn divide_by_strengths(&self, x: &mut [f64]) {
+        let degrees = self.matrix.degrees();
+        let scale = self.matrix.block_scale();
+        let length = x.len() / degrees.len();
+        parallel::map_items(x, length, |first, x| {
+            with_size!(length => for (share, degree) in x.chunks_exact_mut(length).zip(&degrees[first..]) {
+                let factor = (degree * scale).recip();
+                share.iter_mut().for_each(|entry| *entry *= factor);
+            });
+        });
+    }
+
+    /// The route that iterations are on.
+    pub fn route(&self) -> Route {
+        match self.lessons.products_failed.get().is_some() {
+            false => self.matrix.first_route(),
+            true => self.matrix.factorised_route(),
+        }
+    }
+
+    /// The iterations after which to [`reconsider`](Self::reconsider), if the route may yet change.
+    pub fn patience(&self) -> Option<usize> {
+        let tuning = self.matrix.tuning();
+        let is_settled = tuning.route.is_some() || self.lessons.noise_is_to_blame.get().is_some();
+        (self.route() == Route::Products && !is_settled).then_some(tuning.patience)
+    }
+
+    /// Settles the route once products have been slow at a point whose `fit` is `tr(YᴴXY)`. A factor
+    /// undoes the graph's own ill conditioning, and none of what heavy noise adds.
+    pub fn reconsider(&self, fit: f64) {
+        if fit > self.matrix.tuning().poor_fit * self.total_strength()
+            || !self.matrix.graph().is_shallow()
+        {
+            self.escalate();
+        } else {
+            self.lessons.noise_is_to_blame.get_or_init(|| ());
+        }
+    }
+
+    /// Gives up products for a factor, for the rest of the run.
+    pub fn escalate(&self) {
+        self.lessons.products_failed.get_or_init(|| ());
+    }
+
+    /// Whether anyone is listening, so that a cost is worth working out.
+    pub fn is_observed(&self) -> bool {
+        self.reporter.observer.is_some()
+    }
+
+    /// Reports a step, and gives [`Error::Cancelled`] if the observer asks to stop.
+    pub fn report(
+        &self,
+        stage: &'static str,
+        iteration: usize,
+        cost: Option<f64>,
+        residual: f64,
+    ) -> Result<(), Error> {
+        let Reporter { observer, component, cost_scale, cost_offset } = self.reporter;
+        let cost = cost.map(|cost| cost * cost_scale + cost_offset);
+        Step { stage, component, iteration, cost, residual }.report_to(observer)
+    }
+
+    /// Runs a search whose steps are reported, turning a request to stop into the error.
+    pub fn watch<R>(
+        &self,
+        stage: &'static str,
+        search: impl FnOnce(&mut dyn FnMut(usize, f64) -> ControlFlow<()>) -> R,
+    ) -> Result<R, Error> {
+        let mut reported = Ok(());
+        let result = search(&mut |iteration, residual| {
+            reported = self.report(stage, iteration, None, residual);
+            if reported.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        reported.map(|()| result)
+    }
+}

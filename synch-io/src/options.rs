@@ -1,0 +1,20 @@
+//! What a reader is told.
+
+use synch_groups::GroupName;
+
+use crate::{Convention, Format};
+
+/// What a file cannot say itself. By default, nothing.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The group, in place of the one that the file suggests.
+    pub group: Option<GroupName>,
+    /// What an edge measures, in place of what the file or its format says.
+    pub convention: Option<Convention>,
+    /// The kind of file, which is otherwise told from its contents.
+    pub format: Option<Format>,
+    /// The names of a table's columns, for one with no header or with other names.
+    pub columns: Option<Vec<String>>,
+    /// Whether to ignore the file's weights, and so not check them either.
+    pub unit_weights: bool,
+}

@@ -1,0 +1,42 @@
+//! What the two kinds of low precision storage are built from, and work in.
+
+use crate::{Buffer, Topology, vectorised};
+
+/// The edge arrays, with complex entries as pairs of reals.
+pub(super) struct Entries<'a> {
+    pub graph: &'a Topology,
+    pub dim: usize,
+    pub parts: usize,
+    pub blocks: &'a [f64],
+    pub weights: Option<&'a [f64]>,
+    /// Brings the entries into the range of single precision.
+    pub factor: f64,
+}
+
+impl Entries<'_> {
+    #[inline(always)]
+    pub(super) fn factor(&self, edge: usize) -> f64 {
+        self.weights.map_or(self.factor, |weights| self.factor * weights[edge])
+    }
+
+    /// Threads worth using to build the copy, which is the same for any number.
+    pub(super) fn builders(&self) -> usize {
+        rayon::current_num_threads().min(self.blocks.len() >> 17).clamp(1, 8)
+    }
+}
+
+/// Working memory for low precision products, kept between them.
+#[derive(Default)]
+pub struct Scratch(Option<Buffer<f32>>);
+
+impl Scratch {
+    pub(super) fn get(&mut self, length: usize) -> &mut [f32] {
+        self.0.take_if(|buffer| buffer.len() < length);
+        &mut self.0.get_or_insert_with(|| Buffer::zeros(length))[..length]
+    }
+}
+
+/// `total += other`.
+pub(super) fn add_into(other: &[f32], total: &mut [f32]) {
+    vectorised!(total.iter_mut().zip(other).for_each(|(total, other)| *total += other));
+}

@@ -1,0 +1,55 @@
+//! The copy of a matrix at reduced precision. Products are bound by memory, so it speeds them up.
+
+use super::entries::{Entries, Scratch};
+use super::tiles::Tiles;
+use super::triangle::Triangle;
+use crate::Precision;
+
+pub(super) enum LowPrecision {
+    Dense(Triangle),
+    Sparse(Tiles),
+}
+
+impl LowPrecision {
+    /// `None` if there is no memory for it.
+    pub(super) fn new(entries: &Entries<'_>) -> Option<Self> {
+        let [nodes, edges] = entries.graph.sizes().map(|size| size as f64);
+        let density = 2.0 * edges / (nodes * nodes);
+        // A triangle that stays in the cache is multiplied at the full width of the registers,
+        // which single entries of a sparse matrix use least.
+        let bytes = 2.0 * (nodes * entries.dim as f64).powi(2) * entries.parts as f64;
+        let least_density = match entries.dim {
+            1 if bytes <= 5e5 => 0.04,
+            _ if bytes <= 8e6 => 0.1,
+            _ => 0.3,
+        };
+        if density >= least_density {
+            Triangle::new(entries).map(Self::Dense)
+        } else {
+            Tiles::new(entries).map(Self::Sparse)
+        }
+    }
+
+    /// `y = after·X·(before·x)`, where `scales` is `[before, after]`. Returns the typical relative
+    /// error.
+    pub(super) fn multiply(
+        &self,
+        precision: Precision,
+        columns: usize,
+        (x, y): (&[f64], &mut [f64]),
+        scales: [f64; 2],
+        scratch: &mut Scratch,
+    ) -> f64 {
+        match self {
+            Self::Dense(triangle) => {
+                let halved = precision == Precision::Half && triangle.has_halves();
+                triangle.multiply(halved, columns, x, y, scales, scratch);
+                if halved { Precision::Half } else { Precision::Single }.error()
+            }
+            Self::Sparse(tiles) => {
+                tiles.multiply(columns, x, y, scales, scratch);
+                tiles.error
+            }
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The choice between products, an exact factor and an approximate one.
+
+use crate::cholesky::Elimination;
+use crate::{Route, Topology, parallel};
+
+/// By how much a graph's widest level may overstate the work of a factor.
+const LEVEL_OVERSTATES: f64 = 8.0;
+
+/// The route on a graph that products serve badly, for blocks of `size` reals a side.
+pub(crate) fn factorised(graph: &Topology, size: usize) -> Route {
+    let size = size as f64;
+    exact_within(
+        graph,
+        (scalar_work(graph) / size.powi(2)).max(graph.tuning().exact_work / size.powi(3)),
+    )
+}
+
+/// The kind of factor that the graph's scalar Laplacian gets.
+pub(crate) fn for_laplacian(graph: &Topology) -> Route {
+    exact_within(graph, scalar_work(graph))
+}
+
+fn scalar_work(graph: &Topology) -> f64 {
+    let tuning = graph.tuning();
+    let [nodes, edges] = graph.sizes().map(|size| size as f64);
+    tuning.exact_work_per_item * (nodes + edges.min(tuning.sampled_edges_per_node * nodes))
+}
+
+fn exact_within(graph: &Topology, work: f64) -> Route {
+    graph.tuning().route.unwrap_or_else(|| match elimination_within(graph, work) {
+        Some(_) => Route::ExactFactor,
+        None => Route::ApproximateFactor,
+    })
+}
+
+/// The route for effective resistances, which are local only if no node at all is far from the rest.
+pub(crate) fn for_resistances(graph: &Topology) -> Route {
+    /// Up to this many nodes even a dense factor costs no more than a few products.
+    const FEW_NODES: usize = 64;
+    let tuning = graph.tuning();
+    let [nodes, edges] = graph.sizes();
+    if nodes > FEW_NODES && edges >= tuning.least_edges_per_node * nodes && graph.is_shallow() {
+        return tuning.route.unwrap_or(Route::Products);
+    }
+    for_laplacian(graph)
+}
+
+/// Whether even a dense factor, for blocks of `size` reals a side, is worth it for a proof.
+pub(crate) fn is_proof_cheap(graph: &Topology, size: usize) -> bool {
+    let tuning = graph.tuning();
+    tuning.route.is_none() && dense_work(graph.nodes() * size) <= tuning.proof_work
+}
+
+/// The graph's elimination, if a scalar factor takes at most `work` multiply-adds.
+pub(crate) fn elimination_within(graph: &Topology, work: f64) -> Option<&Elimination> {
+    // Ordering a graph that fills in is itself too slow, so its widest level, taken as a dense
+    // block, answers first. Only cycles can fill that block.
+    let cycles = graph.ends().len() + 1 - graph.nodes();
+    if dense_work(graph.levels().widest.min(cycles)) > LEVEL_OVERSTATES * work {
+        return None;
+    }
+    graph.elimination().filter(|elimination| elimination.work() <= work)
+}
+
+fn dense_work(rows: usize) -> f64 {
+    (rows as f64).powi(3) / 6.0
+}
+
+/// Whether products are worth a try: the ball around the busiest node grows briskly, or as in a random
+/// graph, along edges that are not faint. On grids, chains and clusters it falls behind at once.
+pub(crate) fn suits_products(graph: &Topology, weights: Option<&[f64]>) -> bool {
+    let tuning = graph.tuning();
+    let [nodes, edges] = graph.sizes();
+    if let Some(route) = tuning.route {
+        return route == Route::Products;
+    }
+    if edges < tuning.least_edges_per_node * nodes {
+        return false;
+    }
+    // Without weights no cut is so weak that a solver would overlook it, and a glance will do.
+    let glances = weights.is_none() && edges >= tuning.many_edges_per_node * nodes;
+    let enough = if glances { nodes / 3 } else { nodes };
+    if glances && graph.degrees()[graph.busiest_node()] as usize >= enough {
+        return true;
+    }
+    let faint =
+        weights.map_or(0.0, |all| tuning.faint_weight * all.iter().sum::<f64>() / edges as f64);
+    let onward_edges = 2.0 * edges as f64 / nodes as f64 - 1.0;
+    let mut ball = Ball::around(graph.busiest_node(), nodes);
+    for _ in 0..if glances { 2 } else { nodes.ilog2() } {
+        let chance = -(-onward_edges * ball.frontier as f64 / nodes as f64).exp_m1();
+        let expected = chance * (nodes - ball.size) as f64;
+        let brisk = tuning.brisk_growth * ball.frontier as f64;
+        ball.grow(graph.ends(), |edge| weights.is_none_or(|all| all[edge] >= faint));
+        if ball.size >= enough {
+            return true;
+        }
+        if (ball.frontier as f64) < brisk.min(expected / 2.0 - expected.sqrt()) {
+            return false;
+        }
+    }
+    glances
+}
+
+/// The nodes within some steps of one, grown by passes over the edges since those need no index.
+struct Ball {
+    holds: Vec<bool>,
+    size: usize,
+    frontier: usize,
+}
+
+impl Ball {
+    fn around(centre: usize, nodes: usize) -> Self {
+        let mut holds = vec![false; nodes];
+        holds[centre] = true;
+        Self { holds, size: 1, frontier: 1 }
+    }
+
+    fn grow(&mut self, ends: &[[u32; 2]], counts: impl Fn(usize) -> bool + Sync) {
+        let holds = &self.holds[..];
+        let pieces = parallel::map(parallel::ranges(ends.len(), parallel::LIGHT_PIECE), |range| {
+            let mut reached = Vec::new();
+            for (edge, &[i, j]) in range.clone().zip(&ends[range]) {
+                if holds[i as usize] != holds[j as usize] && counts(edge) {
+                    reached.push(if holds[i as usize] { j } else { i });
+                }
+            }
+            reached
+        });
+        self.frontier = 0;
+        for node in pieces.into_iter().flatten() {
+            self.frontier += usize::from(!std::mem::replace(&mut self.holds[node as usize], true));
+        }
+        self.size += self.frontier;
+    }
+}

@@ -1,0 +1,98 @@
+//! Whether eigenvectors can be trusted, whatever found them.
+
+use synch_engine::Algebra;
+use synch_linalg::block::{self, at};
+use synch_linalg::eigen::ROUNDING_FLOOR;
+use synch_linalg::{Field, Route, tall, vector};
+use synch_traits::Status;
+
+use crate::search::Eigenvectors;
+
+/// By how much the true residual may exceed the one that the eigensolver saw.
+const RESIDUAL_ALLOWANCE: f64 = 4.0;
+/// A turn of whole regions counts from this angle, however little noise there is. A smaller one may
+/// be rounding in the check itself.
+const LEAST_TURN: f64 = 1e-4;
+/// It counts if it closes a seam of this many times the noise.
+const SEAM_IN_NOISES: f64 = 2.0;
+/// From this angle of noise, the data are too far from agreeing for a seam to stand out.
+const HEAVY_NOISE: f64 = 0.3;
+
+impl<T: Field> Eigenvectors<'_, T> {
+    /// The verdict, from `X` times the blocks in double precision.
+    pub(crate) fn status(&self, image: Vec<T>) -> Status {
+        if !self.space.converged {
+            Status::IterationLimit
+        } else if !self.is_invariant(image) {
+            Status::Stalled
+        } else if self.has_vanishing_blocks() || self.has_seam() {
+            Status::Localised
+        } else {
+            Status::Converged
+        }
+    }
+
+    /// Whether `‖AV − V(VᴴAV)‖` is below the tolerance times the gap, which by the sin θ theorem
+    /// bounds the angle to the eigenspace, or else no more than rounding leaves.
+    fn is_invariant(&self, image: Vec<T>) -> bool {
+        let space = &self.space;
+        let mut residual = self.matrix.product_from(&space.vectors, image);
+        tall::split(space.values.len(), &space.vectors, &mut residual);
+        let allowed = (self.tolerance * space.gap).max(1e3 * ROUNDING_FLOOR * space.norm);
+        vector::dot(&residual, &residual).sqrt() <= RESIDUAL_ALLOWANCE * allowed
+    }
+
+    /// Whether some blocks are too small to outweigh the error in them. Rounding alone mixes in the
+    /// next eigenvector by the precision over the gap, and that one is large where these are small.
+    fn has_vanishing_blocks(&self) -> bool {
+        let space = &self.space;
+        let mixed_in = f64::EPSILON * space.norm / space.gap / (self.blocks.len() as f64).sqrt();
+        // Frustrated data can tie, and then any of the tied eigenvectors is an answer.
+        let may_tie = self.noise > HEAVY_NOISE;
+        space.error.max(f64::EPSILON) > self.harmless_error
+            || (!may_tie && mixed_in * self.sensitivity.typical > self.noise.max(LEAST_TURN))
+    }
+
+    /// Whether the rounded blocks leave whole regions turned against each other.
+    ///
+    /// Noise gives each of several loosely joined clusters its own top eigenvalues. The top `d` of
+    /// all may then come from different clusters, and exact eigenvectors round to wrong elements.
+    /// One Gauss–Newton step shows that: it is large, and jumps across the edges between them.
+    fn has_seam(&self) -> bool {
+        let problem = self.problem;
+        let least_seam = (SEAM_IN_NOISES * self.noise).max(LEAST_TURN);
+        let could_hide_one = problem.route() != Route::Products || self.stretch() > self.noise;
+        if problem.is_finite() || self.noise > HEAVY_NOISE || !could_hide_one {
+            return false;
+        }
+        problem.escalate();
+        let mut elements = self.blocks.clone();
+        problem.round(&mut elements);
+        let algebra = Algebra::new(problem);
+        let step = algebra.gauss_newton_step(&elements, &problem.image(&elements));
+        let jump = |ends: &[u32; 2]| {
+            let [from, to] = ends.map(|node| at(&step, algebra.freedom, node as usize));
+            block::distance_squared(from, to) / problem.matrix.dim() as f64
+        };
+        let largest_jump =
+            problem.matrix.graph().ends().iter().map(jump).fold(0.0, f64::max).sqrt();
+        largest_jump > least_seam && algebra.distance(&step) > self.noise.max(LEAST_TURN)
+    }
+
+    /// The mean squared distance of some blocks from multiples of unitary matrices.
+    fn stretch(&self) -> f64 {
+        const SAMPLED_NODES: usize = 256;
+        let d = self.problem.matrix.dim();
+        let blocks = self
+            .blocks
+            .chunks_exact(d * d)
+            .step_by(self.problem.matrix.nodes().div_ceil(SAMPLED_NODES));
+        let count = blocks.len() as f64;
+        let mut gram = vec![T::ZERO; d * d];
+        let stretch = |entries: &[T]| {
+            block::adjoint_mul([d; 3], entries, entries, &mut gram);
+            d as f64 * block::norm_squared(&gram) / block::trace(d, &gram).powi(2) - 1.0
+        };
+        blocks.map(stretch).sum::<f64>() / count
+    }
+}
