@@ -23,10 +23,12 @@ impl<T: Field> ManifoldPoint<T> {
 
     /// The share of `D` by which the dual matrix `S` here may differ from `D − X`.
     pub(crate) fn misfit_shift(&self, problem: &Problem<T>) -> f64 {
-        (0.1 * self.cost / problem.total_strength()).min(1e-3)
+        let shift = 0.1 * self.cost / problem.total_strength();
+        // An exact factor holds the misfit already, and the Laplacian knows nothing of it.
+        if problem.route() == Route::ExactFactor { shift.min(1e-3) } else { shift }
     }
 
-    /// About the inverse of `S + shift·D`, if the route has a factor.
+    /// About the inverse of `S + shift·D`, if the route has a factor that would help.
     pub(crate) fn preconditioner<'a>(
         &self,
         problem: &'a Problem<T>,
@@ -36,6 +38,7 @@ impl<T: Field> ManifoldPoint<T> {
         let exact = match problem.route() {
             Route::Products => return None,
             Route::ExactFactor => Normaliser::new(matrix).factorise(matrix, shift),
+            _ if shift > matrix.tuning().largest_shift => return None,
             _ => None,
         };
         exact.map(Preconditioner::Exact).or_else(|| {

@@ -32,6 +32,15 @@ impl<'a, T: Field> Clusters<'a, T> {
         Self::new(problem, blocks, Components::new(matrix.nodes(), fitting.map(|(&ends, _)| ends)))
     }
 
+    /// The clusters that edges of at least this `weight` hold together; `None` if there is only one.
+    pub fn held_by(problem: &Problem<'a, T>, blocks: &[T], weight: f64) -> Option<Self> {
+        let matrix = &problem.matrix;
+        (matrix.least_weight() < weight).then_some(())?;
+        let ends = matrix.graph().ends().iter().enumerate();
+        let heavy = ends.filter(|&(edge, _)| matrix.weight(edge) >= weight).map(|(_, &ends)| ends);
+        Self::new(problem, blocks, Components::new(matrix.nodes(), heavy))
+    }
+
     /// Holds each of `members` in the shape that it has in `blocks`; `None` if there is only one.
     /// All the edges between two clusters become one, their weighted mean.
     #[inline(never)]
@@ -68,6 +77,11 @@ impl<'a, T: Field> Clusters<'a, T> {
             Arc::new(Topology::new(members.count(), links.into(), *problem.matrix.tuning()));
         let matrix = BlockMatrix::new(graph, d, means.into(), Some(weights.into()), largest_entry);
         Some(Self { members, between: problem.with_matrix(matrix) })
+    }
+
+    /// The number of nodes in each cluster.
+    pub fn sizes(&self) -> Vec<usize> {
+        self.members.members().iter().map(Vec::len).collect()
     }
 
     /// Each node's block times its cluster's element among `shifts`.

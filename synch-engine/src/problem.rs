@@ -26,6 +26,7 @@ pub struct Problem<'a, T: Field> {
 struct Lessons {
     products_failed: OnceLock<()>,
     noise_is_to_blame: OnceLock<()>,
+    approximation_failed: OnceLock<()>,
 }
 
 /// Passes steps to the observer, with costs in the caller's terms.
@@ -120,6 +121,7 @@ impl<'a, T: Field> Problem<'a, T> {
     pub fn route(&self) -> Route {
         match self.lessons.products_failed.get().is_some() {
             false => self.matrix.first_route(),
+            true if self.lessons.approximation_failed.get().is_some() => Route::ExactFactor,
             true => self.matrix.factorised_route(),
         }
     }
@@ -146,6 +148,18 @@ impl<'a, T: Field> Problem<'a, T> {
     /// Gives up products for a factor, for the rest of the run.
     pub fn escalate(&self) {
         self.lessons.products_failed.get_or_init(|| ());
+    }
+
+    /// Gives up an approximate factor for an exact one, if that costs less than these `iterations`
+    /// have. Says whether it did.
+    pub fn take_exact_factor(&self, iterations: usize) -> bool {
+        let is_due =
+            self.route() == Route::ApproximateFactor && self.matrix.is_exact_factor_due(iterations);
+        if is_due {
+            self.escalate();
+            self.lessons.approximation_failed.get_or_init(|| ());
+        }
+        is_due
     }
 
     /// Whether anyone is listening, so that a cost is worth working out.

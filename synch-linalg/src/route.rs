@@ -3,9 +3,6 @@
 use crate::cholesky::Elimination;
 use crate::{Route, Topology, parallel};
 
-/// By how much a graph's widest level may overstate the work of a factor.
-const LEVEL_OVERSTATES: f64 = 8.0;
-
 /// The route on a graph that products serve badly, for blocks of `size` reals a side.
 pub(crate) fn factorised(graph: &Topology, size: usize) -> Route {
     let size = size as f64;
@@ -13,6 +10,16 @@ pub(crate) fn factorised(graph: &Topology, size: usize) -> Route {
         graph,
         (scalar_work(graph) / size.powi(2)).max(graph.tuning().exact_work / size.powi(3)),
     )
+}
+
+/// Whether an exact factor would cost less than these `iterations` under an approximate one have.
+/// That is slow to converge where blocks are far from unitary, or eigenvectors far from even.
+pub(crate) fn is_exact_factor_due(graph: &Topology, iterations: usize) -> bool {
+    let tuning = graph.tuning();
+    let spent =
+        tuning.work_per_iteration * (iterations * (graph.nodes() + graph.ends().len())) as f64;
+    let most = tuning.work_per_iteration * scalar_work(graph);
+    tuning.route.is_none() && elimination_within(graph, spent.min(most)).is_some()
 }
 
 /// The kind of factor that the graph's scalar Laplacian gets.
@@ -35,11 +42,12 @@ fn exact_within(graph: &Topology, work: f64) -> Route {
 
 /// The route for effective resistances, which are local only if no node at all is far from the rest.
 pub(crate) fn for_resistances(graph: &Topology) -> Route {
-    /// Up to this many nodes even a dense factor costs no more than a few products.
-    const FEW_NODES: usize = 64;
     let tuning = graph.tuning();
     let [nodes, edges] = graph.sizes();
-    if nodes > FEW_NODES && edges >= tuning.least_edges_per_node * nodes && graph.is_shallow() {
+    if nodes > tuning.few_nodes
+        && edges >= tuning.least_edges_per_node * nodes
+        && graph.is_shallow()
+    {
         return tuning.route.unwrap_or(Route::Products);
     }
     for_laplacian(graph)
@@ -56,7 +64,7 @@ pub(crate) fn elimination_within(graph: &Topology, work: f64) -> Option<&Elimina
     // Ordering a graph that fills in is itself too slow, so its widest level, taken as a dense
     // block, answers first. Only cycles can fill that block.
     let cycles = graph.ends().len() + 1 - graph.nodes();
-    if dense_work(graph.levels().widest.min(cycles)) > LEVEL_OVERSTATES * work {
+    if dense_work(graph.levels().widest.min(cycles)) > graph.tuning().level_overstates * work {
         return None;
     }
     graph.elimination().filter(|elimination| elimination.work() <= work)

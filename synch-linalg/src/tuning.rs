@@ -62,6 +62,13 @@ pub struct Tuning {
     pub exact_work: f64,
     /// The same for the certificate on a well-connected graph, where it has far less to beat.
     pub proof_work: f64,
+    /// Block products of a factorisation, per node and edge, that take as long as one iteration of
+    /// the eigensolver under an approximate factor.
+    pub work_per_iteration: f64,
+    /// By how much a graph's widest level may overstate the work of a factor.
+    pub level_overstates: f64,
+    /// Up to this many nodes, even a dense factor of the Laplacian costs only a few products.
+    pub few_nodes: usize,
     /// Edges per node to which a graph is thinned for its approximate factor, whose cost would
     /// otherwise be hundreds of products.
     pub sampled_edges_per_node: f64,
@@ -74,6 +81,8 @@ pub struct Tuning {
     /// A factor preconditions better than a polynomial only for eigenvalues of `D⁻¹X` this near
     /// its shift.
     pub factor_reach: f64,
+    /// Past this share of `D` added to it, the Laplacian preconditions little better than `D` does.
+    pub largest_shift: f64,
     /// The share of its distance to the top Ritz value that a factor's shift keeps when it is
     /// moved. At one it stays.
     pub shift_step: f64,
@@ -83,6 +92,8 @@ pub struct Tuning {
     pub gauss_newton_steps: usize,
     /// Multiply-adds that the MLE spends on the relaxation to leave a local minimum.
     pub relaxation_work: f64,
+    /// Up to this many entries, it tries the relaxation even where that seldom helps.
+    pub few_entries: usize,
 }
 
 impl Default for Tuning {
@@ -97,15 +108,20 @@ impl Default for Tuning {
             exact_work_per_item: 2000.0,
             exact_work: 2e8,
             proof_work: 5e6,
+            work_per_iteration: 40.0,
+            level_overstates: 8.0,
+            few_nodes: 64,
             sampled_edges_per_node: 8.0,
             least_precision: Precision::Half,
             dense_rows: 24,
             polynomial_degree: 31,
             factor_reach: 0.04,
+            largest_shift: 0.01,
             shift_step: 0.2,
             poor_fit: 0.8,
             gauss_newton_steps: 2,
             relaxation_work: 4e7,
+            few_entries: 500,
         }
     }
 }

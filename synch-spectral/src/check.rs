@@ -1,6 +1,6 @@
 //! Whether eigenvectors can be trusted, whatever found them.
 
-use synch_engine::Algebra;
+use synch_engine::{Algebra, Clusters, Problem};
 use synch_linalg::block::{self, at};
 use synch_linalg::eigen::ROUNDING_FLOOR;
 use synch_linalg::{Field, Route, tall, vector};
@@ -13,9 +13,11 @@ const RESIDUAL_ALLOWANCE: f64 = 4.0;
 /// A turn of whole regions counts from this angle, however little noise there is. A smaller one may
 /// be rounding in the check itself.
 const LEAST_TURN: f64 = 1e-4;
-/// It counts if it closes a seam of this many times the noise.
-const SEAM_IN_NOISES: f64 = 2.0;
-/// From this angle of noise, the data are too far from agreeing for a seam to stand out.
+/// From this angle, about five degrees, it counts however much noise there is.
+const PLAIN_TURN: f64 = 0.07;
+/// The step jumps this many times more across a seam than across a typical edge.
+const SEAM_IN_JUMPS: f64 = 4.0;
+/// From this angle of noise, the data are far from agreeing.
 const HEAVY_NOISE: f64 = 0.3;
 
 impl<T: Field> Eigenvectors<'_, T> {
@@ -60,23 +62,36 @@ impl<T: Field> Eigenvectors<'_, T> {
     /// One Gauss–Newton step shows that: it is large, and jumps across the edges between them.
     fn has_seam(&self) -> bool {
         let problem = self.problem;
-        let least_seam = (SEAM_IN_NOISES * self.noise).max(LEAST_TURN);
-        let could_hide_one = problem.route() != Route::Products || self.stretch() > self.noise;
-        if problem.is_finite() || self.noise > HEAVY_NOISE || !could_hide_one {
+        let matrix = &problem.matrix;
+        let is_suspect = self.space.gap < matrix.tuning().factor_reach * self.space.norm
+            && self.stretch() > self.noise.min(HEAVY_NOISE);
+        if problem.is_finite() || (problem.route() == Route::Products && !is_suspect) {
             return false;
         }
         problem.escalate();
         let mut elements = self.blocks.clone();
         problem.round(&mut elements);
+        if has_flipped_cluster(problem, &elements) {
+            return true;
+        }
+        let image = problem.image(&elements);
         let algebra = Algebra::new(problem);
-        let step = algebra.gauss_newton_step(&elements, &problem.image(&elements));
-        let jump = |ends: &[u32; 2]| {
+        let step = algebra.gauss_newton_step(&elements, &image);
+        // Noise adds to the size of the measurements, and not to their pull.
+        let gain = problem.total_strength() / vector::dot(&elements, &image);
+        let squared_jumps = matrix.graph().ends().iter().map(|ends| {
             let [from, to] = ends.map(|node| at(&step, algebra.freedom, node as usize));
-            block::distance_squared(from, to) / problem.matrix.dim() as f64
-        };
-        let largest_jump =
-            problem.matrix.graph().ends().iter().map(jump).fold(0.0, f64::max).sqrt();
-        largest_jump > least_seam && algebra.distance(&step) > self.noise.max(LEAST_TURN)
+            gain * gain * block::distance_squared(from, to) / matrix.dim() as f64
+        });
+        let (sum, largest) =
+            squared_jumps.fold((0.0, 0.0), |(sum, largest), jump| (sum + jump, jump.max(largest)));
+        let typical_jump = (sum / matrix.graph().ends().len() as f64).sqrt();
+        let turn = gain * algebra.distance(&step);
+        let harmless = self.noise.clamp(LEAST_TURN, PLAIN_TURN);
+        turn > harmless
+            && largest.sqrt() > 2.0 * harmless
+            && largest.sqrt() > SEAM_IN_JUMPS * typical_jump
+            && turn > typical_jump
     }
 
     /// The mean squared distance of some blocks from multiples of unitary matrices.
@@ -95,4 +110,20 @@ impl<T: Field> Eigenvectors<'_, T> {
         };
         blocks.map(stretch).sum::<f64>() / count
     }
+}
+
+/// Whether a cluster on faint edges is reflected, or turned so far that the gradient misses it.
+fn has_flipped_cluster<T: Field>(problem: &Problem<T>, elements: &[T]) -> bool {
+    let d = problem.matrix.dim();
+    Clusters::held_by(problem, elements, problem.matrix.tuning().faint_weight).is_some_and(
+        |clusters| {
+            let sizes = clusters.sizes();
+            let mut wanted = clusters.between.image(&block::identities(d, sizes.len()));
+            problem.round(&mut wanted);
+            // A single node is as its block says, however noisy that is.
+            let is_flipped =
+                |(shift, size): (&[T], usize)| size > 1 && block::trace(d, shift) < d as f64 - 1.0;
+            wanted.chunks_exact(d * d).zip(sizes).any(is_flipped)
+        },
+    )
 }

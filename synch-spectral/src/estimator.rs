@@ -11,7 +11,8 @@ use crate::subspaces::Subspaces;
 
 /// The spectral estimator: rounds the blocks of the top `d` eigenvectors onto the group.
 ///
-/// [`Spectral::new`] first normalises `X` by `D_j = Σ w(X_jk X_jkᴴ)^½`, and is right on any graph.
+/// [`Spectral::new`] first normalises `X` by `D_j = Σ w(X_jk X_jkᴴ)^½`, and suits any graph but
+/// loosely joined clusters, which it may report as [`Status::Localised`].
 /// [`Spectral::plain`] is the paper's estimator, minimax optimal on Erdős–Rényi graphs. On thin or
 /// uneven graphs its eigenvectors vanish on most nodes, which it reports as
 /// [`Status::Localised`].
@@ -45,6 +46,7 @@ impl Spectral {
         problem: &Problem<T>,
         accuracy: Accuracy,
     ) -> Result<Outcome<T>, Error> {
+        // `X` or `D^-½·X·D^-½`, on each subspace that the group preserves.
         let matrix = Subspaces::new(problem, self.form);
         let eigenspace = matrix.top_eigenspace(accuracy)?;
         let elements = match self.form {

@@ -8,11 +8,11 @@ const FLOOR: f64 = 1e-12;
 /// second is for when rounding still leaves a negative pivot.
 const SHIFTS: [f64; 2] = [1e-11, 1e-7];
 
-/// A positive definite `D = L·Lᴴ` with `D ⪰ X`, one block per node.
+/// A positive definite `D = R·Rᴴ` with `D ⪰ X`, one block per node.
 pub struct Normaliser<T> {
     dim: usize,
     blocks: Vec<T>,
-    /// The blocks of `L⁻¹`, which serves as `D^-½` does and is far cheaper.
+    /// The blocks of `R⁻¹`, which serves as `D^-½` does and is far cheaper.
     inverse_roots: Vec<T>,
     unevenness: f64,
 }
@@ -83,12 +83,12 @@ impl<T: Field> Normaliser<T> {
         self.unevenness
     }
 
-    /// `y = L⁻ᴴ·x`.
+    /// `y = R⁻ᴴ·x`.
     pub(crate) fn expand(&self, x: &[T], y: &mut [T]) {
         vector::multiply_blocks(self.dim, &self.inverse_roots, true, x, None, y);
     }
 
-    /// `y = L⁻¹·x − minus`.
+    /// `y = R⁻¹·x − minus`.
     pub(crate) fn reduce(&self, x: &[T], minus: Option<&[T]>, y: &mut [T]) {
         vector::multiply_blocks(self.dim, &self.inverse_roots, false, x, minus, y);
     }

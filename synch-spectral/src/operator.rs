@@ -18,7 +18,7 @@ pub(crate) enum Form {
     Normalised,
 }
 
-/// `L⁻¹·X·L⁻ᴴ − I` for `D = L·Lᴴ`, or else `X`, over its norm where squares would overflow. Taking
+/// `R⁻¹·X·R⁻ᴴ − I` for `D = R·Rᴴ`, or else `X`, over its norm where squares would overflow. Taking
 /// away the identity keeps the digits of eigenvalues just below one.
 pub(crate) struct SpectralMatrix<'a, T: Field> {
     problem: &'a Problem<'a, T>,
@@ -95,13 +95,21 @@ impl<'a, T: Field> SpectralMatrix<'a, T> {
     }
 
     /// Fits the factor to the eigenspace so far, which noise has moved from where it was expected.
-    pub(crate) fn refactorise(&mut self, space: &Eigenspace<T>) {
+    pub(crate) fn refactorise(&mut self, space: &Eigenspace<T>, iterations: usize) {
         let matrix = &self.problem.matrix;
         let [first, last] = [space.values[0], space.values[space.values.len() - 1]];
         let (true, Some(normaliser)) = (self.is_within_reach(last), &self.normaliser) else {
             return;
         };
         if let Some(Preconditioner::Approximate(gauge)) = &mut self.inverse {
+            let exact = self
+                .problem
+                .take_exact_factor(iterations)
+                .then(|| normaliser.factorise(matrix, 0.0));
+            if let Some(exact) = exact.flatten() {
+                self.inverse = Some(Preconditioner::Exact(exact));
+                return;
+            }
             let mut blocks = space.vectors.clone();
             normaliser.expand(&space.vectors, &mut blocks);
             return gauge.follow(self.problem, &blocks, first - last);
@@ -181,7 +189,7 @@ impl<T: Field> Operator<T> for SpectralMatrix<'_, T> {
         self.is_factorised() && self.is_within_reach(value)
     }
 
-    /// `Lᴴ·((1 + shift)·D − X)⁻¹·L`, with `L = D·L⁻ᴴ`.
+    /// `Rᴴ·((1 + shift)·D − X)⁻¹·R`, with `R = D·R⁻ᴴ`.
     fn precondition(&mut self, columns: usize, residuals: &mut [T]) {
         self.reserve(residuals.len());
         let (Some(inverse), Some(normaliser)) = (&self.inverse, &self.normaliser) else { return };

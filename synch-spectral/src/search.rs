@@ -106,7 +106,7 @@ impl<'a, T: Field> EigenSearch<'a, T> {
                 return Ok(Eigenspace { iterations: self.iterations, ..space });
             }
             if matrix.is_factorised() {
-                matrix.refactorise(&space);
+                matrix.refactorise(&space, self.iterations);
             } else if matrix.factorise(space.values[space.values.len() - 1]) {
                 *solver =
                     Eigensolver::new(matrix, space.values.len(), Some(&space.vectors), tuning);

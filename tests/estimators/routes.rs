@@ -137,3 +137,18 @@ fn graphs_that_are_neither_thin_nor_well_connected_take_few_iterations() {
         assert!(spectral.converged() && spectral.iterations < 100, "{spectral:?}");
     }
 }
+
+#[test]
+fn an_approximate_factor_that_does_not_help_gives_way_to_an_exact_one() {
+    // Along the chain the blocks are far from unitary.
+    let edges = [expander(0..1500, 5, &mut generator(4)), path(1499..3000)].concat();
+    let data = on_edges(&real("o2"), &edges, Noise::gaussian(0.5), 1).measurements;
+    let exact =
+        Spectral::new().estimate(&data.with_tuning(Tuning::on_route(Route::ExactFactor))).unwrap();
+    let estimate = Spectral::new().estimate(&data).unwrap();
+    assert!(
+        estimate.iterations < 1000 && estimate.status == exact.status,
+        "{estimate:?} {exact:?}"
+    );
+    assert!((estimate.cost / exact.cost - 1.0).abs() < 1e-6);
+}

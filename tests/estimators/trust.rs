@@ -38,6 +38,30 @@ fn clusters_on_light_edges_are_right_or_untrusted_by_every_method() {
 }
 
 #[test]
+fn clusters_on_light_edges_are_not_misaligned_and_trusted_under_more_noise_or_in_a_finite_group() {
+    let links = |k: u32| (0..10).map(move |node| [50 * k + node, 50 * ((k + 1) % 4) + 20 + node]);
+    let edges: Edges =
+        (0..4).flat_map(|k| clique(50 * k..50 * (k + 1))).chain((0..4).flat_map(links)).collect();
+    let weights: Vec<f64> =
+        edges.iter().map(|[i, j]| if i / 50 == j / 50 { 1.0 } else { 1e-4 }).collect();
+    for (seed, (group, level)) in
+        (0..).zip([("so3", 0.15), ("so3", 0.25), ("so3", 0.35), ("s4", 0.1)])
+    {
+        let instance = on_edges(&real(group), &edges, Noise::gaussian(level), seed);
+        let data = instance.measurements.with_weights(weights.clone()).unwrap();
+        for method in [Method::Spectral, Method::SpectralPlain, Method::Gpm, Method::Mle] {
+            let estimate = method.estimator().estimate(&data).unwrap();
+            // Ten edges hold each cluster, so it errs by less than one edge does.
+            let is_right = estimate.assignment.loss(&instance.truth).unwrap() < 3.0 * level * level;
+            assert!(
+                if estimate.converged() { is_right } else { method != Method::Mle },
+                "{method} {estimate:?}"
+            );
+        }
+    }
+}
+
+#[test]
 fn the_mle_aligns_clusters_on_edges_too_light_for_double_precision() {
     for (seed, light) in (0..).zip([1e-12, 1e-16, 1e-25, 1e-100]) {
         let edges = ring_of_clusters(3, 30, 5, &mut generator(seed));

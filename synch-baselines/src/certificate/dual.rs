@@ -8,7 +8,7 @@ use synch_linalg::tall::first_columns;
 use synch_linalg::{Field, Route, vector};
 use synch_traits::{Check, Error};
 
-use super::lifted::{LiftedDual, MAX_ITERATIONS};
+use super::lifted::{LONG_RUN, LiftedDual, MAX_ITERATIONS};
 use crate::point::{ManifoldPoint, Multipliers, scale_nodes};
 
 /// The `η` that a certificate must hold at: a few hundred roundings.
@@ -55,6 +55,8 @@ impl<'a, T: Field> Dual<'a, T> {
             lifted.preconditioner = point.preconditioner(problem, shift);
             match lifted.is_positive(shift)? {
                 Some(verdict) => return Ok(verdict),
+                None if problem.take_exact_factor(LONG_RUN)
+                    || problem.route() == Route::ExactFactor => {}
                 None if problem.patience().is_none() => return Ok(false),
                 None => problem.reconsider(multipliers.fit(point)),
             }

@@ -14,6 +14,8 @@ const MISS: f64 = 1e-7;
 const LOW_PRECISION_MARGIN: f64 = 1e-5;
 /// A point that needs this margin is too far from stationary for a better preconditioner to help.
 const HOPELESS_MARGIN: f64 = 1e-2;
+/// Several times the iterations that an approximate factor needs where it suits the matrix.
+pub(super) const LONG_RUN: usize = 200;
 pub(crate) const MAX_ITERATIONS: usize = 5000;
 
 /// `Ŝ + UUᴴ`, where `Ŝ = D^-½·S·D^-½` and `U` is an orthonormal basis of `D^½·Y`.
@@ -118,6 +120,9 @@ impl<'a, T: Field> LiftedDual<'a, T> {
             self.problem.report("certificate", iteration, None, rz.sqrt())?;
             if rz <= MISS * MISS {
                 return Ok(Some(true));
+            }
+            if iteration % LONG_RUN == LONG_RUN - 1 && self.problem.take_exact_factor(iteration) {
+                break;
             }
             let beta = rz / last_rz;
             vector::combine(1.0, &z, beta, &mut p);

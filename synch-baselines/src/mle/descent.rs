@@ -1,7 +1,7 @@
 //! The MLE's way down from any start.
 
 use synch_engine::{Clusters, Problem, along, multilevel_start};
-use synch_linalg::{Components, Field, block};
+use synch_linalg::{Field, block};
 use synch_traits::{Error, Status};
 
 use crate::newton::{self, Descent, Limits, OnGroup};
@@ -60,15 +60,7 @@ fn across_faint_cuts<T: Field>(
     limits: Limits,
 ) -> Result<Option<Vec<T>>, Error> {
     let matrix = &problem.matrix;
-    if matrix.least_weight() >= FAINT {
-        return Ok(None);
-    }
-    let ends = matrix.graph().ends().iter().enumerate();
-    let heavy = ends.filter(|&(edge, _)| matrix.weight(edge) >= FAINT).map(|(_, &ends)| ends);
-    let Some(clusters) = Clusters::new(problem, blocks, Components::new(matrix.nodes(), heavy))
-    else {
-        return Ok(None);
-    };
+    let Some(clusters) = Clusters::held_by(problem, blocks, FAINT) else { return Ok(None) };
     let between = &clusters.between;
     let unmoved =
         ManifoldPoint::new(between, block::identities(matrix.dim(), between.matrix.nodes()));

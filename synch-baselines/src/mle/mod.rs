@@ -97,7 +97,8 @@ impl Solver for Mle {
                 Stage::SpectralRestart => search.spectral_estimate()?,
                 Stage::RegionMoves => search.moved_regions()?,
                 Stage::ClusterMoves => search.moved_clusters(&self.without_certificate())?,
-                _ => search.rounded_relaxation()?,
+                Stage::Relaxation => search.rounded_relaxation()?,
+                _ => None,
             };
             if let Some(start) = start {
                 search.descend_from(start, stage)?;

@@ -16,8 +16,6 @@ use crate::start::quick_start;
 
 /// A certificate that fails by less than this share of `tr D` may only need a closer minimum.
 const NEAR_MISS: f64 = 1e-7;
-/// Up to this many entries the relaxation is cheap enough to try even where it seldom helps.
-const FEW_ENTRIES: usize = 500;
 
 /// How hard to look for the optimum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,8 +124,8 @@ impl<'a, T: Field> MleSearch<'a, T> {
         // Noise leaves the relaxation of a finite subgroup far from any assignment. That of signs is
         // closer, but takes ten times as long as a merging that it does not beat.
         let is_loose = problem.is_finite() && problem.group.kind() == Kind::Subgroup;
-        let seldom_helps =
-            (is_loose || self.merging_sufficed) && matrix.blocks().len() > FEW_ENTRIES;
+        let seldom_helps = (is_loose || self.merging_sufficed)
+            && matrix.blocks().len() > matrix.tuning().few_entries;
         if seldom_helps || self.effort == Effort::Unchecked {
             return Ok(None);
         }

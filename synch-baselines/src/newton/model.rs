@@ -75,11 +75,12 @@ impl<T: Field> QuadraticModel<'_, T> {
             self.work;
         let matrix = &self.problem.matrix;
         self.geometry.lift(self.point, p, tangent);
-        // The slow modes that call for a factor are lost in single precision.
-        let precision = if self.problem.route() == Route::Products {
-            Precision::Single
-        } else {
-            Precision::Double
+        // The slow modes that call for a factor are lost in single precision. Above rank d, only an
+        // exact one reaches them.
+        let precision = match self.problem.route() {
+            Route::Products => Precision::Single,
+            Route::ApproximateFactor if self.point.rank > matrix.dim() => Precision::Single,
+            _ => Precision::Double,
         };
         matrix.multiply_to(precision, self.point.rank, tangent, image, scratch);
         self.multipliers.apply(matrix.dim(), tangent, image, product);

@@ -185,6 +185,11 @@ impl<T: Field> BlockMatrix<T> {
         route::factorised(&self.graph, self.dim * T::PARTS)
     }
 
+    /// Whether to give up an approximate factor for an exact one, after so many iterations.
+    pub fn is_exact_factor_due(&self, iterations: usize) -> bool {
+        route::is_exact_factor_due(&self.graph, iterations)
+    }
+
     /// Whether the matrix is so small that a proof by factorisation is worth it on any route.
     pub fn is_proof_cheap(&self) -> bool {
         route::is_proof_cheap(&self.graph, self.dim * T::PARTS)
