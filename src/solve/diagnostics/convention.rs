@@ -22,7 +22,7 @@ const CLEAR_LEAD: f64 = 1.5;
 
 /// A reading far better than a poor one shows within so many steps. One that is no better looks
 /// like noise, on which the eigensolver would take hundreds.
-const ROUGH_STEPS: usize = 12;
+const FEW_STEPS: usize = 12;
 
 /// How many times less the other reading must cost to be worth a mention.
 const BETTER: f64 = 2.0;
@@ -57,7 +57,7 @@ pub(super) fn check<T: Field>(
     let turned = turned.to_measurements(data.group().clone())?;
     // The result at hand may be anchored, robust or stuck, so both sides get the same estimator.
     let poor = totals.misfit_per_cycle(cost) > POOR_FIT;
-    let spectral = if poor { Spectral::new().max_iterations(ROUGH_STEPS) } else { Spectral::new() };
+    let spectral = if poor { Spectral::new().max_iterations(FEW_STEPS) } else { Spectral::new() };
     let solve =
         |data| Ok::<_, Error>(spectral.estimate_with(data, Run { start: None, observer })?.cost);
     let (as_read, better) = (solve(data)?.min(cost), solve(&turned)?);
@@ -90,7 +90,9 @@ fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals, cost: f64) -> bool {
     let forest = forest(data);
     let [as_read, turned] =
         [false, true].map(|turned| cycle_gaps(data, amplitude, &forest, turned));
-    turned * CLEAR_LEAD < as_read || (misfit > POOR_FIT && turned < as_read * CLEAR_LEAD)
+    // Where the cycles cannot tell, a wrong reading would look like noise.
+    let looks_like_noise = misfit > POOR_FIT && !totals.is_beyond_noise(cost);
+    turned * CLEAR_LEAD < as_read || (looks_like_noise && turned < as_read * CLEAR_LEAD)
 }
 
 /// The squared distance from a `given` block, over the `amplitude`, to an `element`.

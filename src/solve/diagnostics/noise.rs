@@ -7,15 +7,11 @@ use synch_linalg::block;
 use synch_traits::{AnyGroup, CompactGroup, Field};
 
 use super::sample::{SAMPLED_EDGES, spread, sum_against_nearest};
-use super::{POOR_FIT, Totals};
+use super::totals::{MARGIN, POOR_FIT, Totals};
 use crate::solve::{Data, Elements};
 
 /// Edges with the elements fitted to them.
 type Fitted<'a, T> = (&'a Data<T>, &'a Elements<T>);
-
-/// On pure noise the optimum aligns about as well as each node could with the sum of its own
-/// edges: 0.96 times as well for signs, which is Parisi's constant, and a little more for rotations.
-const MARGIN: f64 = 1.08;
 
 /// The numbers drawn to estimate a group's Gaussian width.
 const WIDTH_DRAWS: usize = 1 << 13;
@@ -27,11 +23,8 @@ pub(super) fn explains<T: Field>(
 ) -> bool {
     // Any two permutations align in their mean, which is no evidence of anything.
     let has_mean = matches!(group, GroupName::Permutation(_));
-    let d = group.dim() as f64;
     let alignment = totals.alignment(cost);
-    // Cauchy–Schwarz bounds what noise reaches, without another pass over the edges.
-    let ceiling = (2.0 * totals.power * fit.0.nodes() as f64 * d).sqrt();
-    let is_clear = !has_mean && alignment > MARGIN * ceiling;
+    let is_clear = !has_mean && totals.is_beyond_noise(cost);
     !is_clear && is_poor(fit) && is_within_reach_of_noise(fit.0, alignment, has_mean, totals)
 }
 

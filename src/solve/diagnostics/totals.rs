@@ -1,13 +1,16 @@
 //! Sums over the edges, free of the scale of the weights and of the measurements.
 
-use synch_linalg::Forest;
-use synch_linalg::{block, vector};
+use synch_linalg::{Forest, block, vector};
 use synch_traits::{CompactGroup, Field};
 
 use crate::solve::Data;
 
 /// The share of the best possible alignment that a fit must miss to count as poor.
 pub(super) const POOR_FIT: f64 = 0.1;
+
+/// On pure noise the optimum aligns about as well as each node could with the sum of its own
+/// edges: 0.96 times as well for signs, which is Parisi's pub(super) constant, and a little more for rotations.
+pub(super) const MARGIN: f64 = 1.08;
 
 /// A difference below this share of its terms is rounding error.
 const CANCELLED: f64 = 1e-14;
@@ -17,6 +20,8 @@ const CANCELLED: f64 = 1e-14;
 pub(super) struct Totals {
     pub(super) largest_weight: f64,
     edges: usize,
+    /// `nd`.
+    rows: usize,
     /// The number of independent cycles.
     pub(super) cycles: usize,
     /// `Σ w`.
@@ -26,7 +31,7 @@ pub(super) struct Totals {
     /// `Σ w‖X‖²`.
     size: f64,
     /// `Σ w²‖X‖²`.
-    pub(super) power: f64,
+    power: f64,
 }
 
 impl Totals {
@@ -48,7 +53,7 @@ impl Totals {
             }
         }
         let cycles = totals.edges + data.components().count() - data.nodes();
-        Self { cycles, unit_size: totals.weight * d as f64, ..totals }
+        Self { cycles, rows: data.nodes() * d, unit_size: totals.weight * d as f64, ..totals }
     }
 
     /// The root mean square of the measurements' singular values.
@@ -59,6 +64,12 @@ impl Totals {
     /// `Σ w·Re tr(Xᴴ Z_i Z_jᴴ)` for an assignment of this cost.
     pub(super) fn alignment(&self, cost: f64) -> f64 {
         (self.size + self.unit_size - cost / self.largest_weight) / 2.0
+    }
+
+    /// Whether an assignment of this cost aligns better than any could with noise of mean zero.
+    /// Cauchy–Schwarz bounds that, without another pass over the edges.
+    pub(super) fn is_beyond_noise(&self, cost: f64) -> bool {
+        self.alignment(cost) > MARGIN * (2.0 * self.power * self.rows as f64).sqrt()
     }
 
     /// What this cost would be at an amplitude of one; zero if that is only rounding.
