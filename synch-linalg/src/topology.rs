@@ -62,10 +62,17 @@ impl Topology {
             let share = self.ends.len().div_ceil(copies(self.sizes(), 2)).max(1);
             let counts = parallel::map(self.ends.chunks(share), |ends| {
                 let mut degrees = vec![0; self.nodes];
-                for run in ends.chunk_by(|a, b| a[0] == b[0]) {
-                    degrees[run[0][0] as usize] += run.len() as u32;
-                    run.iter().for_each(|ends| degrees[ends[1] as usize] += 1);
+                // Edges mostly come sorted, so the first end's count can wait in a register.
+                let [mut waiting, mut run] = [0, 0];
+                for &[i, j] in ends {
+                    if i != waiting {
+                        degrees[waiting as usize] += std::mem::take(&mut run);
+                        waiting = i;
+                    }
+                    run += 1;
+                    degrees[j as usize] += 1;
                 }
+                degrees[waiting as usize] += run;
                 degrees
             });
             (0..self.nodes).map(|node| counts.iter().map(|share| share[node]).sum()).collect()

@@ -121,3 +121,19 @@ fn sampling_has_no_bias() {
     let bias = errors.sum::<f64>() / f64::from(CUBE);
     assert!(found.sampling_error > 0.0 && bias.abs() < 1e-3, "{bias}");
 }
+
+#[test]
+fn a_large_random_graph_swings_about_its_one_fixed_node() {
+    const NODES: u32 = 60_000;
+    let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1);
+    let chords = (0..10 * NODES).map(|k| [k % NODES, (k + rng.random_range(1..NODES)) % NODES]);
+    let graph = Topology::new(NODES as usize, Vec::from_iter(chords).into(), Tuning::default());
+    let fixed: Vec<bool> = (0..NODES).map(|node| node == 0).collect();
+    let found = InverseDiagonal::new(&graph, None, &fixed).unwrap().diagonal;
+    // The graph is locally a tree, whose resistance to infinity is about 1/(degree − 1).
+    let resistance = |node: usize| 1.0 / (0.95 * f64::from(graph.degrees()[node]));
+    for (node, variance) in found.iter().enumerate().skip(1).step_by(97) {
+        let ratio = variance / (resistance(0) + resistance(node));
+        assert!((0.9..1.1).contains(&ratio), "{node} {ratio}");
+    }
+}

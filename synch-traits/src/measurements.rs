@@ -272,7 +272,8 @@ fn check_entries(parts: &[f64], length: usize) -> Result<(f64, Vec<usize>), Erro
     let scans = parallel::map(parts.chunks(batch * length).enumerate(), |(index, parts)| {
         let is_zero = |block: &[f64]| block.iter().all(|&part| part == 0.0);
         let blocks = (index * batch..).zip(parts.chunks_exact(length));
-        let zeros = parts.contains(&0.0).then_some(blocks).into_iter().flatten();
+        let has_zero = vectorised!(parts.iter().fold(false, |any, &part| any | (part == 0.0)));
+        let zeros = has_zero.then_some(blocks).into_iter().flatten();
         let largest = vector::largest(parts);
         (
             largest,

@@ -4,7 +4,7 @@ use super::batch::{Batch, LANES, mixed, overlaps, squared_distances};
 use super::factor::GroundedFactor;
 use super::operator::Laplacian;
 use crate::cholesky::Elimination;
-use crate::{Topology, block, parallel};
+use crate::{Topology, block, parallel, route, vector};
 
 /// Samples between two looks at the error.
 pub(super) const ROUND: usize = 2 * LANES;
@@ -31,7 +31,7 @@ pub struct InverseDiagonal {
 /// the fixed nodes. Those parts would need many samples, and their variance is known exactly.
 pub(super) struct Sampler<'a> {
     laplacian: Laplacian<'a>,
-    /// Of about `L`.
+    /// Of about `L`, or of `M` where products suit the graph.
     preconditioner: GroundedFactor,
     /// Of `M`.
     chains: GroundedFactor,
@@ -44,24 +44,33 @@ pub(super) struct Sampler<'a> {
     known: Vec<f64>,
     squares: Vec<f64>,
     pub samples: usize,
+    tolerance: f64,
 }
 
 impl<'a> Sampler<'a> {
     pub(super) fn new(graph: &Topology, laplacian: Laplacian<'a>) -> Option<Self> {
-        let (weights, leaks) = laplacian.grounded(|_, _| true);
-        let preconditioner = GroundedFactor::approximate(graph, &weights, leaks)?;
+        let by_products = route::suits_products(graph, Some(laplacian.weights));
+        let preconditioner = if by_products {
+            factorise_chains(graph, laplacian)?
+        } else {
+            let (weights, leaks) = laplacian.grounded(|_, _| true);
+            GroundedFactor::approximate(graph, &weights, leaks)?
+        };
         let row_sums = laplacian
             .solve(&|x| preconditioner.solve(x), laplacian.free_ones(), &|size| {
                 ROW_SUM_TOLERANCE * size
             })?
             .0;
         let row_sums = row_sums.into_flattened();
+        // Under `M` a residual understates the error by up to `‖L⁻¹M‖`, as it does for the whole graph
+        // swinging about the fixed nodes.
+        let understated =
+            || vector::largest(&row_sums) * vector::largest(&graph.sum_at_nodes(laplacian.weights));
+        let tolerance = SAMPLE_TOLERANCE / if by_products { understated() } else { 1.0 };
 
         // Two solves leave little but the slowest modes.
         let sample = laplacian
-            .solve(&|x| preconditioner.solve(x), laplacian.random_forces(u64::MAX), &|_| {
-                SAMPLE_TOLERANCE
-            })?
+            .solve(&|x| preconditioner.solve(x), laplacian.random_forces(u64::MAX), &|_| tolerance)?
             .0;
         let mut modes =
             laplacian.solve(&|x| preconditioner.solve(x), sample, &|size| MODE_TOLERANCE * size)?.0;
@@ -84,6 +93,7 @@ impl<'a> Sampler<'a> {
             known,
             squares,
             samples: 0,
+            tolerance,
         })
     }
 
@@ -109,7 +119,7 @@ impl<'a> Sampler<'a> {
         }
         let (x, products) =
             self.laplacian
-                .solve(&|x| self.preconditioner.solve(x), forces.clone(), &|_| SAMPLE_TOLERANCE)?;
+                .solve(&|x| self.preconditioner.solve(x), forces.clone(), &|_| self.tolerance)?;
         // M⁻¹Nx = x − M⁻¹Lx.
         self.chains.solve(&mut forces);
         Some((squared_distances(&x, &forces), products))
