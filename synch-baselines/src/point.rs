@@ -114,12 +114,5 @@ pub(crate) fn hermitian_products<T: Field>(d: usize, a: &[T], b: &[T], out: &mut
 
 /// Multiplies each node's share of `x` by its factor.
 pub(crate) fn scale_nodes<T: Field>(factors: &[f64], x: &mut [T]) {
-    let length = x.len() / factors.len();
-    parallel::map_items(x, length, |first, x| {
-        with_size!(length => {
-            for (entries, &factor) in x.chunks_exact_mut(length).zip(&factors[first..]) {
-                entries.iter_mut().for_each(|entry| *entry *= factor);
-            }
-        });
-    });
+    vector::scale_shares(factors, |factor| factor, x);
 }

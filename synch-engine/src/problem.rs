@@ -3,9 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 
-use synch_linalg::{
-    BlockMatrix, Field, Route, nearest_rotations, parallel, polar_factors, with_size,
-};
+use synch_linalg::{BlockMatrix, Field, Route, nearest_rotations, parallel, polar_factors, vector};
 use synch_traits::structure::Kind;
 use synch_traits::{AnyGroup, CompactGroup, Error, Observer, Step};
 
@@ -106,15 +104,8 @@ impl<'a, T: Field> Problem<'a, T> {
 
     /// Divides each node's share of `x` by its strength.
     pub fn divide_by_strengths(&self, x: &mut [f64]) {
-        let degrees = self.matrix.degrees();
         let scale = self.matrix.block_scale();
-        let length = x.len() / degrees.len();
-        parallel::map_items(x, length, |first, x| {
-            with_size!(length => for (share, degree) in x.chunks_exact_mut(length).zip(&degrees[first..]) {
-                let factor = (degree * scale).recip();
-                share.iter_mut().for_each(|entry| *entry *= factor);
-            });
-        });
+        vector::scale_shares(self.matrix.degrees(), |degree| (degree * scale).recip(), x);
     }
 
     /// The route that iterations are on.

@@ -55,6 +55,19 @@ fn combine_parts(a: f64, x: &[f64], b: f64, y: &mut [f64]) {
     });
 }
 
+/// Cuts `x` into one equal share for each of `values`, and multiplies each by `factor(value)`.
+pub fn scale_shares<T: Field>(values: &[f64], factor: impl Fn(f64) -> f64 + Sync, x: &mut [T]) {
+    let length = x.len() / values.len();
+    parallel::map_items(x, length, |first, x| {
+        with_size!(length => {
+            for (share, &value) in x.chunks_exact_mut(length).zip(&values[first..]) {
+                let factor = factor(value);
+                share.iter_mut().for_each(|entry| *entry *= factor);
+            }
+        });
+    });
+}
+
 /// `y_j = a_j·x_j`, or `a_jᴴ·x_j`, for square blocks `a_j` of size `d` and blocks `x_j` as tall;
 /// less `minus_j` if that is given.
 pub fn multiply_blocks<T: Field>(

@@ -90,8 +90,11 @@ impl<'a, T: Field> Iterate<'a, T> {
         step
     }
 
-    /// Recomputes the image and the cost in double precision.
+    /// Recomputes the image and the cost in double precision, unless they are fresh.
     pub(super) fn refresh(&mut self) {
+        if self.exact_cost.is_some() {
+            return;
+        }
         self.image_error = 0.0;
         self.exact_cost = Some(self.problem.matrix.multiply_and_misfit(
             &self.blocks,

@@ -31,8 +31,8 @@ pub struct InverseDiagonal {
 /// the fixed nodes. Those parts would need many samples, and their variance is known exactly.
 pub(super) struct Sampler<'a> {
     laplacian: Laplacian<'a>,
-    /// Of about `L`, or of `M` where products suit the graph.
-    preconditioner: GroundedFactor,
+    /// Of about `L`. Where products suit the graph, `chains` preconditions instead.
+    approximate: Option<GroundedFactor>,
     /// Of `M`.
     chains: GroundedFactor,
     row_sums: Vec<f64>,
@@ -50,12 +50,14 @@ pub(super) struct Sampler<'a> {
 impl<'a> Sampler<'a> {
     pub(super) fn new(graph: &Topology, laplacian: Laplacian<'a>) -> Option<Self> {
         let by_products = route::suits_products(graph, Some(laplacian.weights));
-        let preconditioner = if by_products {
-            factorise_chains(graph, laplacian)?
+        let chains = factorise_chains(graph, laplacian)?;
+        let approximate = if by_products {
+            None
         } else {
             let (weights, leaks) = laplacian.grounded(|_, _| true);
-            GroundedFactor::approximate(graph, &weights, leaks)?
+            Some(GroundedFactor::approximate(graph, &weights, leaks)?)
         };
+        let preconditioner = approximate.as_ref().unwrap_or(&chains);
         let row_sums = laplacian
             .solve(&|x| preconditioner.solve(x), laplacian.free_ones(), &|size| {
                 ROW_SUM_TOLERANCE * size
@@ -76,7 +78,6 @@ impl<'a> Sampler<'a> {
             laplacian.solve(&|x| preconditioner.solve(x), sample, &|size| MODE_TOLERANCE * size)?.0;
         let mode_forces = laplacian.orthonormalise(&mut modes)?;
 
-        let chains = factorise_chains(graph, laplacian)?;
         let mut known = chains.inverse_diagonal()?;
         let mut local = mode_forces.clone();
         chains.solve(&mut local);
@@ -85,7 +86,7 @@ impl<'a> Sampler<'a> {
         let squares = vec![0.0; known.len()];
         Some(Self {
             laplacian,
-            preconditioner,
+            approximate,
             chains,
             row_sums,
             modes,
@@ -117,9 +118,10 @@ impl<'a> Sampler<'a> {
         for (force, modes) in forces.iter_mut().zip(&self.mode_forces) {
             block::add_scaled(-1.0, &mixed(modes, &along_modes), force);
         }
+        let preconditioner = self.approximate.as_ref().unwrap_or(&self.chains);
         let (x, products) =
             self.laplacian
-                .solve(&|x| self.preconditioner.solve(x), forces.clone(), &|_| self.tolerance)?;
+                .solve(&|x| preconditioner.solve(x), forces.clone(), &|_| self.tolerance)?;
         // M⁻¹Nx = x − M⁻¹Lx.
         self.chains.solve(&mut forces);
         Some((squared_distances(&x, &forces), products))
