@@ -77,10 +77,12 @@ impl<G: CompactGroup> Estimator<G> for RandomStart {
     }
 }
 
-/// The cheapest start that mostly leads to the optimum; a certificate must guard it.
-pub(crate) fn quick_start<T: Field>(problem: &Problem<T>) -> Result<Vec<T>, Error> {
+/// The cheapest start that mostly leads to the optimum, and the steps of descent that it took. A
+/// certificate must guard it.
+pub(crate) fn quick_start<T: Field>(problem: &Problem<T>) -> Result<(Vec<T>, usize), Error> {
+    let steps = if problem.is_finite() { 0 } else { problem.matrix.tuning().gauss_newton_steps };
     match problem.route() {
-        Route::Products => loose_start(problem),
-        _ => Ok(multilevel_start(problem)),
+        Route::Products => Ok((loose_start(problem)?, 0)),
+        _ => Ok((multilevel_start(problem), steps)),
     }
 }

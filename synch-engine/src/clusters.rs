@@ -52,6 +52,8 @@ impl<'a, T: Field> Clusters<'a, T> {
         let (mut links, mut means, mut weights) = (Vec::new(), Vec::new(), Vec::new());
         let d = problem.matrix.dim();
         let mut half = vec![T::ZERO; d * d];
+        let all_ends = problem.matrix.graph().ends();
+        let measured = problem.matrix.blocks();
         with_size!(d => for parallel in crossing.chunk_by(|a, b| a.0 == b.0) {
             let link = parallel[0].0;
             let weight = |edge: u32| problem.matrix.weight(edge as usize);
@@ -59,9 +61,9 @@ impl<'a, T: Field> Clusters<'a, T> {
             means.resize(means.len() + d * d, T::ZERO);
             let mean = block::at_mut(&mut means, d * d, links.len());
             for &(_, edge) in parallel {
-                let ends = problem.matrix.graph().ends()[edge as usize].map(|end| end as usize);
+                let ends = all_ends[edge as usize].map(|end| end as usize);
                 let [from, to] = ends.map(|end| at(blocks, d * d, end));
-                block::mul_rows([d; 3], at(problem.matrix.blocks(), d * d, edge as usize), to, &mut half);
+                block::mul_rows([d; 3], at(measured, d * d, edge as usize), to, &mut half);
                 // An edge against the link's direction gives its adjoint.
                 let forwards = members.labels()[ends[0]] == link[0];
                 let [left, right] = if forwards { [from, &half] } else { [&half, from] };
@@ -79,16 +81,32 @@ impl<'a, T: Field> Clusters<'a, T> {
         Some(Self { members, between: problem.with_matrix(matrix) })
     }
 
-    /// The number of nodes in each cluster.
-    pub fn sizes(&self) -> Vec<usize> {
-        self.members.members().iter().map(Vec::len).collect()
-    }
-
     /// Each node's block times its cluster's element among `shifts`.
     #[inline(never)]
     pub fn moved(&self, blocks: &[T], shifts: &[T]) -> Vec<T> {
         self.members.shifted(self.between.matrix.dim(), blocks, shifts)
     }
+}
+
+/// Whether a cluster that hangs on faint edges would gain by a jump as a whole: a reflection, or a turn
+/// so far that the gradient misses it. No step of single nodes makes that.
+#[inline(never)]
+pub fn has_loose_cluster<T: Field>(problem: &Problem<T>, elements: &[T]) -> bool {
+    let faint = problem.matrix.tuning().faint_weight;
+    let Some(clusters) = Clusters::held_by(problem, elements, faint) else { return false };
+    let d = problem.matrix.dim();
+    let pulls = clusters.between.image(&block::identities(d, clusters.members.count()));
+    let mut shifts = pulls.clone();
+    problem.round(&mut shifts);
+    let smooth_reach = if problem.is_finite() { 0.0 } else { 1.0 };
+    let is_loose = |(cluster, nodes): (usize, &Vec<u32>)| {
+        let [shift, pull] = [&shifts, &pulls].map(|all| at(all, d * d, cluster));
+        let fit = block::inner(shift, pull);
+        let gains = fit - block::trace(d, pull) > 1e-11 * fit.abs();
+        // A single node is as its block says, however noisy that is.
+        nodes.len() > 1 && gains && block::trace(d, shift) < d as f64 - smooth_reach
+    };
+    clusters.members.members().iter().enumerate().any(is_loose)
 }
 
 /// Each edge between two clusters, after those clusters in increasing order, and sorted by them.

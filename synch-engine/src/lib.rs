@@ -16,9 +16,9 @@ mod solver;
 mod unitaries;
 
 pub use algebra::Algebra;
-pub use clusters::Clusters;
+pub use clusters::{Clusters, has_loose_cluster};
 pub use job::{Job, estimate};
-pub use multilevel::{along, multilevel_start};
+pub use multilevel::{along, coarse_to_fine, multilevel_start};
 pub use preconditioner::{Gauge, Preconditioner};
 pub use problem::Problem;
 pub use reduction::{ComponentGraph, component_graphs, prepare};

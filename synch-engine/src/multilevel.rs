@@ -1,7 +1,7 @@
 //! A start on any graph, in time linear in its edges.
 
 use synch_linalg::block::{self, at};
-use synch_linalg::{Components, Field, Forest, parallel};
+use synch_linalg::{Components, Field, forest, parallel, with_size};
 
 use crate::{Algebra, Clusters, Problem};
 
@@ -10,11 +10,10 @@ use crate::{Algebra, Clusters, Problem};
 #[inline(never)]
 pub fn multilevel_start<T: Field>(problem: &Problem<T>) -> Vec<T> {
     let factorise = || (!problem.is_finite()).then(|| problem.matrix.laplacian(0.0)).flatten();
-    let (mut elements, laplacian) = match problem.matrix.graph().ends().len() >= parallel::PIECE / 8
-    {
-        true => rayon::join(|| coarse_to_fine(problem), factorise),
-        false => (coarse_to_fine(problem), factorise()),
-    };
+    let align = || coarse_to_fine(problem, &strongest_edges, &power_step);
+    let is_large = problem.matrix.graph().ends().len() >= parallel::PIECE / 8;
+    let (mut elements, laplacian) =
+        if is_large { rayon::join(align, factorise) } else { (align(), factorise()) };
     let Some(laplacian) = laplacian else { return elements };
     let algebra = Algebra::new(problem);
     for _ in 0..problem.matrix.tuning().gauss_newton_steps {
@@ -27,26 +26,32 @@ pub fn multilevel_start<T: Field>(problem: &Problem<T>) -> Vec<T> {
     elements
 }
 
-/// Joins each node to a neighbour along its strongest edge, and aligns the clusters in the same
-/// way. The edges between two clusters are averaged, so errors do not pile up as they do along a
-/// spanning tree, and a light edge counts as soon as nothing stronger is left.
-fn coarse_to_fine<T: Field>(problem: &Problem<T>) -> Vec<T> {
-    let matrix = &problem.matrix;
-    let ends = matrix.graph().ends();
-    let joins = strongest_edges(problem);
-    let forest = Forest::new(matrix.nodes(), ends, joins.iter().copied());
-    let elements = along(problem, &forest.links);
-    let members = Components::new(matrix.nodes(), joins.iter().map(|&edge| ends[edge]));
-    let Some(clusters) = Clusters::new(problem, &elements, members) else { return elements };
-    power_step(problem, &clusters.moved(&elements, &coarse_to_fine(&clusters.between)))
+/// Joins nodes along the edges that `choose` gives, aligns the clusters in the same way, and lets
+/// `improve` mend each level. The edges between two clusters are averaged, so errors do not pile up
+/// as they do along a spanning tree, and a light edge counts as soon as nothing stronger is left.
+#[inline(never)]
+pub fn coarse_to_fine<T: Field>(
+    problem: &Problem<T>,
+    choose: &dyn Fn(&Problem<T>) -> Vec<usize>,
+    improve: &dyn Fn(&Problem<T>, Vec<T>) -> Vec<T>,
+) -> Vec<T> {
+    let nodes = problem.matrix.nodes();
+    let ends = problem.matrix.graph().ends();
+    let links = forest::spanning_forest(nodes, ends, choose(problem));
+    let elements = along(problem, &links);
+    let members = Components::new(nodes, links.iter().map(|&[_, edge]| ends[edge as usize]));
+    let aligned = Clusters::new(problem, &elements, members).map(|clusters| {
+        clusters.moved(&elements, &coarse_to_fine(&clusters.between, choose, improve))
+    });
+    improve(problem, aligned.unwrap_or(elements))
 }
 
 /// Lets each node's other edges outvote a wrong one in the forest.
-fn power_step<T: Field>(problem: &Problem<T>, elements: &[T]) -> Vec<T> {
+fn power_step<T: Field>(problem: &Problem<T>, elements: Vec<T>) -> Vec<T> {
     /// Without it, the two sides of a bipartite graph would trade places.
     const DAMPING: f64 = 0.25;
     let length = problem.matrix.dim().pow(2);
-    let mut pulls = problem.image(elements);
+    let mut pulls = problem.image(&elements);
     let nodes = elements.chunks_exact(length).zip(problem.strengths());
     for (pull, (element, strength)) in pulls.chunks_exact_mut(length).zip(nodes) {
         block::add_scaled(DAMPING * strength, element, pull);
@@ -56,26 +61,20 @@ fn power_step<T: Field>(problem: &Problem<T>, elements: &[T]) -> Vec<T> {
 }
 
 /// The elements that fit a forest's edges exactly. `links` has each node but the roots with the
-/// edge to its parent, children first.
+/// edge to its parent, parents first.
 #[inline(never)]
-pub fn along<T: Field>(problem: &Problem<T>, links: &[(u32, u32)]) -> Vec<T> {
-    let matrix = &problem.matrix;
-    let d = matrix.dim();
+pub fn along<T: Field>(problem: &Problem<T>, links: &[[u32; 2]]) -> Vec<T> {
+    let d = problem.matrix.dim();
+    let ends = problem.matrix.graph().ends();
+    let blocks = problem.matrix.blocks();
     let mut ratios = Vec::with_capacity(links.len() * d * d);
-    links
-        .iter()
-        .for_each(|&(_, edge)| ratios.extend_from_slice(at(matrix.blocks(), d * d, edge as usize)));
+    for &[_, edge] in links {
+        with_size!(d => ratios.extend_from_slice(at(blocks, d * d, edge as usize)));
+    }
     problem.round(&mut ratios);
-    let ends = matrix.graph().ends();
-    let forest = Forest {
-        links: (0..).zip(links).map(|(place, link)| (link.0, place)).collect(),
-        bridges: Vec::new(),
-    };
-    forest.propagate(
-        [matrix.nodes(), d],
-        |place| ends[links[place].1 as usize],
-        |place| at(&ratios, d * d, place),
-    )
+    let links = links.iter().zip(ratios.chunks_exact(d * d));
+    let links = links.map(|(&[node, edge], ratio)| (node, ends[edge as usize], ratio));
+    forest::propagate([problem.matrix.nodes(), d], links)
 }
 
 /// Each node's strongest edge. Ties go by a hash, or whole rows of a grid would join at once.

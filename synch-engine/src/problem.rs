@@ -1,7 +1,8 @@
 //! One connected problem during one run.
 
 use std::ops::ControlFlow;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use synch_linalg::{BlockMatrix, Field, Route, nearest_rotations, parallel, polar_factors, vector};
 use synch_traits::structure::Kind;
@@ -17,14 +18,15 @@ pub struct Problem<'a, T: Field> {
     pub matrix: Arc<BlockMatrix<T>>,
     reporter: Reporter<'a>,
     /// What one stage learns of the graph spares the next from learning it again.
-    lessons: Arc<Lessons>,
+    lesson: Arc<AtomicU8>,
 }
 
-#[derive(Default)]
-struct Lessons {
-    products_failed: OnceLock<()>,
-    noise_is_to_blame: OnceLock<()>,
-    approximation_failed: OnceLock<()>,
+/// What a run has learnt of the route, in the order that it can be learnt.
+#[derive(Clone, Copy)]
+enum Lesson {
+    NoiseIsToBlame = 1,
+    ProductsFailed,
+    ApproximationFailed,
 }
 
 /// Passes steps to the observer, with costs in the caller's terms.
@@ -42,7 +44,7 @@ impl<'a, T: Field> Problem<'a, T> {
         matrix: Arc<BlockMatrix<T>>,
         reporter: Reporter<'a>,
     ) -> Self {
-        Self { group, matrix, reporter, lessons: Arc::default() }
+        Self { group, matrix, reporter, lesson: Arc::default() }
     }
 
     /// Other measurements in the same group, under the same observer.
@@ -53,7 +55,7 @@ impl<'a, T: Field> Problem<'a, T> {
     /// A matrix on the same graph, as a problem over all unitary matrices of its size.
     pub fn over_unitaries<F: Field>(&self, matrix: Arc<BlockMatrix<F>>) -> Problem<'a, F> {
         let group = unitaries(matrix.dim());
-        Problem { group, matrix, reporter: self.reporter, lessons: self.lessons.clone() }
+        Problem { group, matrix, reporter: self.reporter, lesson: self.lesson.clone() }
     }
 
     /// Whether the group has no smooth steps.
@@ -110,9 +112,9 @@ impl<'a, T: Field> Problem<'a, T> {
 
     /// The route that iterations are on.
     pub fn route(&self) -> Route {
-        match self.lessons.products_failed.get().is_some() {
+        match self.knows(Lesson::ProductsFailed) {
             false => self.matrix.first_route(),
-            true if self.lessons.approximation_failed.get().is_some() => Route::ExactFactor,
+            true if self.knows(Lesson::ApproximationFailed) => Route::ExactFactor,
             true => self.matrix.factorised_route(),
         }
     }
@@ -120,7 +122,7 @@ impl<'a, T: Field> Problem<'a, T> {
     /// The iterations after which to [`reconsider`](Self::reconsider), if the route may yet change.
     pub fn patience(&self) -> Option<usize> {
         let tuning = self.matrix.tuning();
-        let is_settled = tuning.route.is_some() || self.lessons.noise_is_to_blame.get().is_some();
+        let is_settled = tuning.route.is_some() || self.knows(Lesson::NoiseIsToBlame);
         (self.route() == Route::Products && !is_settled).then_some(tuning.patience)
     }
 
@@ -132,13 +134,13 @@ impl<'a, T: Field> Problem<'a, T> {
         {
             self.escalate();
         } else {
-            self.lessons.noise_is_to_blame.get_or_init(|| ());
+            self.learn(Lesson::NoiseIsToBlame);
         }
     }
 
     /// Gives up products for a factor, for the rest of the run.
     pub fn escalate(&self) {
-        self.lessons.products_failed.get_or_init(|| ());
+        self.learn(Lesson::ProductsFailed);
     }
 
     /// Gives up an approximate factor for an exact one, if that costs less than these `iterations`
@@ -147,10 +149,17 @@ impl<'a, T: Field> Problem<'a, T> {
         let is_due =
             self.route() == Route::ApproximateFactor && self.matrix.is_exact_factor_due(iterations);
         if is_due {
-            self.escalate();
-            self.lessons.approximation_failed.get_or_init(|| ());
+            self.learn(Lesson::ApproximationFailed);
         }
         is_due
+    }
+
+    fn knows(&self, lesson: Lesson) -> bool {
+        self.lesson.load(Relaxed) >= lesson as u8
+    }
+
+    fn learn(&self, lesson: Lesson) {
+        self.lesson.fetch_max(lesson as u8, Relaxed);
     }
 
     /// Whether anyone is listening, so that a cost is worth working out.

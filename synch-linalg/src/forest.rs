@@ -5,14 +5,6 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::{DisjointSets, Field, block, with_size};
 
-/// A spanning forest of some of a graph's edges.
-pub struct Forest {
-    /// Each node but the roots with the edge to its parent, children before their parents.
-    pub links: Vec<(u32, u32)>,
-    /// The edges on no cycle, in increasing order.
-    pub bridges: Vec<usize>,
-}
-
 #[derive(Clone, Copy, Default)]
 struct Node {
     /// The exclusive or of the random marks of the edges outside the forest that end here.
@@ -22,77 +14,90 @@ struct Node {
     degree: u32,
 }
 
-impl Forest {
-    /// Takes each of the `chosen` edges in turn, unless it closes a cycle.
-    ///
-    /// An edge of the forest is a bridge when no other edge leaves the subtree under it, which is
-    /// when that subtree's marks cancel. They cancel by chance with probability 2⁻⁶⁴.
-    pub fn new(nodes: usize, edges: &[[u32; 2]], chosen: impl IntoIterator<Item = usize>) -> Self {
-        let mut nodes = span(nodes, edges, chosen);
-        let mut forest = Self { links: Vec::with_capacity(nodes.len()), bridges: Vec::new() };
-        for start in 0..nodes.len() {
-            let mut leaf = start;
-            while nodes[leaf].degree == 1 {
-                let Node { marks, edges: edge, .. } = std::mem::take(&mut nodes[leaf]);
-                forest.links.push((leaf as u32, edge));
-                forest.bridges.extend((marks == 0).then_some(edge as usize));
-                let [i, j] = edges[edge as usize];
-                leaf = if leaf == i as usize { j } else { i } as usize;
-                let parent = &mut nodes[leaf];
-                *parent = Node {
-                    marks: parent.marks ^ marks,
-                    edges: parent.edges ^ edge,
-                    degree: parent.degree - 1,
-                };
-            }
-        }
-        forest.bridges.sort_unstable();
-        forest
-    }
+/// Takes each of the `chosen` edges in turn, unless it closes a cycle. Gives each node but the roots
+/// with the edge to its parent, parents first.
+pub fn spanning_forest(
+    nodes: usize,
+    ends: &[[u32; 2]],
+    chosen: impl IntoIterator<Item = usize>,
+) -> Vec<[u32; 2]> {
+    let mut sets = DisjointSets::new(nodes);
+    let joining = chosen.into_iter().filter(|&edge| sets.join(ends[edge]));
+    let mut forest = vec![Node::default(); nodes];
+    joining.take(nodes.saturating_sub(1)).for_each(|edge| add(&mut forest, ends[edge], edge, 0));
+    let mut links = Vec::with_capacity(nodes);
+    peel(forest, ends, |leaf, node| links.push([leaf, node.edges]));
+    links.reverse();
+    links
+}
 
-    /// The d×d blocks that fit the forest's edges exactly, where edge `[i, j]` has the `ratio`
-    /// `Z_i Z_jᴴ` up to a positive factor. Each root has the identity, and every block its norm.
-    pub fn propagate<'a, T: Field>(
-        &self,
-        [nodes, d]: [usize; 2],
-        ends: impl Fn(usize) -> [u32; 2],
-        ratio: impl Fn(usize) -> &'a [T],
-    ) -> Vec<T> {
-        let mut blocks = block::identities(d, nodes);
-        let mut product = vec![T::ZERO; d * d];
-        with_size!(d => for &(child, edge) in self.links.iter().rev() {
-            let [i, j] = ends(edge as usize);
-            let parent = block::at(&blocks, d * d, (i ^ j ^ child) as usize);
-            match child == i {
-                true => block::mul([d; 3], ratio(edge as usize), parent, &mut product),
-                false => block::adjoint_mul([d; 3], ratio(edge as usize), parent, &mut product),
-            }
-            let factor = (d as f64 / block::norm_squared(&product).max(1e-300)).sqrt();
-            let element = block::at_mut(&mut blocks, d * d, child as usize);
-            element.iter_mut().zip(&product).for_each(|(element, &entry)| *element = entry * factor);
-        });
-        blocks
+/// Those of the `chosen` edges that lie on no cycle of them, in increasing order.
+///
+/// An edge of a spanning forest is a bridge when no other edge leaves the subtree under it, which is
+/// when that subtree's marks cancel. They cancel by chance with probability 2⁻⁶³.
+pub fn bridges(
+    nodes: usize,
+    ends: &[[u32; 2]],
+    chosen: impl IntoIterator<Item = usize>,
+) -> Vec<usize> {
+    let mut sets = DisjointSets::new(nodes);
+    let mut forest = vec![Node::default(); nodes];
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    for edge in chosen {
+        let mark = if sets.join(ends[edge]) { 0 } else { rng.next_u64() | 1 };
+        add(&mut forest, ends[edge], edge, mark);
+    }
+    let mut bridges = Vec::new();
+    peel(forest, ends, |_, node| bridges.extend((node.marks == 0).then_some(node.edges as usize)));
+    bridges.sort_unstable();
+    bridges
+}
+
+/// The d×d blocks that fit a forest exactly. Each link, parents first, is a node, its edge `[i, j]`
+/// and `Z_i Z_jᴴ` up to a positive factor. Each root has the identity, and every block its norm.
+pub fn propagate<'a, T: Field>(
+    [nodes, d]: [usize; 2],
+    links: impl Iterator<Item = (u32, [u32; 2], &'a [T])>,
+) -> Vec<T> {
+    let mut blocks = block::identities(d, nodes);
+    let mut product = vec![T::ZERO; d * d];
+    with_size!(d => for (child, [i, j], ratio) in links {
+        let parent = block::at(&blocks, d * d, (i ^ j ^ child) as usize);
+        let product = &mut product[..d * d];
+        match child == i {
+            true => block::mul([d; 3], ratio, parent, product),
+            false => block::adjoint_mul([d; 3], ratio, parent, product),
+        }
+        let factor = (d as f64 / block::norm_squared(product).max(1e-300)).sqrt();
+        let element = block::at_mut(&mut blocks, d * d, child as usize);
+        element.iter_mut().zip(product).for_each(|(element, entry)| *element = *entry * factor);
+    });
+    blocks
+}
+
+/// An edge with no `mark` is one of the forest's.
+#[inline]
+fn add(forest: &mut [Node], ends: [u32; 2], edge: usize, mark: u64) {
+    for end in ends {
+        let node = &mut forest[end as usize];
+        node.marks ^= mark;
+        node.edges ^= if mark == 0 { edge as u32 } else { 0 };
+        node.degree += u32::from(mark == 0);
     }
 }
 
-fn span(count: usize, edges: &[[u32; 2]], chosen: impl IntoIterator<Item = usize>) -> Vec<Node> {
-    let mut nodes = vec![Node::default(); count];
-    let mut sets = DisjointSets::new(count);
-    let mut missing = count.saturating_sub(1);
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
-    for edge in chosen {
-        let ends = edges[edge];
-        let joins = missing > 0 && sets.join(ends);
-        missing -= usize::from(joins);
-        let (mark, edge) = if joins { (0, edge as u32) } else { (rng.next_u64(), 0) };
-        for end in ends {
-            let node = &mut nodes[end as usize];
-            *node = Node {
-                marks: node.marks ^ mark,
-                edges: node.edges ^ edge,
-                degree: node.degree + u32::from(joins),
-            };
+/// Removes leaves until only roots are left, and visits each with the marks of its subtree.
+fn peel(mut forest: Vec<Node>, ends: &[[u32; 2]], mut visit: impl FnMut(u32, Node)) {
+    for mut leaf in 0..forest.len() as u32 {
+        while forest[leaf as usize].degree == 1 {
+            let node = std::mem::take(&mut forest[leaf as usize]);
+            visit(leaf, node);
+            let [i, j] = ends[node.edges as usize];
+            leaf ^= i ^ j;
+            let parent = &mut forest[leaf as usize];
+            parent.marks ^= node.marks;
+            parent.edges ^= node.edges;
+            parent.degree -= 1;
         }
     }
-    nodes
 }

@@ -1,6 +1,6 @@
 //! Whether eigenvectors can be trusted, whatever found them.
 
-use synch_engine::{Algebra, Clusters, Problem};
+use synch_engine::{Algebra, has_loose_cluster};
 use synch_linalg::block::{self, at};
 use synch_linalg::eigen::ROUNDING_FLOOR;
 use synch_linalg::{Field, Route, tall, vector};
@@ -71,7 +71,7 @@ impl<T: Field> Eigenvectors<'_, T> {
         problem.escalate();
         let mut elements = self.blocks.clone();
         problem.round(&mut elements);
-        if has_flipped_cluster(problem, &elements) {
+        if has_loose_cluster(problem, &elements) {
             return true;
         }
         let image = problem.image(&elements);
@@ -110,20 +110,4 @@ impl<T: Field> Eigenvectors<'_, T> {
         };
         blocks.map(stretch).sum::<f64>() / count
     }
-}
-
-/// Whether a cluster on faint edges is reflected, or turned so far that the gradient misses it.
-fn has_flipped_cluster<T: Field>(problem: &Problem<T>, elements: &[T]) -> bool {
-    let d = problem.matrix.dim();
-    Clusters::held_by(problem, elements, problem.matrix.tuning().faint_weight).is_some_and(
-        |clusters| {
-            let sizes = clusters.sizes();
-            let mut wanted = clusters.between.image(&block::identities(d, sizes.len()));
-            problem.round(&mut wanted);
-            // A single node is as its block says, however noisy that is.
-            let is_flipped =
-                |(shift, size): (&[T], usize)| size > 1 && block::trace(d, shift) < d as f64 - 1.0;
-            wanted.chunks_exact(d * d).zip(sizes).any(is_flipped)
-        },
-    )
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use bytemuck::cast_slice;
 use synch_linalg::{
-    Components, Field, Shared, Topology, Tuning, block, parallel, residuals, vector, vectorised,
+    Components, Field, Shared, Topology, Tuning, block, parallel, residuals, vectorised,
 };
 
 use crate::limits::{MAX_EDGES, MAX_ENTRY, MAX_NODES, check_group};
@@ -28,6 +28,7 @@ pub struct Measurements<G: CompactGroup> {
     self_loops: usize,
     zero_blocks: Arc<[usize]>,
     largest_entry: f64,
+    squared_norm: f64,
     tuning: Tuning,
     whole_graph: Arc<OnceLock<Arc<Topology>>>,
     built: Arc<Built>,
@@ -56,8 +57,7 @@ impl<G: CompactGroup> Measurements<G> {
         let length = group.dim().pow(2);
         Error::check_size("block entries", blocks.len(), edges.len() * length)?;
         let self_loops = check_edges(nodes, &edges)?;
-        let (largest_entry, zero_blocks) =
-            check_entries(cast_slice(&blocks), length * G::Scalar::PARTS)?;
+        let scan = check_entries(cast_slice(&blocks), length * G::Scalar::PARTS)?;
         let data = Self {
             group,
             nodes,
@@ -65,8 +65,9 @@ impl<G: CompactGroup> Measurements<G> {
             blocks,
             weights: None,
             self_loops,
-            zero_blocks: zero_blocks.into(),
-            largest_entry,
+            zero_blocks: scan.zero_blocks.into(),
+            largest_entry: scan.largest,
+            squared_norm: scan.squared_norm,
             tuning: Tuning::default(),
             whole_graph: Arc::default(),
             built: Arc::default(),
@@ -218,6 +219,11 @@ impl<G: CompactGroup> Measurements<G> {
         self.largest_entry
     }
 
+    /// `Σ ‖X_ij‖²_F` over every edge, without weights.
+    pub fn squared_norm(&self) -> f64 {
+        self.squared_norm
+    }
+
     /// The graph of all the edges, shared by every weighting of them; `None` unless all are active
     /// and they connect the nodes.
     #[doc(hidden)]
@@ -264,29 +270,40 @@ pub fn check_edges(nodes: usize, edges: &[[u32; 2]]) -> Result<usize, Error> {
     Ok(scans.iter().map(|scan| scan.1 as usize).sum())
 }
 
-/// The largest size among the reals of the blocks, which hold `length` each, and the zero blocks.
-fn check_entries(parts: &[f64], length: usize) -> Result<(f64, Vec<usize>), Error> {
-    /// Few enough reals to be still in the cache for the second look.
-    const BATCH: usize = 4 * parallel::PIECE;
-    let batch = BATCH.div_ceil(length);
+/// What one pass over the blocks finds.
+struct EntryScan {
+    largest: f64,
+    squared_norm: f64,
+    zero_blocks: Vec<usize>,
+}
+
+/// `parts` are the reals of the blocks, which hold `length` each.
+fn check_entries(parts: &[f64], length: usize) -> Result<EntryScan, Error> {
+    let batch = (4 * parallel::PIECE).div_ceil(length);
     let scans = parallel::map(parts.chunks(batch * length).enumerate(), |(index, parts)| {
-        let is_zero = |block: &[f64]| block.iter().all(|&part| part == 0.0);
-        let blocks = (index * batch..).zip(parts.chunks_exact(length));
-        let has_zero = vectorised!(parts.iter().fold(false, |any, &part| any | (part == 0.0)));
-        let zeros = has_zero.then_some(blocks).into_iter().flatten();
-        let largest = vector::largest(parts);
-        (
-            largest,
-            zeros.filter(|(_, block)| is_zero(block)).map(|(edge, _)| edge).collect::<Vec<_>>(),
-        )
+        // Sizes order as their bits do, with NaN above infinity.
+        let scan = |(top, sum, has_zero): (i64, f64, bool), &part: &f64| {
+            let sum = sum.algebraic_add(part.algebraic_mul(part));
+            (top.max(part.abs().to_bits().cast_signed()), sum, has_zero | (part == 0.0))
+        };
+        let (top, squared_norm, has_zero) = vectorised!(parts.iter().fold((0, 0.0, false), scan));
+        let blocks = has_zero.then_some((index * batch..).zip(parts.chunks_exact(length)));
+        let zeros =
+            blocks.into_iter().flatten().filter(|(_, block)| block.iter().all(|&part| part == 0.0));
+        let largest = f64::from_bits(top.cast_unsigned().min(f64::INFINITY.to_bits()));
+        EntryScan { largest, squared_norm, zero_blocks: zeros.map(|(edge, _)| edge).collect() }
     });
-    let largest = scans.iter().map(|scan| scan.0).fold(0.0, f64::max);
+    let largest = scans.iter().map(|scan| scan.largest).fold(0.0, f64::max);
     if largest > MAX_ENTRY
         && let Some(place) = parts.iter().position(|part| part.is_nan() || part.abs() > MAX_ENTRY)
     {
         return Err(Error::InvalidEntry { edge: place / length, value: parts[place] });
     }
-    Ok((largest, scans.into_iter().flat_map(|scan| scan.1).collect()))
+    Ok(EntryScan {
+        largest,
+        squared_norm: scans.iter().map(|scan| scan.squared_norm).sum(),
+        zero_blocks: scans.into_iter().flat_map(|scan| scan.zero_blocks).collect(),
+    })
 }
 
 impl<G: CompactGroup> fmt::Debug for Measurements<G> {

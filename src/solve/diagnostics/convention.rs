@@ -5,12 +5,12 @@
 
 use synch_groups::GroupName;
 use synch_io::{Convention, Dataset};
-use synch_linalg::{Forest, block};
+use synch_linalg::{block, forest};
 use synch_spectral::Spectral;
 use synch_traits::{CompactGroup, Error, Estimator, Field, Observer, Run};
 
 use super::sample::{FEW_EDGES, SAMPLED_EDGES, spread, sum_against_nearest};
-use super::{POOR_FIT, Totals, forest};
+use super::{POOR_FIT, Totals};
 use crate::solve::wording::figure;
 use crate::solve::{Data, SolveError};
 
@@ -87,9 +87,9 @@ fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals, cost: f64) -> bool {
     {
         return false;
     }
-    let forest = forest(data);
-    let [as_read, turned] =
-        [false, true].map(|turned| cycle_gaps(data, amplitude, &forest, turned));
+    let active = data.active_edges().map(|(edge, ..)| edge);
+    let tree = forest::spanning_forest(data.nodes(), data.edges(), active);
+    let [as_read, turned] = [false, true].map(|turned| cycle_gaps(data, amplitude, &tree, turned));
     // Where the cycles cannot tell, a wrong reading would look like noise.
     let looks_like_noise = misfit > POOR_FIT && !totals.is_beyond_noise(cost);
     turned * CLEAR_LEAD < as_read || (looks_like_noise && turned < as_read * CLEAR_LEAD)
@@ -102,11 +102,15 @@ fn unit_distance<T: Field>(given: &[T], amplitude: f64, element: &[T]) -> f64 {
     block::norm_squared(&difference)
 }
 
-/// The summed residuals of a sample of edges, when those of the forest are fitted exactly.
-fn cycle_gaps<T: Field>(data: &Data<T>, amplitude: f64, forest: &Forest, turned: bool) -> f64 {
+/// The summed residuals of a sample of edges, when those of the `tree` are fitted exactly.
+fn cycle_gaps<T: Field>(data: &Data<T>, amplitude: f64, tree: &[[u32; 2]], turned: bool) -> f64 {
     let (d, edges) = (data.group().dim(), &data.edges()[..]);
     let ends = |edge: usize| [turned, !turned].map(|end| edges[edge][usize::from(end)]);
-    let elements = forest.propagate([data.nodes(), d], ends, |edge| data.block(edge));
+    let blocks = &data.blocks()[..];
+    let link = |&[node, edge]: &[u32; 2]| {
+        (node, ends(edge as usize), block::at(blocks, d * d, edge as usize))
+    };
+    let elements = forest::propagate([data.nodes(), d], tree.iter().map(link));
     let mut product = vec![T::ZERO; d * d];
     let gap = |edge| {
         let [from, to] = ends(edge).map(|node| block::at(&elements, d * d, node as usize));

@@ -1,8 +1,8 @@
 //! The edges that deserve a look.
 
+use synch_linalg::forest;
 use synch_traits::Field;
 
-use super::forest;
 use crate::solve::Data;
 
 /// How many of the worst edges are listed.
@@ -37,6 +37,8 @@ impl Inspection {
             }
         }
         let rms_residual = (sum / count.max(1) as f64).sqrt();
-        Self { residuals, bridges: forest(kept).bridges, worst_edges, rms_residual }
+        let active = kept.active_edges().map(|(edge, ..)| edge);
+        let bridges = forest::bridges(kept.nodes(), kept.edges(), active);
+        Self { residuals, bridges, worst_edges, rms_residual }
     }
 }

@@ -17,7 +17,7 @@ use super::{Known, SolveError, Solved};
 use crate::Method;
 use finding::Diagnosis;
 pub use inspection::Inspection;
-use totals::{POOR_FIT, Totals, forest};
+use totals::{POOR_FIT, Totals};
 
 /// How many unsupported nodes are named in the warning.
 const NAMED_NODES: usize = 5;

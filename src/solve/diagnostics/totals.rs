@@ -1,6 +1,6 @@
 //! Sums over the edges, free of the scale of the weights and of the measurements.
 
-use synch_linalg::{Forest, block, vector};
+use synch_linalg::block;
 use synch_traits::{CompactGroup, Field};
 
 use crate::solve::Data;
@@ -9,7 +9,7 @@ use crate::solve::Data;
 pub(super) const POOR_FIT: f64 = 0.1;
 
 /// On pure noise the optimum aligns about as well as each node could with the sum of its own
-/// edges: 0.96 times as well for signs, which is Parisi's pub(super) constant, and a little more for rotations.
+/// edges: 0.96 times as well for signs, which is Parisi's constant, and a little more for rotations.
 pub(super) const MARGIN: f64 = 1.08;
 
 /// A difference below this share of its terms is rounding error.
@@ -40,7 +40,7 @@ impl Totals {
         let largest_weight = data.weights().map_or(1.0, |weights| block::largest_part(weights));
         let mut totals = Self { largest_weight, ..Self::default() };
         if data.weights().is_none() && data.self_loops() == 0 {
-            let (edges, size) = (data.edges().len(), vector::dot(blocks, blocks));
+            let (edges, size) = (data.edges().len(), data.squared_norm());
             totals = Self { edges, weight: edges as f64, size, power: size, ..totals };
         } else {
             for (edge, _, weight) in data.active_edges() {
@@ -84,8 +84,4 @@ impl Totals {
         let share = self.cycles.max(1) as f64 / self.edges as f64;
         self.unit_cost(cost) / (2.0 * self.unit_size * share)
     }
-}
-
-pub(super) fn forest<T: Field>(data: &Data<T>) -> Forest {
-    Forest::new(data.nodes(), data.edges(), data.active_edges().map(|(edge, ..)| edge))
 }

@@ -1,11 +1,10 @@
 //! When the generalised power method has converged.
 
-use synch_engine::{Algebra, Clusters};
-use synch_linalg::{Field, block};
+use synch_engine::{Algebra, has_loose_cluster};
+use synch_linalg::Field;
 use synch_traits::Status;
 
 use super::iterate::Iterate;
-use crate::moves;
 
 /// A step or a distance below this is rounding.
 const ROUNDING: f64 = 1e-15;
@@ -44,7 +43,11 @@ impl PowerStopping {
         let was_checked = std::mem::replace(&mut self.was_checked, true);
         if z.problem.is_finite() {
             if was_checked {
-                return Some(if has_loose_cluster(z) { Status::Stalled } else { settled });
+                return Some(if has_loose_cluster(z.problem, &z.blocks) {
+                    Status::Stalled
+                } else {
+                    settled
+                });
             }
             // Damping holds a discrete element still against a weak pull, so try without.
             z.refresh();
@@ -63,13 +66,4 @@ impl PowerStopping {
         self.slowness = if was_checked { distance / step } else { 0.0 };
         (is_still && was_checked).then_some(Status::Stalled)
     }
-}
-
-/// Whether a cluster that hangs on faint edges would gain by a move as a whole, which no step makes.
-fn has_loose_cluster<T: Field>(z: &Iterate<'_, T>) -> bool {
-    let matrix = &z.problem.matrix;
-    Clusters::held_by(z.problem, &z.blocks, matrix.tuning().faint_weight).is_some_and(|clusters| {
-        let unmoved = block::identities(matrix.dim(), clusters.between.matrix.nodes());
-        moves::settle(&clusters.between, &unmoved, &clusters.between.image(&unmoved)).is_some()
-    })
 }

@@ -15,9 +15,7 @@ const FAINT: f64 = 1e-8;
 
 /// The elements that fit a breadth-first spanning tree exactly.
 pub(super) fn along_tree<T: Field>(problem: &Problem<T>) -> Vec<T> {
-    let tree = &problem.matrix.graph().levels().tree;
-    let links: Vec<_> = tree.iter().rev().map(|&[node, edge]| (node, edge)).collect();
-    let mut elements = along(problem, &links);
+    let mut elements = along(problem, &problem.matrix.graph().levels().tree);
     problem.round(&mut elements);
     elements
 }

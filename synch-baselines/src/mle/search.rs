@@ -4,7 +4,7 @@ use synch_engine::{Clusters, Outcome, Problem, Solver};
 use synch_linalg::Field;
 use synch_spectral::precise_start;
 use synch_traits::structure::Kind;
-use synch_traits::{Certificate, Check, Error, Route, Stage, Status};
+use synch_traits::{Certificate, Check, Error, Stage, Status};
 
 use super::descent::{along_tree, descend};
 use crate::certificate::{Dual, best_bound, bound, prove};
@@ -53,25 +53,18 @@ impl<'a, T: Field> MleSearch<'a, T> {
     ) -> Result<Self, Error> {
         let walls = Walls::of(problem);
         let mut merging_sufficed = false;
-        let mut start_steps = 0;
-        let start = match given {
+        let (start, start_steps) = match given {
             _ if walls == Walls::Likely => {
                 let start = given.unwrap_or_else(|| along_tree(problem));
                 let found = finite::move_regions(problem, &start, Patience::Long)?;
                 merging_sufficed = found.fits_well;
-                ManifoldPoint::new(problem, found.blocks.unwrap_or(start))
+                (found.blocks.unwrap_or(start), 0)
             }
-            Some(given) => ManifoldPoint::new(problem, given),
-            None if effort == Effort::Unchecked => {
-                ManifoldPoint::new(problem, precise_start(problem)?)
-            }
-            None => {
-                let is_smoothed = problem.route() != Route::Products && !problem.is_finite();
-                start_steps = usize::from(is_smoothed) * problem.matrix.tuning().gauss_newton_steps;
-                ManifoldPoint::new(problem, quick_start(problem)?)
-            }
+            Some(given) => (given, 0),
+            None if effort == Effort::Unchecked => (precise_start(problem)?, 0),
+            None => quick_start(problem)?,
         };
-        let best = descend(problem, start, limits)?;
+        let best = descend(problem, ManifoldPoint::new(problem, start), limits)?;
         let mut search = Self {
             problem,
             limits,

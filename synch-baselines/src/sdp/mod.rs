@@ -69,7 +69,7 @@ impl Solver for Sdp {
         problem: &Problem<T>,
         start: Option<Vec<T>>,
     ) -> Result<Outcome<T>, Error> {
-        let start = start.map_or_else(|| quick_start(problem), Ok)?;
+        let start = start.map_or_else(|| quick_start(problem).map(|start| start.0), Ok)?;
         let limits =
             Limits { tolerance: self.tolerance, steps: self.max_iterations, products: usize::MAX };
         let top = staircase(problem, ManifoldPoint::new(problem, start), limits)?;

@@ -1,6 +1,6 @@
 //! A start that owes nothing to least squares: a tree of the edges that short cycles confirm.
 
-use synch_linalg::{Field, Forest, block};
+use synch_linalg::{Field, block, forest};
 use synch_traits::CompactGroup;
 
 use super::edges::{Edges, Standing};
@@ -36,12 +36,11 @@ pub(super) fn start<T: Field>(edges: &Edges<'_, T>) -> Choice<T> {
     let mut order: Vec<(f64, usize)> = edges.originals().map(|edge| (trust(edge), edge)).collect();
     order.sort_by(|a, b| b.0.total_cmp(&a.0));
     let ends = edges.pairs;
-    let tree = Forest::new(edges.nodes(), ends, order.iter().map(|ranked| ranked.1));
-    let mut blocks = tree.propagate(
-        [edges.nodes(), d],
-        |edge| ends[edge],
-        |edge| block::at(&ratios, d * d, edge),
-    );
+    let tree = forest::spanning_forest(edges.nodes(), ends, order.iter().map(|ranked| ranked.1));
+    let link = |[node, edge]: [u32; 2]| {
+        (node, ends[edge as usize], block::at(&ratios, d * d, edge as usize))
+    };
+    let mut blocks = forest::propagate([edges.nodes(), d], tree.into_iter().map(link));
     edges.group.round(&mut blocks);
     let within = (9.0 * scale).min(0.25 * d as f64).max(edges.gross());
     Choice::new(edges, Fit::new(edges, blocks), |_, residual| residual <= within)

@@ -1,7 +1,7 @@
 //! Jumps of whole pieces. Reweighting leaves a node or a cluster wherever a few outliers happen to
 //! agree, though more edges would have it elsewhere.
 
-use synch_linalg::{Components, Field, Forest, block};
+use synch_linalg::{Components, Field, block, forest};
 use synch_traits::CompactGroup;
 
 use super::ballot::{Voter, rival};
@@ -83,7 +83,7 @@ fn rigid_pieces<T: Field>(edges: &Edges<'_, T>, choice: &Choice<T>) -> Vec<Islan
     let firm = choice.kept_edges().filter(|&edge| !edges.ends(edge).into_iter().any(is_loose));
     let mut firm: Vec<usize> = firm.collect();
     let ends = edges.pairs;
-    let bridges = Forest::new(edges.nodes(), ends, firm.iter().copied()).bridges;
+    let bridges = forest::bridges(edges.nodes(), ends, firm.iter().copied());
     firm.retain(|edge| bridges.binary_search(edge).is_err());
     let components = Components::new(edges.nodes(), firm.iter().map(|&edge| ends[edge]));
 

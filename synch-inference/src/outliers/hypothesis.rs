@@ -1,6 +1,6 @@
 //! A choice of edges to keep, with the least squares fit to them.
 
-use synch_linalg::{Field, Forest, Network};
+use synch_linalg::{Field, Network, forest};
 use synch_traits::Error;
 
 use super::deletion::Deletion;
@@ -65,7 +65,7 @@ impl<T: Field> Choice<T> {
 
     /// The kept edges that lie on no cycle of kept edges.
     pub fn bridges(&self, edges: &Edges<'_, T>) -> Vec<usize> {
-        Forest::new(edges.nodes(), edges.pairs, self.kept_edges()).bridges
+        forest::bridges(edges.nodes(), edges.pairs, self.kept_edges())
     }
 
     pub fn weights(&self, edges: &Edges<'_, T>) -> Vec<f64> {

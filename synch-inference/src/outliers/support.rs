@@ -1,6 +1,6 @@
 //! What a choice of edges leaves open.
 
-use synch_linalg::{Components, Field, Forest};
+use synch_linalg::{Components, Field, forest};
 
 use super::coherence::incoherent_nodes;
 use super::cut::{Contamination, Cut};
@@ -114,7 +114,7 @@ fn contested_bridges<T: Field>(edges: &Edges<'_, T>, choice: &Choice<T>) -> Vec<
     let ends = edges.pairs;
     let on_no_cycle = |rivals_from: Standing| {
         let is_in = |&edge: &usize| choice.kept[edge] || edges.standings[edge] >= rivals_from;
-        Forest::new(edges.nodes(), ends, edges.originals().filter(is_in)).bridges
+        forest::bridges(edges.nodes(), ends, edges.originals().filter(is_in))
     };
     // Edges that are favoured for their labels alone lose that once one of them has been wrong.
     let favour_holds = !choice

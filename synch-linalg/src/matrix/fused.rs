@@ -97,20 +97,26 @@ fn pass<const D: usize, const PARTS: usize, const L: usize>(
         let mut residual = times::<D, PARTS, L>(entries, false, z_j);
         add(-1.0, z_i, &mut residual);
         for lane in 0..L {
-            let square = (1..D)
-                .fold(residual[0][lane].powi(2), |sum, row| sum + residual[row][lane].powi(2));
-            squares[lane] += weight * square;
+            let square =
+                residual.iter().fold(-0.0, |sum, row| add_product(sum, row[lane], row[lane]));
+            squares[lane] = add_product(squares[lane], weight, square);
         }
     }
     add(1.0, &sum, &mut sums[waiting]);
     squares.iter().sum()
 }
 
+/// One instruction where the processor has it.
+#[inline(always)]
+fn add_product(sum: f64, a: f64, b: f64) -> f64 {
+    sum.algebraic_add(a.algebraic_mul(b))
+}
+
 #[inline(always)]
 fn add<const D: usize, const L: usize>(factor: f64, x: &Padded<D, L>, y: &mut Padded<D, L>) {
     for row in 0..D {
         let mut sum = y[row];
-        (0..L).for_each(|lane| sum[lane] += factor * x[row][lane]);
+        (0..L).for_each(|lane| sum[lane] = add_product(sum[lane], factor, x[row][lane]));
         y[row] = sum;
     }
 }
@@ -128,9 +134,10 @@ fn times<const D: usize, const PARTS: usize, const L: usize>(
         for (column, x) in x.iter().enumerate() {
             let place = PARTS * if adjoint { column * D + row } else { row * D + column };
             for lane in 0..L {
-                sum[lane] += entries[place] * x[lane];
+                sum[lane] = add_product(sum[lane], entries[place], x[lane]);
                 if PARTS == 2 {
-                    sum[lane] += entries[place + 1] * (signs[lane % 2] * x[lane ^ 1]);
+                    let turned = signs[lane % 2] * x[lane ^ 1];
+                    sum[lane] = add_product(sum[lane], entries[place + 1], turned);
                 }
             }
         }

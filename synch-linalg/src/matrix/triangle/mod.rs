@@ -127,13 +127,20 @@ fn fill<const D: usize, const PARTS: usize>(
     nodes: Range<usize>,
     mut planes: [&mut [f32]; PARTS],
 ) {
+    const BATCH: usize = 256;
     let d = block::size::<D>(entries.dim);
     let start = offsets[nodes.start * d];
-    for (edge, &[i, j]) in entries.graph.ends().iter().enumerate() {
+    // Edges mostly come sorted, so whole batches belong to another thread.
+    let (least, count) = (nodes.start as u32, nodes.len() as u32);
+    let is_wanted = |&[i, j]: &[u32; 2]| i.min(j).wrapping_sub(least) < count;
+    let batches = (0..).step_by(BATCH).zip(entries.graph.ends().chunks(BATCH));
+    let batches = batches.filter(|(_, batch)| {
+        is_wanted(&batch[0])
+            || vectorised!(batch.iter().fold(false, |any, ends| any | is_wanted(ends)))
+    });
+    let edges = batches.flat_map(|(first, batch)| (first..).zip(batch));
+    edges.filter(|(_, ends)| is_wanted(ends)).for_each(|(edge, &[i, j])| {
         let (low, high) = (i.min(j) as usize, i.max(j) as usize);
-        if !nodes.contains(&low) {
-            continue;
-        }
         let (factor, source) =
             (entries.factor(edge), block::at(entries.blocks, d * d * PARTS, edge));
         for r in 0..d {
@@ -149,7 +156,7 @@ fn fill<const D: usize, const PARTS: usize>(
                 }
             }
         }
-    }
+    });
 }
 
 /// Makes each two rows one, of their entries' leading 16 bits.
