@@ -83,7 +83,7 @@ impl<'a, T: Field> Algebra<'a, T> {
         }
         problem.divide_by_strengths(coordinates);
         let degrees = problem.matrix.degrees();
-        let scale = -degrees.iter().sum::<f64>().recip();
+        let scale = -problem.matrix.total_degree().recip();
         with_size!(freedom => {
             let mut mean = vec![0.0; freedom];
             for (node, degree) in coordinates.chunks_exact(freedom).zip(degrees) {

@@ -101,7 +101,7 @@ impl<'a, T: Field> Problem<'a, T> {
 
     /// `tr D`: the scale against which changes in cost are small or large.
     pub fn total_strength(&self) -> f64 {
-        self.strengths().sum::<f64>() * self.matrix.dim() as f64
+        self.matrix.total_degree() * self.matrix.block_scale() * self.matrix.dim() as f64
     }
 
     /// Divides each node's share of `x` by its strength.

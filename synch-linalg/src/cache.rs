@@ -5,6 +5,9 @@ pub(crate) const CACHED_BYTES: usize = 1 << 19;
 /// Edges by which fetching runs ahead of use.
 pub(crate) const AHEAD: usize = 24;
 
+/// Reals by which fetching runs ahead in a stream of blocks.
+pub(crate) const STREAM_AHEAD: usize = 256;
+
 /// Bytes in a cache line.
 pub(crate) const LINE: usize = 64;
 

@@ -88,7 +88,8 @@ pub(crate) fn suits_products(graph: &Topology, weights: Option<&[f64]>) -> bool 
     // Without weights no cut is so weak that a solver would overlook it, and a glance will do.
     let glances = weights.is_none() && edges >= tuning.many_edges_per_node * nodes;
     let enough = if glances { nodes / 3 } else { nodes };
-    if glances && graph.degrees()[graph.busiest_node()] as usize >= enough {
+    let most_edges = || graph.degrees()[graph.busiest_node()] as usize;
+    if glances && (2 * edges / nodes >= enough || most_edges() >= enough) {
         return true;
     }
     let faint =

@@ -67,7 +67,7 @@ impl Accuracy {
     pub(crate) fn tolerance<T: Field>(self, problem: &Problem<T>, noise: f64) -> f64 {
         // Clusters joined by one edge leave a gap of about its share of all weight, or what the noise
         // puts between them. The eigensolver sees that gap only once its residual is smaller.
-        let total = problem.matrix.degrees().iter().sum::<f64>();
+        let total = problem.matrix.total_degree();
         let by_one_edge = 0.1 / total;
         let by_noise = 0.01 * noise * noise / total.sqrt();
         let hidden_gap = problem.matrix.least_weight() * by_one_edge.max(by_noise);

@@ -35,7 +35,7 @@ pub(crate) struct SpectralMatrix<'a, T: Field> {
 impl<'a, T: Field> SpectralMatrix<'a, T> {
     pub(crate) fn new(problem: &'a Problem<'a, T>, form: Form, least_precision: Precision) -> Self {
         let matrix = &problem.matrix;
-        let norm = vector::largest(matrix.degrees()) * matrix.entry_scale();
+        let norm = matrix.total_degree() / matrix.nodes() as f64 * matrix.entry_scale();
         Self {
             problem,
             normaliser: (form == Form::Normalised).then(|| Normaliser::new(matrix)),

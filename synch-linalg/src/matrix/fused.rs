@@ -6,7 +6,7 @@
 use std::array::from_fn;
 
 use super::exact::EdgeArrays;
-use crate::cache::{AHEAD, Lookahead, prefetch};
+use crate::cache::{Lookahead, STREAM_AHEAD, prefetch};
 use crate::edge_sums::sum_over_edges;
 use crate::{Buffer, parallel, vectorised};
 
@@ -82,9 +82,7 @@ fn pass<const D: usize, const PARTS: usize, const L: usize>(
     {
         ahead.fetch(edge, nodes, 1);
         ahead.fetch(edge, sums, 1);
-        if D > 1 {
-            prefetch(entries, D * D, AHEAD);
-        }
+        prefetch(entries, D * D * PARTS, STREAM_AHEAD / (D * D * PARTS));
         let [i, j] = ends.map(|end| end as usize);
         if i != waiting {
             add(1.0, &std::mem::replace(&mut sum, [[0.0; L]; D]), &mut sums[waiting]);

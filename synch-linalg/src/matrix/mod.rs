@@ -170,6 +170,14 @@ impl<T: Field> BlockMatrix<T> {
         })
     }
 
+    /// The sum of all degrees.
+    pub fn total_degree(&self) -> f64 {
+        match self.weights {
+            Some(_) => self.degrees().iter().sum(),
+            None => 2.0 * self.graph.ends().len() as f64,
+        }
+    }
+
     /// The route to start on.
     pub fn first_route(&self) -> Route {
         let probe = || route::suits_products(&self.graph, self.weights());
@@ -197,7 +205,6 @@ impl<T: Field> BlockMatrix<T> {
 
     /// Builds what the first route needs.
     pub fn prepare(&self) {
-        self.degrees();
         if self.first_route() == Route::Products {
             self.low_precision();
         }

@@ -8,6 +8,7 @@ use pulp::Arch;
 
 use self::kernel::{ALIGN, PanelProduct, first_column};
 use super::entries::{Entries, Scratch, add_into};
+use crate::cache::{STREAM_AHEAD, prefetch};
 use crate::{Buffer, block, parallel, vectorised, with_size};
 
 /// Bytes from which a product is bound by memory, so that a copy of half the size pays.
@@ -129,34 +130,46 @@ fn fill<const D: usize, const PARTS: usize>(
 ) {
     const BATCH: usize = 256;
     let d = block::size::<D>(entries.dim);
-    let start = offsets[nodes.start * d];
-    // Edges mostly come sorted, so whole batches belong to another thread.
+    let length = d * d * PARTS;
+    // Where column 0 of each row would lie.
+    let origin =
+        |row: usize| (offsets[row] - offsets[nodes.start * d]).wrapping_sub(first_column(row));
+    let origins: Vec<usize> = (nodes.start * d..nodes.end * d).map(origin).collect();
     let (least, count) = (nodes.start as u32, nodes.len() as u32);
-    let is_wanted = |&[i, j]: &[u32; 2]| i.min(j).wrapping_sub(least) < count;
-    let batches = (0..).step_by(BATCH).zip(entries.graph.ends().chunks(BATCH));
-    let batches = batches.filter(|(_, batch)| {
-        is_wanted(&batch[0])
-            || vectorised!(batch.iter().fold(false, |any, ends| any | is_wanted(ends)))
-    });
-    let edges = batches.flat_map(|(first, batch)| (first..).zip(batch));
-    edges.filter(|(_, ends)| is_wanted(ends)).for_each(|(edge, &[i, j])| {
-        let (low, high) = (i.min(j) as usize, i.max(j) as usize);
-        let (factor, source) =
-            (entries.factor(edge), block::at(entries.blocks, d * d * PARTS, edge));
-        for r in 0..d {
-            let row = low * d + r;
-            let place = offsets[row] - start + high * d - first_column(row);
-            for (part, plane) in planes.iter_mut().enumerate() {
-                let adjoint = if part == 0 { factor } else { -factor };
-                for (c, target) in plane[place..place + d].iter_mut().enumerate() {
-                    *target += match i < j {
-                        true => source[(r * d + c) * PARTS + part] * factor,
-                        false => source[(c * d + r) * PARTS + part] * adjoint,
-                    } as f32;
+    let local = |&[i, j]: &[u32; 2]| i.min(j).wrapping_sub(least);
+    let Entries { blocks, weights, factor, .. } = *entries;
+    for (first, batch) in (0..).step_by(BATCH).zip(entries.graph.ends().chunks(BATCH)) {
+        // Edges mostly come sorted, so whole batches belong to another thread.
+        if local(&batch[0]) >= count && least_of(batch, least) >= count {
+            continue;
+        }
+        let sources = blocks[first * length..].chunks_exact(length);
+        for ((edge, ends @ &[i, j]), source) in (first..).zip(batch).zip(sources) {
+            if local(ends) >= count {
+                continue;
+            }
+            prefetch(source, length, STREAM_AHEAD / length);
+            let factor = weights.map_or(factor, |weights| factor * weights[edge]);
+            let signed = [factor, if i < j { factor } else { -factor }];
+            for (r, origin) in block::at(&origins, d, local(ends) as usize).iter().enumerate() {
+                let place = origin.wrapping_add(i.max(j) as usize * d);
+                for (part, plane) in planes.iter_mut().enumerate() {
+                    prefetch(plane, 1, place + STREAM_AHEAD);
+                    for (c, target) in plane[place..place + d].iter_mut().enumerate() {
+                        let entry = if i < j { r * d + c } else { c * d + r };
+                        *target += (source[entry * PARTS + part] * signed[part]) as f32;
+                    }
                 }
             }
         }
-    });
+    }
+}
+
+/// The least of the edges' lesser ends, counting from `first` and wrapping around below it.
+fn least_of(edges: &[[u32; 2]], first: u32) -> u32 {
+    vectorised!(
+        edges.iter().fold(u32::MAX, |least, &[i, j]| i.min(j).wrapping_sub(first).min(least))
+    )
 }
 
 /// Makes each two rows one, of their entries' leading 16 bits.
