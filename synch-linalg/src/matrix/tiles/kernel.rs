@@ -49,48 +49,54 @@ impl TileProduct<'_> {
     #[inline(always)]
     fn run<S: Simd, const D: usize, const R: usize, const PARTS: usize, const LANES: usize>(self) {
         let d = block::size::<D>(self.dim);
-        let (length, ends, blocks) = (d * d * PARTS, &*self.share.ends, &*self.share.blocks);
+        let length = d * d * PARTS;
+        let (ends, blocks) = (&*self.share.ends, &*self.share.blocks);
         let (x, y) = (self.x.as_chunks::<LANES>().0, self.y.as_chunks_mut::<LANES>().0);
-        let misses = D > 0 && self.misses;
-        for &(firsts, ref range) in &self.share.tiles {
-            let nodes =
-                |ends: &[u16; 2]| (firsts[0] + ends[0] as usize, firsts[1] + ends[1] as usize);
-            let edges = ends[range.clone()].iter().zip(&ends[range.start + AHEAD..]);
-            for ((ends, later), entries) in
-                edges.zip(blocks[range.start * length..].chunks_exact(length))
-            {
-                let (i, j) = nodes(ends);
-                if misses {
-                    let (i, j) = nodes(later);
-                    for node in [i, j] {
-                        prefetch(x, d, node);
-                        prefetch(y, d, node);
-                    }
+        for (firsts, range) in self.share.tiles.iter().cloned() {
+            let nodes = |&[i, j]: &[u16; 2]| [firsts[0] + i as usize, firsts[1] + j as usize];
+            let entries = blocks[range.start * length..].chunks_exact(length);
+            let edges = ends[range.clone()].iter().map(nodes).zip(entries);
+            // Two loops, since a test inside one leaves too few registers for the shortest edges.
+            if D == 0 || !self.misses {
+                for (nodes, entries) in edges {
+                    add_edge::<S, D, R, PARTS, LANES>(d, nodes, entries, x, y);
                 }
-                if D == 0 {
-                    let (at_i, at_j) = (block::at(x, d, i), block::at(x, d, j));
-                    add_block::<S, R, PARTS, LANES>(
-                        d,
-                        entries,
-                        false,
-                        at_j,
-                        block::at_mut(y, d, i),
-                    );
-                    add_block::<S, R, PARTS, LANES>(d, entries, true, at_i, block::at_mut(y, d, j));
-                    continue;
+                continue;
+            }
+            for ((ends, entries), later) in edges.zip(&ends[range.start + AHEAD..]) {
+                for node in nodes(later) {
+                    prefetch(x, d, node);
+                    prefetch(y, d, node);
                 }
-                if D > 1 {
-                    prefetch(entries, 1, 2 * AHEAD * length);
-                }
-                // As arrays, each node needs one bounds check.
-                let x = x.as_chunks::<R>().0;
-                let y = &mut y.as_chunks_mut::<R>().0[..x.len()];
-                let (at_i, at_j) = (x[i], x[j]);
-                add_to_node::<S, R, PARTS, LANES>(entries, false, &at_j, &mut y[i]);
-                add_to_node::<S, R, PARTS, LANES>(entries, true, &at_i, &mut y[j]);
+                add_edge::<S, D, R, PARTS, LANES>(d, ends, entries, x, y);
             }
         }
     }
+}
+
+/// `y_i += B·x_j` and `y_j += Bᴴ·x_i`.
+#[inline(always)]
+fn add_edge<S: Simd, const D: usize, const R: usize, const PARTS: usize, const LANES: usize>(
+    d: usize,
+    [i, j]: [usize; 2],
+    entries: &[f32],
+    x: &[[f32; LANES]],
+    y: &mut [[f32; LANES]],
+) {
+    if D == 0 {
+        let (at_i, at_j) = (block::at(x, d, i), block::at(x, d, j));
+        add_block::<S, R, PARTS, LANES>(d, entries, false, at_j, block::at_mut(y, d, i));
+        return add_block::<S, R, PARTS, LANES>(d, entries, true, at_i, block::at_mut(y, d, j));
+    }
+    if D > 1 {
+        prefetch(entries, 1, 2 * AHEAD * entries.len());
+    }
+    // As arrays, each node needs one bounds check.
+    let x = x.as_chunks::<R>().0;
+    let y = &mut y.as_chunks_mut::<R>().0[..x.len()];
+    let (at_i, at_j) = (x[i], x[j]);
+    add_to_node::<S, R, PARTS, LANES>(entries, false, &at_j, &mut y[i]);
+    add_to_node::<S, R, PARTS, LANES>(entries, true, &at_i, &mut y[j]);
 }
 
 /// As [`add_block`], for blocks of `R` rows.
