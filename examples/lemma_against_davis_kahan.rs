@@ -43,7 +43,7 @@ fn figure(reports: &[Report]) -> Figure {
         Series::measured(name, reports.iter().flat_map(point))
     });
     let chart = Chart {
-        title: "u1, complete graph, n = 600".into(),
+        title: "U(1), complete graph, n = 600".into(),
         x_label: "ε / gap".into(),
         y_label: "distance from v".into(),
         series: series.to_vec(),

@@ -19,6 +19,7 @@
 //! |---|---|
 //! | solve a file or labelled edges, as the command does | [`io`], [`solve`] |
 //! | pick an estimator | [`spectral`], [`baselines`], [`Method`] |
+//! | write an estimator | [`spectral`], [`Estimator`], [`models::Study`] |
 //! | pick a group, or add one | [`groups`], [`CompactGroup`], [`testing`] |
 //! | simulate, and compare methods | [`models`], [`study`] |
 //!
@@ -34,7 +35,7 @@ pub mod solve;
 pub mod study;
 pub mod testing;
 
-pub use names::Method;
+pub use names::{Method, Stopping};
 pub use rand;
 pub use synch_engine::prepare;
 pub use synch_linalg::Precision;
@@ -42,7 +43,7 @@ pub use synch_linalg::faer;
 pub use synch_traits::{
     AnyGroup, Assignment, Attempt, Certificate, Check, CompactGroup, Components, Error, Estimate,
     Estimator, Field, Mat, MatMut, MatRef, Measurements, Observer, Relaxation, Reweighting, Route,
-    Run, Shared, Stage, Status, Step, Tuning, c64, limits,
+    Run, Shared, Stage, Status, Step, Structure, Tuning, c64, limits,
 };
 
 /// The built-in groups, and their names.
@@ -72,9 +73,11 @@ pub mod linalg {
     };
 }
 
-/// The spectral estimators and the perturbation bounds.
+/// The spectral estimators, their building blocks, and the perturbation bounds.
 pub mod spectral {
-    pub use synch_spectral::{Spectral, bounds};
+    pub use synch_spectral::{
+        Eigenspace, Operator, Spectral, bound, bounds, first_order, operator, project, round,
+    };
 }
 
 /// GPM, the certified MLE and the SDP, with outlier rejection and anchors around any estimator.
@@ -87,8 +90,9 @@ pub mod baselines {
 pub mod models {
     pub use synch_inference::{Reference, StandardErrors, standard_errors};
     pub use synch_models::{
-        Design, Difference, Graph, GraphKind, Graphs, Instance, Model, Monitor, Noise, NoiseKind,
-        Record, Row, Shard, Study, Summary, Trial, cramer_rao_loss, minimax_risk,
+        Design, Difference, Graph, GraphKind, Graphs, Instance, Mean, Model, Monitor, Noise,
+        NoiseKind, Record, Row, Shard, Study, Summary, Trial, cramer_rao_loss, minimax_risk,
+        overlap,
     };
 }
 
@@ -104,6 +108,7 @@ pub mod prelude {
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/studies.md")]
+#[doc = include_str!("../docs/writing-an-estimator.md")]
 #[doc = include_str!("../docs/bounds.md")]
 #[doc = include_str!("../docs/errors.md")]
 struct StudyPages;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use synch_baselines::{Gpm, Mle, Sdp};
+use synch_inference::RejectOutliers;
 use synch_spectral::Spectral;
 use synch_traits::{CompactGroup, Error, Estimator};
 
@@ -28,12 +29,34 @@ pub enum Method {
     Mle,
     /// `sdp`: the semidefinite relaxation, rounded.
     Sdp,
+    /// `auto`: the default of `solve`, which is `mle` with any gross outliers rejected.
+    Auto,
+}
+
+/// When a method stops, where that is not its own default.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub struct Stopping {
+    /// The relative error at which to stop [default: the method's own]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TOL", value_parser = parse_tolerance, display_order = 15))]
+    pub tolerance: Option<f64>,
+
+    /// The most products for spectral, steps for gpm and sdp, or steps of each descent for mle
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", display_order = 15))]
+    pub max_iterations: Option<usize>,
+}
+
+#[cfg(feature = "cli")]
+fn parse_tolerance(text: &str) -> Result<f64, Box<dyn std::error::Error + Send + Sync>> {
+    let tolerance = text.parse()?;
+    Error::check_tolerance(tolerance)?;
+    Ok(tolerance)
 }
 
 impl Method {
     /// Every method.
-    pub const ALL: [Self; 5] =
-        [Self::Spectral, Self::SpectralPlain, Self::Gpm, Self::Mle, Self::Sdp];
+    pub const ALL: [Self; 6] =
+        [Self::Spectral, Self::SpectralPlain, Self::Gpm, Self::Mle, Self::Sdp, Self::Auto];
 
     /// The name on the command line.
     pub const fn name(self) -> &'static str {
@@ -43,17 +66,31 @@ impl Method {
             Self::Gpm => "gpm",
             Self::Mle => "mle",
             Self::Sdp => "sdp",
+            Self::Auto => "auto",
         }
     }
 
     /// The estimator, for any group.
     pub fn estimator<G: CompactGroup>(self) -> Box<dyn Estimator<G>> {
+        self.estimator_with(Stopping::default())
+    }
+
+    /// The same under another tolerance or limit.
+    pub fn estimator_with<G: CompactGroup>(self, stopping: Stopping) -> Box<dyn Estimator<G>> {
+        macro_rules! stopped {
+            ($method:expr) => {{
+                let method = $method;
+                let method = stopping.tolerance.map_or(method, |value| method.tolerance(value));
+                Box::new(stopping.max_iterations.map_or(method, |most| method.max_iterations(most)))
+            }};
+        }
         match self {
-            Self::Spectral => Box::new(Spectral::new()),
-            Self::SpectralPlain => Box::new(Spectral::plain()),
-            Self::Gpm => Box::new(Gpm::new()),
-            Self::Mle => Box::new(Mle::new()),
-            Self::Sdp => Box::new(Sdp::new()),
+            Self::Spectral => stopped!(Spectral::new()),
+            Self::SpectralPlain => stopped!(Spectral::plain()),
+            Self::Gpm => stopped!(Gpm::new()),
+            Self::Mle => stopped!(Mle::new()),
+            Self::Sdp => stopped!(Sdp::new()),
+            Self::Auto => Box::new(RejectOutliers::auto(Self::Mle.estimator_with(stopping))),
         }
     }
 }
@@ -64,7 +101,7 @@ impl FromStr for Method {
     fn from_str(text: &str) -> Result<Self, Error> {
         let name = text.trim().to_lowercase().replace('_', "-");
         Self::ALL.into_iter().find(|method| method.name() == name).ok_or_else(|| {
-            let expected = "spectral, spectral-plain, gpm, mle or sdp";
+            let expected = "spectral, spectral-plain, gpm, mle, sdp or auto";
             Error::parameter("the method", format!("{text:?}"), expected)
         })
     }

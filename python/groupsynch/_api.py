@@ -1,5 +1,6 @@
 """The public names."""
 
+from ._blocks import eigenspace, first_order, overlap, project, round
 from ._compare import compare
 from ._datasets import Dataset, Instance, Trial, read
 from ._models import bound, simulate
@@ -20,8 +21,13 @@ __all__ = [
     "bound",
     "certify",
     "compare",
+    "eigenspace",
+    "first_order",
     "loss",
+    "overlap",
+    "project",
     "read",
+    "round",
     "simulate",
     "solve",
 ]

@@ -51,6 +51,11 @@ class Group(NamedTuple):
             self._refuse_angles(what, blocks)
         return flat_numbers(blocks)
 
+    def from_columns(self, array: Array) -> Array:
+        """An nd × d matrix as its blocks; anything else as it is."""
+        is_tall = array.shape[1:] == (self.dim,) and len(array) % self.dim == 0
+        return array.reshape(-1, self.dim, self.dim) if is_tall else array
+
     def _refuse_angles(self, what: str, values: Array) -> None:
         if self.name != "u1" or not np.isin(values, (-1, 1)).all():
             raise ValueError(
@@ -175,3 +180,10 @@ def count(what: str, value: SupportsIndex, least: int = 0) -> int:
 
 def thread_count(threads: int | None) -> int | None:
     return None if threads is None else count("threads", threads, least=1)
+
+
+def stopping(
+    tolerance: float | None, max_iterations: int | None
+) -> tuple[float | None, int | None]:
+    most = None if max_iterations is None else count("max_iterations", max_iterations)
+    return None if tolerance is None else float(tolerance), most

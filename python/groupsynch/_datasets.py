@@ -1,15 +1,29 @@
 """Measurements with all that is known about them, and reading them from files."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
-import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, Path, group_named, thread_count
+from ._arrays import (
+    Array,
+    Elements,
+    Path,
+    flat_certain,
+    flat_pairs,
+    flat_weights,
+    group_named,
+    group_of,
+    numbers,
+    thread_count,
+)
 from ._labels import Labels
+
+# The group, the convention, the weights and which edges are certain.
+Meaning: TypeAlias = tuple[str, str | None, Array | None, Array | None]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -52,17 +66,60 @@ class Dataset:
         labels.flags.writeable = False
         return labels
 
+    @staticmethod
+    def from_edges(
+        i: ArrayLike | Sequence[Any],
+        j: ArrayLike | Sequence[Any],
+        x: Elements,
+        *,
+        group: str | None = None,
+        convention: str | None = None,
+        weights: ArrayLike | None = None,
+        certain: ArrayLike | None = None,
+    ) -> "Dataset":
+        """A dataset of its own copy of these measurements. The arguments are those of `solve`."""
+        factors = None if weights is None else flat_weights(weights).copy()
+        flags = None if certain is None else flat_certain(certain)
+        labels = Labels()
+        values = numbers("x", x)
+        chosen = group_of(group, "x", x, values)
+        meaning = (chosen.name, convention, factors, flags)
+        fields = _native.number(edge_input(meaning, i, j, values.copy(), labels))
+        return Dataset(**shaped(fields, labels))
+
+    def operator(
+        self, precision: Literal["double", "single"] = "double", *, threads: int | None = None
+    ) -> Any:
+        """The matrix of `to_dense` as a SciPy `LinearOperator`, without a copy of the measurements.
+
+        Args:
+            precision: "single" is several times quicker, and good to about 1e-7 of the norm.
+            threads: How many each product uses. By default, one per core.
+        """
+        from ._operator import Operator
+
+        if precision not in ("double", "single"):
+            raise ValueError(f'precision is {precision!r}; it must be "double" or "single"')
+        native = native_operator(self, threads, single=precision == "single")
+        return Operator(native, self._size, group_named(self.group).is_complex)
+
+    def to_sparse(self) -> Any:
+        """The matrix of `to_dense` as a SciPy CSR array."""
+        from ._operator import to_sparse
+
+        return to_sparse(native_operator(self, None), self._size)
+
     def to_dense(self) -> Array:
-        """The nd × nd Hermitian matrix X, whose block (i, j) is the sum of `weight * x` there."""
-        n, d = len(self.nodes), group_named(self.group).dim
-        blocks = self.x.reshape(-1, d, d)
-        if self.weights is not None:
-            blocks = blocks * self.weights[:, None, None]
-        half = np.zeros((n, n, d, d), blocks.dtype)
-        np.add.at(half, tuple(self.edges.T), blocks)
-        half[range(n), range(n)] = 0
-        matrix: Array = half.transpose(0, 2, 1, 3).reshape(n * d, n * d)
-        return np.asarray(matrix + matrix.conj().T)
+        """The nd × nd Hermitian matrix X, whose block (i, j) is the sum of `weight * x` there.
+
+        Under the conventions j_invi and invj_i that is block (j, i), as it is for the estimators.
+        """
+        stated = self if self.convention else replace(self, convention="i_invj")
+        return native_operator(stated, None).dense().reshape(self._size, self._size)
+
+    @property
+    def _size(self) -> int:
+        return len(self.nodes) * group_named(self.group).dim
 
     def __repr__(self) -> str:
         return (
@@ -89,6 +146,7 @@ class Trial(Dataset):
     """What a method sees in `compare`: measurements on the nodes 0 to n - 1, and their setting.
 
     `number` counts the setting's trials, and `simulate` draws the instance again from `seed`.
+    `start` is the truth under `start="truth"`, and otherwise None.
     """
 
     n: int
@@ -96,15 +154,44 @@ class Trial(Dataset):
     sigma: float
     number: int
     seed: int
+    start: Array | None = None
 
 
-def shaped(fields: dict[str, Any]) -> dict[str, Any]:
+def shaped(fields: dict[str, Any], labels: Labels | None = None) -> dict[str, Any]:
     """The native module's flat fields of a dataset, in their shapes."""
     return fields | {
-        "nodes": Labels().from_native(fields["nodes"]),
+        "nodes": (labels or Labels()).from_native(fields["nodes"]),
         "edges": fields["edges"].reshape(-1, 2),
         "x": group_named(fields["group"]).shaped(fields["x"]),
     }
+
+
+def edge_input(meaning: Meaning, i: Any, j: Any, x: Array, labels: Labels) -> _native.Input:
+    blocks = group_named(meaning[0]).flattened("x", x)
+    i, j = labels.to_native("i", i), labels.to_native("j", j)
+    if not len(i) == len(j) == len(x):
+        raise ValueError(
+            f"i, j and x have {len(i)}, {len(j)} and {len(x)} rows; each needs one per edge"
+        )
+    return _native.Input.edges(meaning, i, j, blocks)
+
+
+def dataset_input(meaning: Meaning, data: Dataset, labels: Labels) -> _native.Input:
+    nodes = labels.to_native("nodes", data.nodes)
+    blocks = group_named(meaning[0]).flattened("x", data.x)
+    edges = flat_pairs("edges", data.edges)
+    return _native.Input.numbered(meaning, nodes, edges, blocks, data.convention, data.origin)
+
+
+def native_operator(data: Dataset, threads: int | None, single: bool = False) -> _native.Operator:
+    if not isinstance(data, Dataset):
+        raise TypeError(
+            f"data is a {type(data).__name__}; it must be a Dataset, from read, simulate or "
+            "Dataset.from_edges"
+        )
+    weights = None if data.weights is None else flat_weights(data.weights)
+    given = dataset_input((data.group, None, weights, None), data, Labels())
+    return _native.Operator(given, single, thread_count(threads))
 
 
 def drops_weights(choice: str) -> bool:

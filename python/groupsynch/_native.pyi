@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias, final
 
 from ._arrays import Array, Path
+from ._compare import Setup
 from ._models import Variant
 
 __all__ = [
@@ -10,15 +11,19 @@ __all__ = [
     "VERSION",
     "Input",
     "Matrix",
+    "Operator",
     "bound_matrices",
     "bound_model",
     "certify",
     "describe_group",
     "loss",
+    "number",
     "open_study",
+    "overlap",
     "plan_study",
     "read",
     "read_graph",
+    "round",
     "run_command",
     "run_trials",
     "simulate",
@@ -31,7 +36,8 @@ _Meaning: TypeAlias = tuple[str, str | None, Array | None, Array | None]
 _Table: TypeAlias = tuple[list[str], Array, bool] | Array | Path
 _Setting: TypeAlias = tuple[int | None, float | None, float]
 _Trial: TypeAlias = tuple[int, float, float, int, int]
-_Methods: TypeAlias = Sequence[tuple[str, object]]
+_Look: TypeAlias = tuple[str | None, str | None, str | None]
+_StudyFiles: TypeAlias = tuple[Path | None, Path | None, _Look]
 
 DEFAULT_METHODS: tuple[str, ...]
 DEFAULT_TRIALS: int
@@ -57,6 +63,23 @@ class Input:
         origin: dict[str, Any] | None,
     ) -> Input: ...
 
+@final
+class Operator:
+    def __new__(cls, input: Input, single: bool, threads: int | None) -> Operator: ...
+    @property
+    def dim(self) -> int: ...
+    def multiply(self, vectors: Array, columns: int) -> Array: ...
+    def dense(self) -> Array: ...
+    def entries(self) -> list[Array]: ...
+    def eigenspace(
+        self, count: int, normalised: bool, stopping: tuple[float, int | None], threads: int | None
+    ) -> tuple[Array, Array, str | None]: ...
+    def bound(self, truth: _Table) -> tuple[dict[str, Any], str, bool]: ...
+    def first_order(self, truth: _Table) -> Array: ...
+
+def number(input: Input) -> dict[str, Any]: ...
+def round(group: str, blocks: Array, eigenvectors_of: str | None) -> Array: ...
+def overlap(group: str, blocks: Array, truth: Array) -> float: ...
 def describe_group(name: str) -> tuple[str, int, bool]: ...
 def read(
     path: Path,
@@ -71,11 +94,12 @@ def solve(
     input: Input,
     method: str | None,
     outliers: str | None,
-    anchors: _Table | None,
-    truth: _Table | None,
+    tables: Sequence[_Table | None],
+    stopping: tuple[float | None, int | None],
     errors: bool,
     inspect: bool,
     files: tuple[Path | None, Path | None, Path | None],
+    look: _Look,
     threads: int | None,
 ) -> dict[str, Any]: ...
 def certify(input: Input, elements: _Table, threads: int | None) -> dict[str, Any]: ...
@@ -90,20 +114,15 @@ def bound_model(
 def bound_matrices(
     y: Matrix | Path, y_star: Matrix | Path, dim: int, threads: int | None
 ) -> tuple[dict[str, Any], str, bool]: ...
-def open_study(
-    merge: Sequence[Path], inputs: Sequence[Path], files: tuple[Path | None, Path | None]
-) -> str: ...
+def open_study(merge: Sequence[Path], inputs: Sequence[Path], files: _StudyFiles) -> str: ...
 def plan_study(
-    variant: Variant,
-    methods: _Methods,
+    setup: Setup,
     grid: tuple[list[int], list[float], list[float], int],
     shard: str | None,
     earlier: str,
 ) -> list[_Trial]: ...
-def run_trials(
-    variant: Variant, methods: _Methods, trials: Sequence[_Trial], threads: int | None
-) -> str: ...
+def run_trials(setup: Setup, trials: Sequence[_Trial], threads: int | None) -> str: ...
 def summarise(
-    batches: Sequence[str], files: tuple[Path | None, Path | None]
+    batches: Sequence[str], scores: Sequence[str], files: _StudyFiles
 ) -> tuple[dict[str, Any], list[dict[str, Any]], str]: ...
 def run_command(arguments: Sequence[str]) -> int: ...

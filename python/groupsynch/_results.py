@@ -130,6 +130,8 @@ class Bounds(_Table):
     """From the top eigenvectors of Y to their first-order approximation."""
     distance_to_reference: float | None
     lemma: dict[str, Any]
+    lemma_terms: dict[str, float] | None
+    """Where the lemma applies, its terms `epsilon_squared` and `m_epsilon`."""
     sharp: dict[str, Any]
     davis_kahan: dict[str, Any]
     residual: dict[str, Any]

@@ -16,15 +16,15 @@ from ._arrays import (
     Sparse,
     flat,
     flat_certain,
-    flat_pairs,
     flat_weights,
     group_named,
     group_of,
     matrix,
     numbers,
+    stopping,
     thread_count,
 )
-from ._datasets import Dataset, drops_weights, read
+from ._datasets import Dataset, dataset_input, drops_weights, edge_input, read
 from ._labels import Labels, text
 from ._results import Certificate, Solution, warn
 
@@ -46,10 +46,16 @@ def solve(
     certain: ArrayLike | None = None,
     anchors: Table | None = None,
     truth: Table | None = None,
+    start: Table | None = None,
+    tolerance: float | None = None,
+    max_iterations: int | None = None,
     errors: bool = False,
     residuals: bool | Path = False,
     output: Path | None = None,
     plot: Path | None = None,
+    title: str | None = None,
+    x_scale: str | None = None,
+    y_scale: str | None = None,
     format: str | None = None,
     columns: str | Sequence[str] | None = None,
     threads: int | None = None,
@@ -63,8 +69,8 @@ def solve(
         x: The measurements: (m,) numbers, (m, d, d) matrices or a SciPy `Rotation`.
         group: u1, o3, so3, u2, su2, z2, z8, s5, any other size, or a product such as so3xz2. By
             default complex numbers are u1, and a `Rotation` is so3.
-        method: spectral, spectral-plain, gpm, mle or sdp. The default is mle with its certificate,
-            and `outliers="auto"`.
+        method: spectral, spectral-plain, gpm, mle, sdp or auto. The default is auto: mle with its
+            certificate, and `outliers="auto"`.
         convention: What an edge measures: i_invj (the default for arrays), j_invi, invi_j, invj_i.
         weights: One per edge, proportional to 1/variance; or "unit" to ignore a file's own.
         outliers: auto, keep or reject. With a named method, the default is keep.
@@ -74,11 +80,17 @@ def solve(
             path of a table. With a g2o file as `output`, its FIX vertices are held as well.
         truth: Elements to measure `loss` against: as for `anchors`, or one per node in order. The
             index of a Series must hold every node.
+        start: An element for every node to start from, in any form that `truth` takes.
+        tolerance: The relative error at which the method stops, in place of its own default.
+        max_iterations: The most products for spectral, steps for gpm and sdp, or steps of each
+            descent for mle.
         errors: Whether to find `std_errors` and `noise_level`.
         residuals: Whether to find `residuals`, `rms_residual`, `worst_edges` and `bridges`. Given
             a path, it also writes the residuals there.
         output: Where to write the elements, as a table or a g2o file.
         plot: Where to draw the residuals and errors, as SVG.
+        title: The plot's title.
+        x_scale, y_scale: linear or log. By default log where values are positive and far apart.
         format: As for `read`, with a path.
         columns: As for `read`, with a path.
         threads: How many to use, which never changes the result. By default, one per core.
@@ -97,15 +109,17 @@ def solve(
         raise TypeError("format and columns describe a file, so they need a path")
     labels = Labels()
     data, chosen = _input(i, j, x, group, convention, weights, certain, labels)
+    tables = ("anchors", anchors), ("truth", truth), ("start", start)
     fields = _native.solve(
         data,
         method,
         outliers,
-        None if anchors is None else _table("anchors", anchors, chosen),
-        None if truth is None else _table("truth", truth, chosen),
+        [None if table is None else node_table(name, table, chosen) for name, table in tables],
+        stopping(tolerance, max_iterations),
         bool(errors),
         bool(residuals),
         (output, residuals if residuals and isinstance(residuals, PATH_TYPES) else None, plot),
+        (title, x_scale, y_scale),
         threads,
     )
     solution = Solution(fields)
@@ -136,7 +150,7 @@ def certify(
         choice = _for_file(weights)
         first = read(first, group=group, convention=convention, weights=choice, threads=threads)
     data, chosen = _input(first, j, x, group, convention, weights, None, Labels())
-    elements = _table("elements", arguments[-1], chosen)
+    elements = node_table("elements", arguments[-1], chosen)
     return Certificate(_native.certify(data, elements, thread_count(threads)))
 
 
@@ -199,9 +213,7 @@ def _input(
     if isinstance(i, Dataset):
         chosen = group_named(group or i.group)
         meaning = (chosen.name, convention, factors, flags)
-        nodes, blocks = labels.to_native("nodes", i.nodes), chosen.flattened("x", i.x)
-        edges = flat_pairs("edges", i.edges)
-        return _native.Input.numbered(meaning, nodes, edges, blocks, i.convention, i.origin), chosen
+        return dataset_input(meaning, i, labels), chosen
     if x is None:
         if factors is not None:
             raise TypeError("a matrix holds its weights in the size of its blocks")
@@ -212,15 +224,10 @@ def _input(
         return _native.Input.matrix((chosen.name, convention, None, None), square), chosen
     values = numbers("x", x)
     chosen = group_of(group, "x", x, values)
-    blocks, i, j = chosen.flattened("x", values), labels.to_native("i", i), labels.to_native("j", j)
-    if not len(i) == len(j) == len(values):
-        raise ValueError(
-            f"i, j and x have {len(i)}, {len(j)} and {len(values)} rows; each needs one per edge"
-        )
-    return _native.Input.edges((chosen.name, convention, factors, flags), i, j, blocks), chosen
+    return edge_input((chosen.name, convention, factors, flags), i, j, values, labels), chosen
 
 
-def _table(what: str, table: Any, group: Group) -> tuple[list[str], Array, bool] | Array | Path:
+def node_table(what: str, table: Any, group: Group) -> tuple[list[str], Array, bool] | Array | Path:
     if isinstance(table, PATH_TYPES):
         return table
     elements: Any

@@ -13,13 +13,13 @@ use synch_models::{Design, Monitor, Record, Shard, Study, Summary, Trial};
 use super::interrupt::{lock, saving_on_interrupt};
 use super::model::{GROUP_HELP, Variant, failure};
 use super::{Console, Ending, Failure};
-use crate::study::StudyFiles;
-use crate::study::{DEFAULT_METHODS, read_records};
-use crate::{CompactGroup, Method};
+use crate::study::{BuiltInScore, DEFAULT_METHODS, StudyFiles, StudyMethod, read_records};
+use crate::{CompactGroup, Stopping};
 
 const EXAMPLES: &str = "\
 Examples:
   groupsynch compare --group u1 --n 500 --p 0.2 --sigma 0.5,1,2,4 --plot loss.svg
+  groupsynch compare --group u1 --n 500 --p 1 --snr 0.5,1,1.5,2 --scores overlap --plot overlap.svg
   groupsynch compare --group o3 --n 500 --p 0.2 --sigma 1,2 --shard 3/10 --output part3.csv
   groupsynch compare --merge part*.csv --plot loss.svg
 
@@ -30,7 +30,7 @@ To replay a trial, give its row's group, n, p, sigma and seed to `simulate`.";
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub(super) struct CompareArguments {
     #[arg(long, value_name = "G", help = GROUP_HELP, required_unless_present = "merge")]
-    #[arg(requires = "sigma")]
+    #[arg(requires = "levels")]
     group: Option<GroupName>,
 
     /// The numbers of nodes, separated by commas
@@ -43,12 +43,29 @@ pub(super) struct CompareArguments {
 
     /// The noise levels
     #[arg(long, value_name = "LIST", value_delimiter = ',', num_args = 1.., requires = "group")]
+    #[arg(group = "levels")]
     sigma: Vec<f64>,
 
-    /// Among spectral, spectral-plain, gpm, mle and sdp; the table pairs each with the first
+    /// Values of √(np)/σ, in place of --sigma
     #[arg(long, value_name = "LIST", value_delimiter = ',', num_args = 1.., requires = "group")]
-    #[arg(default_values_t = DEFAULT_METHODS)]
-    methods: Vec<Method>,
+    #[arg(group = "levels")]
+    snr: Vec<f64>,
+
+    /// Among spectral, spectral-plain, gpm, mle, sdp and auto, each also as NAME@truth; the table pairs each with the first
+    #[arg(long, value_name = "LIST", value_delimiter = ',', num_args = 1.., requires = "group")]
+    #[arg(default_values_t = DEFAULT_METHODS.map(StudyMethod::from))]
+    methods: Vec<StudyMethod>,
+
+    /// Among loss and overlap: what to plot, and to find beside the loss
+    #[arg(long, value_name = "LIST", value_delimiter = ',', num_args = 1..)]
+    scores: Vec<BuiltInScore>,
+
+    /// Start every method at the truth
+    #[arg(long, value_parser = ["truth"], requires = "group", display_order = 15)]
+    start: Option<String>,
+
+    #[command(flatten)]
+    stopping: Stopping,
 
     /// The instances per setting
     #[arg(long, value_name = "T", default_value_t = Design::DEFAULT_TRIALS, requires = "group")]
@@ -87,16 +104,19 @@ fn run_study<G: CompactGroup>(group: G, results: &Results<'_>) -> Result<Vec<Rec
     let CompareArguments { n, p, sigma, variant, .. } = arguments;
     let design = Design {
         graph: variant.graphs([!n.is_empty(), !p.is_empty()], console)?,
+        signal_to_noise: arguments.snr.clone(),
         noise: variant.noise,
         outlier_rate: variant.outlier_rate,
         trials: arguments.trials,
         seed: variant.seed,
         ..Design::new(&n[..], &p[..], &sigma[..])
     };
-    let study = arguments
-        .methods
-        .iter()
-        .fold(Study::new(group, design), |study, method| study.method(method.estimator()));
+    let mut study =
+        arguments.scores.iter().fold(Study::new(group, design), |study, score| score.add_to(study));
+    for &method in &arguments.methods {
+        let starts_at_truth = method.starts_at_truth || arguments.start.is_some();
+        study = StudyMethod { starts_at_truth, ..method }.add_to(study, None, arguments.stopping);
+    }
     let trials = study.remaining(arguments.shard.unwrap_or_default(), earlier).map_err(failure)?;
     let bar = console.progress(Some(trials.len() as u64));
     let progress = Progress { bar, finished: Mutex::default() };
@@ -132,7 +152,8 @@ impl Results<'_> {
     fn deliver(&self, records: Vec<Record>) -> Result<Ending, Failure> {
         let summary = Summary::new([self.earlier.clone(), records].concat())?;
         if let Some(outputs) = lock(&self.outputs).take() {
-            self.arguments.files.write(&summary, outputs)?;
+            let scores: Vec<_> = self.arguments.scores.iter().map(|score| score.name()).collect();
+            self.arguments.files.write(&summary, &scores, outputs)?;
         }
         summary.warnings.iter().for_each(|warning| self.console.warn(warning));
         self.console.report(&summary, &serde_json::to_value(&summary)?)?;

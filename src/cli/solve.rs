@@ -12,7 +12,7 @@ use super::model::GROUP_HELP;
 use super::{Console, Ending, Failure};
 use crate::solve::SolutionFiles;
 use crate::solve::{Options, Outliers, SolveError, solve};
-use crate::{Method, Step};
+use crate::{Method, Step, Stopping};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,7 +42,7 @@ pub(super) struct SolveArguments {
     #[arg(long, value_name = "G", help = format!("{GROUP_HELP} [default: what the file suggests]"))]
     group: Option<GroupName>,
 
-    /// spectral, spectral-plain, gpm, mle or sdp [default: mle, with --outliers auto]
+    /// spectral, spectral-plain, gpm, mle, sdp or auto, which is mle with --outliers auto [default: auto]
     #[arg(long, value_name = "M")]
     method: Option<Method>,
 
@@ -73,6 +73,13 @@ pub(super) struct SolveArguments {
     #[arg(long, value_name = "FILE")]
     truth: Option<PathBuf>,
 
+    /// A table of every node's element, such as an earlier --output, to start from
+    #[arg(long, value_name = "FILE", display_order = 15)]
+    start: Option<PathBuf>,
+
+    #[command(flatten)]
+    stopping: Stopping,
+
     /// Estimate the noise level and each node's standard error
     #[arg(long)]
     errors: bool,
@@ -90,7 +97,8 @@ enum Weights {
 pub(super) fn run(arguments: &SolveArguments, console: &Console) -> Result<Ending, Failure> {
     let start = Instant::now();
     let SolveArguments { file, anchors, truth, files, .. } = arguments;
-    let outputs = files.open([file].into_iter().chain(anchors).chain(truth))?;
+    let outputs =
+        files.open([file].into_iter().chain(anchors).chain(truth).chain(&arguments.start))?;
 
     let spinner = console.progress(None).with_message("reading");
     if !spinner.is_hidden() {
@@ -144,6 +152,8 @@ impl SolveArguments {
             outliers: self.outliers,
             anchors: table(&self.anchors)?,
             truth: table(&self.truth)?,
+            start: table(&self.start)?,
+            stopping: self.stopping,
             errors: self.errors,
         })
     }
@@ -152,6 +162,7 @@ impl SolveArguments {
     fn blame(&self, error: SolveError) -> Failure {
         let table = match error.table() {
             Some("anchors") => self.anchors.as_ref(),
+            Some("start") => self.start.as_ref(),
             Some(_) => self.truth.as_ref(),
             None => None,
         };

@@ -1,39 +1,38 @@
 //! Line charts with error bars, as SVG.
 
 mod axis;
+mod look;
+mod pen;
+mod series;
 
 use std::io::{self, Write};
 
-use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use self::axis::Axis;
+pub use self::look::{Look, Scale};
+use self::pen::{Area, Drawn, Pen};
+use self::series::Role;
+pub use self::series::{Point, Series};
 
 const CHART_SIZE: (u32, u32) = (500, 380);
 const TITLE_HEIGHT: u32 = 40;
-const LEGEND_LINE: u32 = 22;
+const LEGEND_LINE: u32 = 24;
+/// The length of a line in the legend.
+const KEY: u32 = 56;
 const FONT: &str = "sans-serif";
 
-/// Okabe and Ito's colours, which stay apart under colour blindness.
-const COLOURS: [RGBColor; 6] = [
-    RGBColor(0, 114, 178),
-    RGBColor(213, 94, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(204, 121, 167),
-    RGBColor(230, 159, 0),
-    RGBColor(86, 180, 233),
-];
-
-/// Charts in a grid, under one title and above one legend.
+/// Charts in a grid, under one title and one legend.
 #[derive(Clone, Debug)]
 pub struct Figure {
     /// The title.
     pub title: String,
-    /// The charts, row by row. Series of the same name have the same colour in all.
+    /// The charts, row by row. Series of the same name look the same in all, and axes with the same
+    /// label have the same range.
     pub charts: Vec<Vec<Chart>>,
 }
 
-/// One pair of axes. An axis is logarithmic where its values are positive and far apart.
+/// One pair of axes.
 #[derive(Clone, Debug)]
 pub struct Chart {
     /// The title.
@@ -46,159 +45,150 @@ pub struct Chart {
     pub series: Vec<Series>,
 }
 
-/// A named line.
-#[derive(Clone, Debug)]
-pub struct Series {
-    name: String,
-    points: Vec<Point>,
-    is_reference: bool,
-}
-
-/// A point with an error bar.
-#[derive(Clone, Copy, Debug)]
-pub struct Point {
-    /// The horizontal value.
-    pub x: f64,
-    /// The vertical value.
-    pub y: f64,
-    /// Half the height of the bar; zero for none.
-    pub error: f64,
-}
-
-impl Series {
-    /// A coloured line with markers. Points that are not finite are left out.
-    pub fn measured(name: impl Into<String>, points: impl IntoIterator<Item = Point>) -> Self {
-        let is_finite = |point: &Point| (point.x + point.y + point.error).is_finite();
-        let mut points: Vec<Point> = points.into_iter().filter(is_finite).collect();
-        points.sort_by(|a, b| a.x.total_cmp(&b.x));
-        points.dedup_by_key(|point| (point.x, point.y));
-        Self { name: name.into(), points, is_reference: false }
-    }
-
-    /// A dashed black line.
-    pub fn reference(name: impl Into<String>, points: impl IntoIterator<Item = Point>) -> Self {
-        Self { is_reference: true, ..Self::measured(name, points) }
-    }
-}
-
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Drawn = Result<(), DrawingAreaErrorKind<io::Error>>;
-
 impl Figure {
-    /// Writes the figure as SVG.
+    /// Writes the figure as SVG. An axis is logarithmic where its values are positive and far apart.
     pub fn write_svg(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.write_svg_with(&Look::default(), out)
+    }
+
+    /// The same under another title or other scales.
+    pub fn write_svg_with(&self, look: &Look, out: &mut dyn Write) -> io::Result<()> {
         let mut svg = String::new();
-        self.draw(&mut svg).map_err(io::Error::other)?;
+        self.draw(look, &mut svg).map_err(io::Error::other)?;
         out.write_all(svg.as_bytes())
     }
 
-    fn draw(&self, svg: &mut String) -> Drawn {
+    fn draw(&self, look: &Look, svg: &mut String) -> Drawn {
         let legend = self.legend();
         let columns = self.charts.iter().map(Vec::len).max().unwrap_or(0).max(1);
-        let legend_columns = 2 * columns;
-        let height = CHART_SIZE.1 * self.charts.len() as u32;
-        let legend_height = LEGEND_LINE * legend.len().div_ceil(legend_columns) as u32 + 10;
-        let size = (CHART_SIZE.0 * columns as u32, TITLE_HEIGHT + legend_height + height);
-        let page = SVGBackend::with_string(svg, size).into_drawing_area();
+        let width = CHART_SIZE.0 * columns as u32;
+        let places = key_places(&legend, width);
+        let top = places.last().map_or(TITLE_HEIGHT, |&(_, y)| y + LEGEND_LINE / 2);
+        let height = top + CHART_SIZE.1 * self.charts.len() as u32;
+        let page = SVGBackend::with_string(svg, (width, height)).into_drawing_area();
         page.fill(&WHITE)?;
-        page.draw(&Text::new(printable(&self.title), (20, 12), (FONT, 22)))?;
-        for (place, series) in legend.iter().enumerate() {
-            let x = 20 + (place % legend_columns) as u32 * CHART_SIZE.0 / 2;
-            let y = TITLE_HEIGHT + 10 + (place / legend_columns) as u32 * LEGEND_LINE;
-            draw_key(&page, series, place, (x as i32, y as i32))?;
+        let title = printable(look.title.as_ref().unwrap_or(&self.title));
+        let size = (22 * (width - 40) / text_width(&title, 22).max(1)).clamp(8, 22);
+        page.draw(&Text::new(title, (20, 12), (FONT, size)))?;
+        for (place, (series, &(x, y))) in legend.iter().zip(&places).enumerate() {
+            let pen =
+                Pen { role: series.role, place: (series.role == Role::Measured).then_some(place) };
+            let [x, y, key] = [x, y, KEY].map(|length| length as i32);
+            pen.draw_line(&page, vec![(x, y), (x + key, y)])?;
+            pen.draw_marker(&page, (x + key / 2, y), false)?;
+            page.draw(&Text::new(printable(&series.name), (x + key + 6, y - 6), (FONT, 17)))?;
         }
-        let grid = page.split_vertically(TITLE_HEIGHT + legend_height).1;
-        let areas = grid.split_evenly((self.charts.len().max(1), columns));
+        let areas = page.split_vertically(top).1.split_evenly((self.charts.len().max(1), columns));
         for (charts, areas) in self.charts.iter().zip(areas.chunks(columns)) {
-            charts.iter().zip(areas).try_for_each(|(chart, area)| chart.draw(area, &legend))?;
+            for (chart, area) in charts.iter().zip(areas) {
+                chart.draw([&page, area], self.axes(chart, look), &legend)?;
+            }
         }
         page.present()
     }
 
-    /// The first series of each name that has points.
+    /// The first series of each name that has points, the measured ones first.
     fn legend(&self) -> Vec<&Series> {
         let mut legend: Vec<&Series> = Vec::new();
         for series in self.charts.iter().flatten().flat_map(|chart| &chart.series) {
-            if !series.points.is_empty() && legend.iter().all(|known| known.name != series.name) {
+            if !series.points.is_empty() && !legend.iter().any(|known| is_same(known, series)) {
                 legend.push(series);
             }
         }
+        legend.sort_by_key(|series| series.role);
         legend
+    }
+
+    fn axes(&self, chart: &Chart, look: &Look) -> [Axis; 2] {
+        let points_of = |label: fn(&Chart) -> &String| {
+            let alike =
+                self.charts.iter().flatten().filter(move |other| label(other) == label(chart));
+            alike.flat_map(|other| &other.series).flat_map(|series| &series.points)
+        };
+        let across = points_of(|chart| &chart.x_label).map(|point| (point.x, 0.0));
+        let up = points_of(|chart| &chart.y_label).map(|point| (point.y, point.error));
+        let y_scale = look.y_scale.or(chart.series.iter().find_map(|series| series.y_scale));
+        [Axis::around(across.collect(), look.x_scale), Axis::around(up.collect(), y_scale)]
     }
 }
 
 impl Chart {
-    fn draw(&self, area: &Area<'_>, legend: &[&Series]) -> Drawn {
-        let points = || self.series.iter().flat_map(|series| &series.points);
-        let x_axis = Axis::around(points().map(|point| (point.x, 0.0)));
-        let y_axis = Axis::around(points().map(|point| (point.y, point.error)));
+    fn draw(
+        &self,
+        [page, area]: [&Area<'_>; 2],
+        [across, up]: [Axis; 2],
+        legend: &[&Series],
+    ) -> Drawn {
         let mut chart = ChartBuilder::on(area)
             .caption(printable(&self.title), (FONT, 18))
             .margin(10)
             .margin_right(20)
             .x_label_area_size(44)
             .y_label_area_size(76)
-            .build_cartesian_2d(x_axis, y_axis)?;
+            .build_cartesian_2d(across, up)?;
+        let [x_notation, y_notation] = [across, up].map(Axis::notation);
         chart
             .configure_mesh()
             .bold_line_style(BLACK.mix(0.1))
             .light_line_style(TRANSPARENT)
             .label_style((FONT, 15))
             .axis_desc_style((FONT, 17))
-            .x_label_formatter(&axis::label)
-            .y_label_formatter(&axis::label)
+            .x_label_formatter(&|&tick| x_notation.write(tick))
+            .y_label_formatter(&|&tick| y_notation.write(tick))
             .x_desc(printable(&self.x_label))
             .y_desc(printable(&self.y_label))
             .draw()?;
-        for series in &self.series {
-            let place = legend.iter().position(|known| known.name == series.name).unwrap_or(0);
-            let style = style(series, place);
-            let line = series.points.iter().map(|point| (point.x, point.y));
-            if series.is_reference && series.points.len() > 1 {
-                chart.draw_series(DashedLineSeries::new(line, 7, 5, style))?;
-                continue;
-            }
-            chart.draw_series(LineSeries::new(line, style))?;
-            for &Point { x, y, error } in &series.points {
-                let marker = Circle::new((x, y), marker_radius(place), style.stroke_width(1));
-                chart.plotting_area().draw(&marker)?;
-                if error > 0.0 {
-                    let thin = style.stroke_width(1);
-                    let bar = ErrorBar::new_vertical(x, y - error, y, y + error, thin, 6);
-                    chart.plotting_area().draw(&bar)?;
-                }
+        let pixel = |x, y| chart.backend_coord(&(x, y));
+        let mut place = None;
+        let lines = self.series.iter().map(|series| {
+            place = match series.role {
+                Role::Measured => legend.iter().position(|known| is_same(known, series)),
+                Role::Reference => None,
+                Role::Marks => place,
+            };
+            let shown =
+                series.points.iter().filter(|point| across.shows(point.x) && up.shows(point.y));
+            (Pen { role: series.role, place }, shown.collect::<Vec<_>>())
+        });
+        let lines: Vec<_> = lines.collect();
+        for (pen, points) in &lines {
+            pen.draw_line(page, points.iter().map(|point| pixel(point.x, point.y)).collect())?;
+        }
+        for (pen, points) in &lines {
+            for &&Point { x, y, error } in points {
+                pen.draw_bar(page, pixel(x, y).0, [y - error, y + error].map(|y| pixel(x, y).1))?;
+                pen.draw_marker(page, pixel(x, y), points.len() == 1)?;
             }
         }
         Ok(())
     }
 }
 
-fn draw_key(page: &Area<'_>, series: &Series, place: usize, (x, y): (i32, i32)) -> Drawn {
-    let style = style(series, place);
-    let dashes: &[_] = if series.is_reference { &[(0, 7), (11, 18), (22, 28)] } else { &[(0, 28)] };
-    for &(from, to) in dashes {
-        page.draw(&PathElement::new([(x + from, y), (x + to, y)], style))?;
-    }
-    if !series.is_reference {
-        page.draw(&Circle::new((x + 14, y), marker_radius(place), style.stroke_width(1)))?;
-    }
-    page.draw(&Text::new(printable(&series.name), (x + 36, y - 6), (FONT, 17)))
+fn is_same(a: &Series, b: &Series) -> bool {
+    a.name == b.name && a.role == b.role
 }
 
-fn style(series: &Series, place: usize) -> ShapeStyle {
-    if series.is_reference {
-        BLACK.stroke_width(1)
-    } else {
-        COLOURS[place % COLOURS.len()].stroke_width(2)
-    }
+/// Where each entry of the legend starts: side by side, on as many lines as they need.
+fn key_places(legend: &[&Series], width: u32) -> Vec<(u32, u32)> {
+    const MARGIN: u32 = 20;
+    let mut next = (MARGIN, TITLE_HEIGHT + 10);
+    let place = |series: &&Series| {
+        let length = KEY + text_width(&series.name, 17) + 3 * MARGIN / 2;
+        if next.0 > MARGIN && next.0 + length > width {
+            next = (MARGIN, next.1 + LEGEND_LINE);
+        }
+        next.0 += length;
+        (next.0 - length, next.1)
+    };
+    legend.iter().map(place).collect()
 }
 
-/// Rings of different sizes stay visible where methods agree.
-fn marker_radius(place: usize) -> u32 {
-    [3, 5, 7, 4, 6][place % 5]
+/// About the width of some text, since the viewer chooses the font.
+fn text_width(text: &str, size: u32) -> u32 {
+    (text.chars().count() as u32).saturating_mul(size) / 2
 }
 
 /// XML has no way to write most control characters.
 fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }

@@ -6,6 +6,7 @@ use synch_groups::GroupName;
 use synch_io::{Blocks, Dataset, Format, G2oFile, NodeTable, Outputs, WriteError};
 
 use super::Solution;
+use crate::plot::Look;
 
 /// Where a solution goes.
 #[cfg_attr(feature = "cli", derive(clap::Args))]
@@ -21,6 +22,10 @@ pub struct SolutionFiles {
     /// Where to draw the residuals and, with --errors, the nodes' errors
     #[cfg_attr(feature = "cli", arg(long, value_name = "FILE.svg"))]
     pub plot: Option<PathBuf>,
+
+    /// How to draw it
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub look: Look,
 }
 
 impl SolutionFiles {
@@ -107,7 +112,7 @@ impl SolutionFiles {
         }
         if let Some(path) = &self.plot {
             let title = source.file_name().unwrap_or_default().to_string_lossy();
-            outputs.write(path, |out| solution.figure(&title).write_svg(out))?;
+            outputs.write(path, |out| solution.figure(&title).write_svg_with(&self.look, out))?;
         }
         outputs.commit()
     }

@@ -6,9 +6,7 @@ use std::sync::Arc;
 use synch_inference::{Anchored, RejectOutliers};
 use synch_io::{Dataset, Format};
 use synch_linalg::block;
-use synch_traits::{
-    AnyGroup, CompactGroup, Components, Error, Estimate, Estimator, Field, Observer, Run,
-};
+use synch_traits::{AnyGroup, CompactGroup, Components, Error, Estimate, Estimator, Field, Run};
 
 use super::known::Known;
 use super::options::{Options, Outliers};
@@ -29,11 +27,10 @@ impl<T: Field> Solved<T> {
         data: Data<T>,
         anchors: Option<Known<T>>,
         options: &Options,
-        observer: Option<&dyn Observer>,
+        run: Run<'_, AnyGroup<T>>,
     ) -> Result<Self, Error> {
         let nodes = anchors.as_ref().map_or(Vec::new(), |anchors| anchors.nodes.clone());
-        let mut estimate = estimator(dataset, anchors, options)
-            .estimate_with(&data, Run { start: None, observer })?;
+        let mut estimate = estimator(dataset, anchors, options).estimate_with(&data, run)?;
         estimate.unsupported.extend(silent_nodes(&data).filter(|node| !nodes.contains(node)));
         estimate.unsupported.sort_unstable();
         let kept = estimate.kept(&data)?;
@@ -114,7 +111,7 @@ fn estimator<T: Field>(
     anchors: Option<Known<T>>,
     options: &Options,
 ) -> Box<dyn Estimator<AnyGroup<T>>> {
-    let mut estimator = options.method().estimator();
+    let mut estimator = options.method().estimator_with(options.stopping);
     if let Some(Known { nodes, elements }) = anchors {
         estimator = Box::new(Anchored::new(estimator, nodes, elements));
     }

@@ -8,6 +8,23 @@ use synch_traits::{AnyGroup, Assignment, CompactGroup, Components, Error, Field}
 
 use super::{Elements, SolveError};
 
+/// The elements of a table that lists every node, in the dataset's order and the convention `i_invj`.
+/// Errors call the table by its `name`.
+pub fn assignment<T: Field>(
+    name: &'static str,
+    table: &NodeTable,
+    dataset: &Dataset,
+    group: &AnyGroup<T>,
+) -> Result<Assignment<AnyGroup<T>>, SolveError> {
+    let Known { nodes, elements } = Known::new(name, table, dataset, group)?;
+    match (0..dataset.labels.len()).find(|&node| nodes.get(node) != Some(&node)) {
+        Some(node) => {
+            Err(SolveError::MissingNode { table: name, label: dataset.labels.get(node).into() })
+        }
+        None => Ok(elements),
+    }
+}
+
 /// A table of nodes, matched to a dataset and turned to the convention `i_invj`.
 pub(super) struct Known<T: Field> {
     /// In increasing order.
@@ -37,7 +54,7 @@ impl<T: Field> Known<T> {
         Self::new("truth", table, dataset, group)
     }
 
-    pub(super) fn new(
+    fn new(
         name: &'static str,
         table: &NodeTable,
         dataset: &Dataset,

@@ -34,13 +34,14 @@ use std::time::Instant;
 
 use synch_groups::NamedGroup;
 use synch_io::Dataset;
-use synch_traits::{AnyGroup, Field, Observer};
+use synch_traits::{AnyGroup, Field, Observer, Run};
 
 pub use diagnostics::Inspection;
 #[cfg(feature = "files")]
 pub use files::SolutionFiles;
 use fit::Solved;
 use known::Known;
+pub use known::assignment;
 pub use options::{Options, Outliers};
 pub use report::{Report, Seconds};
 pub use solution::Solution;
@@ -76,10 +77,16 @@ fn solve_in<T: Field>(
         .transpose()?;
     let truth =
         options.truth.as_ref().map(|table| Known::truth(table, &dataset, &group)).transpose()?;
+    let first = options
+        .start
+        .as_ref()
+        .map(|table| assignment("start", table, &dataset, &group))
+        .transpose()?;
     synch_engine::prepare(&data)?;
     let built = Instant::now();
 
-    let fit = Solved::new(&dataset, data, anchors, options, observer)?;
+    let fit =
+        Solved::new(&dataset, data, anchors, options, Run { start: first.as_ref(), observer })?;
     let mut report = Report::new(&dataset, options, &fit);
     if let Some(truth) = &truth {
         report.loss = Some(truth.loss(&fit.estimate.assignment)?);

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use synch_io::{NodeTable, UnknownName};
 
-use crate::Method;
+use crate::{Method, Stopping};
 
 /// The choices of one run. The default is the certified MLE, rejecting gross outliers if it sees any.
 #[derive(Clone, Debug, Default)]
@@ -17,17 +17,25 @@ pub struct Options {
     pub anchors: Option<NodeTable>,
     /// Elements to measure the loss against, in the dataset's convention.
     pub truth: Option<NodeTable>,
+    /// Where to start: an element for every node, in the dataset's convention.
+    pub start: Option<NodeTable>,
+    /// The method's tolerance and limit.
+    pub stopping: Stopping,
     /// Whether to estimate the noise level and each node's standard error.
     pub errors: bool,
 }
 
 impl Options {
     pub(super) fn method(&self) -> Method {
-        self.method.unwrap_or(Method::Mle)
+        self.named_method().unwrap_or(Method::Mle)
     }
 
     pub(super) fn outliers(&self) -> Outliers {
-        self.outliers.unwrap_or(if self.method.is_some() { Outliers::Keep } else { Outliers::Auto })
+        self.outliers.unwrap_or(self.named_method().map_or(Outliers::Auto, |_| Outliers::Keep))
+    }
+
+    fn named_method(&self) -> Option<Method> {
+        self.method.filter(|&method| method != Method::Auto)
     }
 }
 

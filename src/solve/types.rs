@@ -20,6 +20,8 @@ pub enum SolveError {
     NoActiveEdges,
     #[error("node {label:?} of the {table} is in no edge")]
     UnknownNode { table: &'static str, label: String },
+    #[error("node {label:?} is missing from the {table}, which must have every node")]
+    MissingNode { table: &'static str, label: String },
     #[error("node {label:?} is listed twice in the {table}")]
     RepeatedNode { table: &'static str, label: String },
     #[error("node {label:?} of the {table} is no element of {group}: it lies {distance:.2e} away")]
@@ -27,10 +29,11 @@ pub enum SolveError {
 }
 
 impl SolveError {
-    /// The table of nodes that is at fault, `"anchors"` or `"truth"`, if one is.
+    /// The table of nodes that is at fault, `"anchors"`, `"truth"` or `"start"`, if one is.
     pub fn table(&self) -> Option<&'static str> {
         match self {
             Self::UnknownNode { table, .. }
+            | Self::MissingNode { table, .. }
             | Self::RepeatedNode { table, .. }
             | Self::NotInGroup { table, .. } => Some(table),
             _ => None,

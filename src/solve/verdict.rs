@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 use synch_groups::NamedGroup;
 use synch_io::{Dataset, NodeTable};
-use synch_traits::{AnyGroup, Certificate, Error, Field};
+use synch_traits::{AnyGroup, Certificate, Field};
 
 use super::report::check_name;
-use super::{Known, SolveError};
+use super::{SolveError, assignment};
 
 /// The result of [`certify`].
 #[derive(Clone, Copy, Debug)]
@@ -45,8 +45,7 @@ fn certify_in<T: Field>(
     dataset: &Dataset,
     table: &NodeTable,
 ) -> Result<Verdict, SolveError> {
-    let Known { elements, .. } = Known::new("elements", table, dataset, &group)?;
-    Error::check_size("nodes with an element", elements.len(), dataset.labels.len())?;
+    let elements = assignment("elements", table, dataset, &group)?;
     let data = dataset.to_measurements(group)?;
     let certificate = synch_baselines::certify(&data, &elements)?;
     Ok(Verdict { cost: data.cost(&elements)?, certificate })

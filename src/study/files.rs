@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use synch_io::{Outputs, WriteError};
 use synch_models::Summary;
 
-use super::{loss_figure, write_records};
+use super::{score_figure, write_records};
+use crate::plot::Look;
 
 /// Where a study's results go.
 #[cfg_attr(feature = "cli", derive(clap::Args))]
@@ -14,9 +15,13 @@ pub struct StudyFiles {
     #[cfg_attr(feature = "cli", arg(long, value_name = "TRIALS.csv", display_order = 20))]
     pub output: Option<PathBuf>,
 
-    /// Where to draw loss against noise
+    /// Where to draw the scores against noise
     #[cfg_attr(feature = "cli", arg(long, value_name = "FILE.svg", display_order = 20))]
     pub plot: Option<PathBuf>,
+
+    /// How to draw them
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub look: Look,
 }
 
 impl StudyFiles {
@@ -29,13 +34,19 @@ impl StudyFiles {
         Outputs::new(self.output.iter().chain(&self.plot), inputs)
     }
 
-    /// Writes every file, or none.
-    pub fn write(&self, summary: &Summary, outputs: Outputs) -> Result<(), WriteError> {
+    /// Writes every file, or none. The plot shows these `scores`, or all if none is named.
+    pub fn write(
+        &self,
+        summary: &Summary,
+        scores: &[&str],
+        outputs: Outputs,
+    ) -> Result<(), WriteError> {
         if let Some(path) = &self.output {
             outputs.write(path, |out| write_records(out, &summary.records))?;
         }
         if let Some(path) = &self.plot {
-            outputs.write(path, |out| loss_figure(summary).write_svg(out))?;
+            outputs
+                .write(path, |out| score_figure(summary, scores).write_svg_with(&self.look, out))?;
         }
         outputs.commit()
     }

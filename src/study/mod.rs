@@ -5,6 +5,7 @@
 mod figure;
 #[cfg(feature = "files")]
 mod files;
+mod names;
 mod records;
 
 use std::path::Path;
@@ -15,9 +16,10 @@ use synch_spectral::bounds::{self, BoundError, Hermitian, Report};
 use synch_traits::{CompactGroup, Error, Field, c64};
 
 #[cfg(feature = "plot")]
-pub use self::figure::loss_figure;
+pub use self::figure::{loss_figure, score_figure};
 #[cfg(feature = "files")]
 pub use self::files::StudyFiles;
+pub use self::names::{BuiltInScore, StudyMethod};
 pub use self::records::{read_records, write_records};
 use crate::Method;
 

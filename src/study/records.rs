@@ -12,10 +12,17 @@ const MARKERS: [&str; 3] = ["outlier_rate", "sigma", "method"];
 
 /// Writes records as CSV, with numbers that read back exactly.
 pub fn write_records(out: &mut dyn Write, records: &[Record]) -> io::Result<()> {
-    let columns: Vec<_> = cells(&Record::default()).keys().cloned().collect();
+    // Some columns are there only if a record has a value for them.
+    let mut widest = Record::default();
+    for record in records {
+        widest.signal_to_noise = widest.signal_to_noise.or(record.signal_to_noise);
+        widest.scores.extend(record.scores.clone());
+    }
+    let columns: Vec<_> = cells(&widest).keys().cloned().collect();
     write_table(out, &columns, records.len(), &|index, row| {
-        for cell in cells(&records[index]).values() {
-            match cell {
+        let cells = cells(&records[index]);
+        for column in &columns {
+            match cells.get(column).unwrap_or(&Value::Null) {
                 Value::Null => row.text(""),
                 Value::String(text) => row.text(text),
                 // As text, a minus sign could get the guard against formulas.
@@ -49,6 +56,7 @@ fn read_record(row: &mut Fields<'_>) -> Result<Record, Problem> {
     record.nodes = row.count("n")?;
     record.edge_probability = row.number("p")?;
     record.noise_level = row.number("sigma")?;
+    record.signal_to_noise = row.optional("snr", Fields::number)?;
     record.number = row.count("trial")?;
     record.seed = row.count("seed")?;
     record.method = row.text("method")?;
@@ -61,5 +69,11 @@ fn read_record(row: &mut Fields<'_>) -> Result<Record, Problem> {
     record.minimax_risk = row.optional("minimax_risk", Fields::number)?;
     record.cramer_rao = row.optional("cramer_rao", Fields::number)?;
     record.error = row.optional("error", Fields::text)?;
+    for column in row.columns() {
+        if let Some(name) = column.strip_prefix(Record::SCORE_PREFIX) {
+            let score = row.optional(column, Fields::number)?;
+            record.scores.extend(score.map(|score| (name.to_owned(), score)));
+        }
+    }
     Ok(record)
 }

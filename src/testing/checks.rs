@@ -10,6 +10,7 @@ use synch_spectral::Spectral;
 use synch_traits::limits::MAX_DIM;
 use synch_traits::{CompactGroup, Error, Estimator, Field};
 
+use super::structure::check_structure;
 use super::subject::{Square, Subject};
 use super::{Law, Violation};
 
@@ -44,7 +45,7 @@ pub(super) fn violations<T: Field>(group: &dyn Subject<T>) -> Vec<Violation> {
         let counterexample = format!("dim is {d}; it must be from 1 to {MAX_DIM}");
         return vec![Violation { law: Law::Size, counterexample }];
     }
-    let checks: [(Law, usize, LawCheck<T>); 16] = [
+    let checks: [(Law, usize, LawCheck<T>); 17] = [
         (Law::Unitary, TRIALS, |bench| bench.unitary()),
         (Law::Identity, 1, |bench| bench.identity()),
         (Law::Product, TRIALS, |bench| bench.product()),
@@ -60,6 +61,7 @@ pub(super) fn violations<T: Field>(group: &dyn Subject<T>) -> Vec<Violation> {
         (Law::AlgebraOrthonormal, 1, |bench| bench.algebra_orthonormal()),
         (Law::AlgebraTangent, 1, |bench| bench.algebra_tangent()),
         (Law::AlgebraComplete, 1, |bench| bench.algebra_complete()),
+        (Law::Structure, 1, |bench| check_structure(&bench.group.erased())),
         (Law::Recovery, 1, |bench| bench.recovery()),
     ];
     let violation = |(law, trials, check): (Law, usize, LawCheck<T>)| {

@@ -39,6 +39,8 @@ pub enum Law {
     AlgebraTangent,
     /// The basis of the Lie algebra spans every tangent, and `degrees_of_freedom` counts it.
     AlgebraComplete,
+    /// A declared `structure` is the one that samples show.
+    Structure,
     /// The spectral estimator recovers noiseless problems.
     Recovery,
 }

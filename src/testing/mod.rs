@@ -7,6 +7,7 @@ mod checks;
 mod law;
 #[cfg(feature = "proptest")]
 pub mod strategies;
+mod structure;
 mod subject;
 
 use synch_traits::CompactGroup;

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use bytemuck::{cast_slice, cast_slice_mut};
 use synch_linalg::faer::{MatMut, MatRef};
 use synch_linalg::{Components, Field, block, c64};
-use synch_traits::structure::{self, Kind, NEGLIGIBLE, SAMPLES};
-use synch_traits::{AnyGroup, CompactGroup};
+use synch_traits::probe::{self, NEGLIGIBLE, SAMPLES};
+use synch_traits::{AnyGroup, CompactGroup, Kind, Structure};
 
 /// Past this size, finding the span of a group costs more than it saves.
 const LARGEST_SPANNED: usize = 8;
@@ -103,10 +103,21 @@ fn factors<T: Field>(group: &AnyGroup<T>) -> Vec<Factor> {
         Kind::Unitary | Kind::Rotations => return Vec::new(),
         Kind::Subgroup => {}
     }
+    let declared = match group.structure() {
+        Some(Structure::Product(sizes)) => {
+            let mut rows = 0..d;
+            Some(sizes.iter().map(|&size| rows.by_ref().take(size).collect()).collect())
+        }
+        // A continuous group may still lie in a smaller space than that of all matrices.
+        Some(_) if group.degrees_of_freedom() > 0 => Some(vec![(0..d).collect()]),
+        Some(_) => return Vec::new(),
+        None => None,
+    };
     let spanned = d.min(LARGEST_SPANNED).pow(2) * T::PARTS;
-    let samples = structure::samples(group, SAMPLES + spanned);
+    let samples = probe::samples(group, SAMPLES + spanned);
+    let rows = declared.unwrap_or_else(|| independent_rows(group, &samples));
     let (factors, changed): (Vec<_>, Vec<bool>) =
-        independent_rows(group, &samples).iter().map(|rows| factor(group, rows, &samples)).unzip();
+        rows.iter().map(|rows| factor(group, rows, &samples)).unzip();
     if changed == [false] { Vec::new() } else { factors }
 }
 
@@ -125,7 +136,7 @@ fn independent_rows<T: Field>(group: &AnyGroup<T>, samples: &[T]) -> Vec<Vec<usi
                 block::at_mut(alone, d, row).copy_from_slice(block::at(sample, d, row))
             });
         }
-        if rows.len() == d || structure::contains(group, &alone) {
+        if rows.len() == d || probe::contains(group, &alone) {
             independent.push(rows);
         } else {
             tied.extend(rows);

@@ -50,7 +50,7 @@ impl Job<'_> {
     /// Solves every piece. The result holds the reals of all blocks, and has a certificate or a
     /// relaxation if every piece does.
     pub fn run(&self, solver: &impl Solver) -> Result<Outcome<f64>, Error> {
-        let Reduction { group, nodes, pieces, entries } = self.reduction;
+        let Reduction { group, nodes, pieces, entries, .. } = self.reduction;
         let solve = |piece: &Piece| {
             let &Piece { component, cost_scale, cost_offset, .. } = piece;
             let reporter = Reporter { observer: self.observer, component, cost_scale, cost_offset };

@@ -21,6 +21,8 @@ pub use job::{Job, estimate};
 pub use multilevel::{along, coarse_to_fine, multilevel_start};
 pub use preconditioner::{Gauge, Preconditioner};
 pub use problem::Problem;
-pub use reduction::{ComponentGraph, component_graphs, prepare};
+pub use reduction::{
+    ComponentGraph, ComponentMatrix, component_graphs, component_matrices, prepare,
+};
 pub use solver::{Outcome, Solver};
 pub use unitaries::unitaries;

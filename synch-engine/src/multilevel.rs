@@ -10,7 +10,7 @@ use crate::{Algebra, Clusters, Problem};
 #[inline(never)]
 pub fn multilevel_start<T: Field>(problem: &Problem<T>) -> Vec<T> {
     let factorise = || (!problem.is_finite()).then(|| problem.matrix.laplacian(0.0)).flatten();
-    let align = || coarse_to_fine(problem, &strongest_edges, &power_step);
+    let align = || coarse_to_fine(problem, strongest_edges, power_step);
     let is_large = problem.matrix.graph().ends().len() >= parallel::PIECE / 8;
     let (mut elements, laplacian) =
         if is_large { rayon::join(align, factorise) } else { (align(), factorise()) };
@@ -32,8 +32,8 @@ pub fn multilevel_start<T: Field>(problem: &Problem<T>) -> Vec<T> {
 #[inline(never)]
 pub fn coarse_to_fine<T: Field>(
     problem: &Problem<T>,
-    choose: &dyn Fn(&Problem<T>) -> Vec<usize>,
-    improve: &dyn Fn(&Problem<T>, Vec<T>) -> Vec<T>,
+    choose: fn(&Problem<T>) -> Vec<usize>,
+    improve: fn(&Problem<T>, Vec<T>) -> Vec<T>,
 ) -> Vec<T> {
     let nodes = problem.matrix.nodes();
     let ends = problem.matrix.graph().ends();

@@ -52,7 +52,7 @@ impl<T: Field> Gauge<T> {
     pub fn follow(&mut self, problem: &Problem<T>, blocks: &[T], shift: f64) {
         let length = self.dim * self.dim;
         let mut sizes: Vec<f64> = blocks
-            .chunks_exact(length)
+            .chunks_exact(blocks.len() / problem.matrix.nodes())
             .map(|entries| block::norm_squared(entries).sqrt())
             .collect();
         let largest = vector::largest(&sizes);

@@ -4,8 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use synch_linalg::{BlockMatrix, Field, Route, nearest_rotations, parallel, polar_factors, vector};
-use synch_traits::structure::Kind;
+use synch_linalg::{BlockMatrix, Field, Route, vector};
 use synch_traits::{AnyGroup, CompactGroup, Error, Observer, Step};
 
 use crate::unitaries::unitaries;
@@ -47,6 +46,12 @@ impl<'a, T: Field> Problem<'a, T> {
         Self { group, matrix, reporter, lesson: Arc::default() }
     }
 
+    /// A connected matrix as a problem over all unitary matrices, by itself.
+    pub fn of_matrix(matrix: Arc<BlockMatrix<T>>, observer: Option<&'a dyn Observer>) -> Self {
+        let reporter = Reporter { observer, component: 0, cost_scale: 1.0, cost_offset: 0.0 };
+        Self::new(unitaries(matrix.dim()), matrix, reporter)
+    }
+
     /// Other measurements in the same group, under the same observer.
     pub fn with_matrix(&self, matrix: BlockMatrix<T>) -> Self {
         Self::new(self.group.clone(), Arc::new(matrix), self.reporter)
@@ -65,20 +70,7 @@ impl<'a, T: Field> Problem<'a, T> {
 
     /// Rounds blocks onto the group, on several threads if there are many.
     pub fn round(&self, blocks: &mut [T]) {
-        let length = self.group.dim().pow(2);
-        parallel::map_items(blocks, length, |_, blocks| self.round_here(blocks));
-    }
-
-    /// Rounds blocks on this thread. The nearest element is unique, so where the library knows a
-    /// quick way to it, that stands in for the group's own.
-    pub fn round_here(&self, blocks: &mut [T]) {
-        match self.group.kind() {
-            Kind::Unitary => polar_factors(self.group.dim(), blocks),
-            Kind::Rotations => {
-                nearest_rotations(self.group.dim(), bytemuck::cast_slice_mut(blocks))
-            }
-            Kind::Subgroup => self.group.round(blocks),
-        }
+        self.group.round_in_parallel(blocks);
     }
 
     /// The cost of an assignment's blocks.

@@ -1,6 +1,7 @@
 //! Cutting measurements by connected component and by the factors of the group.
 
-use std::sync::Arc;
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
 
 use synch_linalg::block::{self, at};
 use synch_linalg::{
@@ -22,6 +23,51 @@ pub fn component_graphs<G: CompactGroup>(
     Reduction::of(data).map(Reduction::component_graphs)
 }
 
+/// The matrix of each component that has an edge, with its blocks as they were given.
+pub fn component_matrices<G: CompactGroup>(
+    data: &Measurements<G>,
+) -> Result<Vec<ComponentMatrix<G::Scalar>>, Error> {
+    let reduction = Reduction::of(data)?;
+    let pieces = match reduction.pieces.iter().any(|piece| piece.map.is_some()) {
+        true => parallel::once(&reduction.unreduced, || {
+            ErasedMeasurements::new(data).map_or(Vec::new(), |source| source.pieces(&[]))
+        }),
+        false => &reduction.pieces,
+    };
+    let component = |piece: &Piece| {
+        let matrix: &dyn Any = match &piece.matrix {
+            EitherMatrix::Real(_, matrix) => matrix,
+            EitherMatrix::Complex(_, matrix) => matrix,
+        };
+        let matrix = matrix.downcast_ref().cloned()?;
+        Some(ComponentMatrix {
+            matrix,
+            weight_scale: piece.weight_scale,
+            nodes: piece.nodes.clone(),
+        })
+    };
+    Ok(pieces.iter().filter_map(component).collect())
+}
+
+/// One component's part of `X`.
+#[derive(Clone)]
+pub struct ComponentMatrix<T> {
+    /// Its blocks, with their weights over `weight_scale`.
+    pub matrix: Arc<BlockMatrix<T>>,
+    /// The largest weight.
+    pub weight_scale: f64,
+    /// Each node's number in the whole problem; `None` if it is the whole.
+    pub nodes: Option<Arc<[u32]>>,
+}
+
+impl<T: Field> ComponentMatrix<T> {
+    /// Each node's number in the whole problem, in increasing order.
+    pub fn nodes(&self) -> impl Iterator<Item = usize> {
+        (0..self.matrix.nodes())
+            .map(|local| self.nodes.as_ref().map_or(local, |nodes| nodes[local] as usize))
+    }
+}
+
 /// Measurements with their group's type erased.
 struct ErasedMeasurements<'a> {
     group: EitherGroup,
@@ -34,6 +80,25 @@ struct ErasedMeasurements<'a> {
     tuning: Tuning,
 }
 
+impl<'a> ErasedMeasurements<'a> {
+    fn new<G: CompactGroup>(data: &'a Measurements<G>) -> Option<Self> {
+        Some(Self {
+            group: EitherGroup::new(AnyGroup::new(data.group().clone()))?,
+            components: data.components(),
+            edges: data.edges(),
+            blocks: data.blocks().clone().cast(),
+            weights: data.weights().map(|weights| &weights[..]),
+            largest_entry: data.largest_entry(),
+            whole_graph: data.whole_graph(),
+            tuning: *data.tuning(),
+        })
+    }
+
+    fn pieces(&self, factors: &[Factor]) -> Vec<Piece> {
+        split(self).iter().flat_map(|connected| connected.pieces(&self.group, factors)).collect()
+    }
+}
+
 /// Measurements as independent pieces.
 pub(crate) struct Reduction {
     pub group: EitherGroup,
@@ -41,6 +106,8 @@ pub(crate) struct Reduction {
     /// The reals in all the measurements.
     pub entries: usize,
     pub pieces: Vec<Piece>,
+    /// Cut by component alone, where the group has factors too.
+    unreduced: OnceLock<Vec<Piece>>,
 }
 
 /// One factor of the group on one component, and its place in the whole.
@@ -92,31 +159,20 @@ struct Connected {
 
 impl Reduction {
     pub(crate) fn of<G: CompactGroup>(data: &Measurements<G>) -> Result<&Self, Error> {
-        let reduce = || {
-            Some(Self::new(&ErasedMeasurements {
-                group: EitherGroup::new(AnyGroup::new(data.group().clone()))?,
-                components: data.components(),
-                edges: data.edges(),
-                blocks: data.blocks().clone().cast(),
-                weights: data.weights().map(|weights| &weights[..]),
-                largest_entry: data.largest_entry(),
-                whole_graph: data.whole_graph(),
-                tuning: *data.tuning(),
-            }))
-        };
+        let reduce = || ErasedMeasurements::new(data).as_ref().map(Self::new);
         let reduction = data.prepared(reduce).and_then(Option::as_ref);
         reduction
             .ok_or_else(|| Error::parameter("the scalar", data.group().name(), "real or complex"))
     }
 
     fn new(source: &ErasedMeasurements<'_>) -> Self {
-        let factors = source.group.factors();
-        let pieces = split(source)
-            .iter()
-            .flat_map(|connected| connected.pieces(&source.group, &factors))
-            .collect();
-        let (nodes, entries) = (source.components.labels().len(), source.blocks.len());
-        Self { group: source.group.clone(), nodes, entries, pieces }
+        Self {
+            group: source.group.clone(),
+            nodes: source.components.labels().len(),
+            entries: source.blocks.len(),
+            pieces: source.pieces(&source.group.factors()),
+            unreduced: OnceLock::new(),
+        }
     }
 
     fn component_graphs(&self) -> Vec<ComponentGraph<'_>> {

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use synch_linalg::{Field, block, polar_factor, polar_factors};
-use synch_traits::{AnyGroup, CompactGroup, Mat, MatMut, MatRef};
+use synch_traits::{AnyGroup, CompactGroup, Mat, MatMut, MatRef, Structure};
 
 /// O(d) or U(d), by the scalars.
 pub fn unitaries<T: Field>(d: usize) -> AnyGroup<T> {
@@ -32,6 +32,10 @@ impl<T: Field> CompactGroup for Unitaries<T> {
 
     fn round(&self, blocks: &mut [T]) {
         polar_factors(self.0, blocks);
+    }
+
+    fn structure(&self) -> Option<Structure<T>> {
+        Some(Structure::Unitary)
     }
 
     fn degrees_of_freedom(&self) -> usize {

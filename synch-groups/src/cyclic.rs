@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use synch_traits::{CompactGroup, MatMut, MatRef, c64};
+use synch_traits::{CompactGroup, MatMut, MatRef, Structure, c64};
 
 /// Z_L: shifts modulo L. The element `k` in `0..L` is embedded as `exp(2πik/L)`.
 ///
@@ -60,6 +60,11 @@ impl CompactGroup for Cyclic {
             let shift = self.nearest_shift(*entry);
             *entry = roots.get(shift).copied().unwrap_or_else(|| self.root_of_unity(shift));
         }
+    }
+
+    fn structure(&self) -> Option<Structure<c64>> {
+        // The smallest are real, which probing finds.
+        (self.order > 2).then_some(Structure::Irreducible)
     }
 
     fn lie_algebra(&self) -> Vec<c64> {

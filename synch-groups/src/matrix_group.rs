@@ -5,7 +5,7 @@ use synch_traits::Field;
 
 /// Defines a group of matrices that has the Lie algebra of all unitary ones.
 macro_rules! matrix_group {
-    ($(#[$doc:meta])* $Group:ident<$T:ty>, $prefix:literal, $project:path, $round:path) => {
+    ($(#[$doc:meta])* $Group:ident<$T:ty>, $prefix:literal, $structure:ident, $project:path, $round:path) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub struct $Group {
@@ -37,6 +37,15 @@ macro_rules! matrix_group {
 
             fn name(&self) -> String {
                 format!("{}{}", $prefix, self.dim)
+            }
+
+            fn sample_blocks(&self, rng: &mut dyn rand::Rng, blocks: &mut [$T]) {
+                blocks.fill_with(|| synch_traits::Field::standard_normal(rng));
+                self.round(blocks);
+            }
+
+            fn structure(&self) -> Option<synch_traits::Structure<$T>> {
+                Some(synch_traits::Structure::$structure)
             }
 
             fn round(&self, blocks: &mut [$T]) {

@@ -88,6 +88,27 @@ impl GroupName {
         matches!(self.build(), NamedGroup::Complex(_))
     }
 
+    /// As a paper writes it, such as `SO(3) × Z₂`.
+    pub fn notation(&self) -> String {
+        let subscript = |size: usize| -> String {
+            let lowered = |digit: char| char::from_u32(u32::from('₀') + digit.to_digit(10)?);
+            size.to_string().chars().filter_map(lowered).collect()
+        };
+        match *self {
+            Self::Phase => "U(1)".into(),
+            Self::Orthogonal(d) => format!("O({d})"),
+            Self::Rotation(d) => format!("SO({d})"),
+            Self::Unitary(d) => format!("U({d})"),
+            Self::SpecialUnitary2 => "SU(2)".into(),
+            Self::Sign => "Z₂".into(),
+            Self::Cyclic(order) => format!("Z{}", subscript(order)),
+            Self::Permutation(d) => format!("S{}", subscript(d)),
+            Self::Product(ref factors) => {
+                factors.iter().map(Self::notation).collect::<Vec<_>>().join(" × ")
+            }
+        }
+    }
+
     /// The group itself.
     pub fn build(&self) -> NamedGroup {
         use NamedGroup::{Complex, Real};

@@ -6,5 +6,5 @@ use crate::matrix_group::matrix_group;
 
 matrix_group!(
     /// O(d): rotations and reflections. An element is its matrix.
-    Orthogonal<f64>, "o", polar_factor, polar_factors
+    Orthogonal<f64>, "o", Unitary, polar_factor, polar_factors
 );

@@ -1,7 +1,9 @@
 //! S_d.
 
+use std::cmp::Ordering;
+
 use synch_linalg::block;
-use synch_traits::{CompactGroup, MatMut, MatRef};
+use synch_traits::{CompactGroup, MatMut, MatRef, Structure};
 
 /// S_d: permutations of `0..d`. An element lists the images of 0, 1, …, and its matrix sends the
 /// unit vector `e_k` to `e_image[k]`: column `k` has its one in row `image[k]`.
@@ -64,6 +66,19 @@ impl CompactGroup for Permutation {
             entries.fill(0.0);
             columns.iter().enumerate().for_each(|(row, &column)| entries[row * d + column] = 1.0);
         }
+    }
+
+    fn structure(&self) -> Option<Structure<f64>> {
+        let d = self.dim;
+        // Helmert's contrasts span the vectors whose entries sum to zero.
+        let contrast = |row: usize, k: usize| match row.cmp(&k) {
+Ordering::Less => 1.0,
+Ordering::Equal => -(k as f64),
+Ordering::Greater => 0.0,
+} / ((k * (k + 1)) as f64).sqrt();
+        let contrasts = (0..d).flat_map(|row| (1..d).map(move |k| contrast(row, k))).collect();
+        let constants = vec![(d as f64).sqrt().recip(); d];
+        (d > 1).then(|| Structure::Subspaces(vec![constants, contrasts]))
     }
 
     fn lie_algebra(&self) -> Vec<f64> {

@@ -1,7 +1,7 @@
 //! U(1).
 
 use synch_linalg::polar_factors;
-use synch_traits::{CompactGroup, MatMut, MatRef, c64};
+use synch_traits::{CompactGroup, MatMut, MatRef, Structure, c64};
 
 /// U(1): phases. An element is a complex number of modulus one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +31,10 @@ impl CompactGroup for Phase {
 
     fn round(&self, blocks: &mut [c64]) {
         polar_factors(1, blocks);
+    }
+
+    fn structure(&self) -> Option<Structure<c64>> {
+        Some(Structure::Unitary)
     }
 
     fn lie_algebra(&self) -> Vec<c64> {

@@ -1,7 +1,7 @@
 //! The product of two groups.
 
 use synch_linalg::block;
-use synch_traits::{CompactGroup, Field, MatMut, MatRef};
+use synch_traits::{CompactGroup, Field, MatMut, MatRef, Structure};
 
 /// The direct product of two groups, as block-diagonal matrices. It is complex if either is.
 /// An element is a pair; nest products for more factors.
@@ -24,6 +24,13 @@ impl<A: CompactGroup, B: CompactGroup> Product<A, B> {
             Corner { start: first, size: whole - first, whole },
         ]
     }
+}
+
+fn factor_sizes(group: &impl CompactGroup) -> Option<Vec<usize>> {
+    Some(match group.structure()? {
+        Structure::Product(sizes) => sizes,
+        _ => vec![group.dim()],
+    })
 }
 
 /// Where one factor sits on the diagonal of the whole matrix.
@@ -100,6 +107,10 @@ impl<A: CompactGroup, B: CompactGroup> CompactGroup for Product<A, B> {
         blocks.fill(Self::Scalar::ZERO);
         first.scatter(&a, blocks);
         second.scatter(&b, blocks);
+    }
+
+    fn structure(&self) -> Option<Structure<Self::Scalar>> {
+        Some(Structure::Product([factor_sizes(&self.first)?, factor_sizes(&self.second)?].concat()))
     }
 
     fn lie_algebra(&self) -> Vec<Self::Scalar> {

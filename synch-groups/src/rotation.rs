@@ -6,5 +6,5 @@ use crate::matrix_group::matrix_group;
 
 matrix_group!(
     /// SO(d): orthogonal matrices of determinant one. An element is its matrix.
-    Rotation<f64>, "so", nearest_rotation, nearest_rotations
+    Rotation<f64>, "so", Rotations, nearest_rotation, nearest_rotations
 );

@@ -1,7 +1,7 @@
 //! Z_2.
 
 use synch_linalg::polar_factors;
-use synch_traits::{CompactGroup, MatMut, MatRef};
+use synch_traits::{CompactGroup, MatMut, MatRef, Structure};
 
 /// Z_2: the real numbers ±1. An element is `1` or `-1`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +29,10 @@ impl CompactGroup for Sign {
 
     fn round(&self, blocks: &mut [f64]) {
         polar_factors(1, blocks);
+    }
+
+    fn structure(&self) -> Option<Structure<f64>> {
+        Some(Structure::Unitary)
     }
 
     fn lie_algebra(&self) -> Vec<f64> {

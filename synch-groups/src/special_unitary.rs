@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use synch_linalg::polar_factors;
-use synch_traits::{CompactGroup, MatMut, MatRef, c64};
+use synch_traits::{CompactGroup, MatMut, MatRef, Structure, c64};
 
 /// SU(2): unit quaternions. The element `[a, b]`, with `|a|² + |b|² = 1`, is the matrix with
 /// rows `(a, −b̄)` and `(b, ā)`.
@@ -43,6 +43,10 @@ impl CompactGroup for SpecialUnitary2 {
             *m = quaternion([mean(m[0], m[3].conj()), mean(m[2], -m[1].conj())]);
         }
         polar_factors(2, blocks);
+    }
+
+    fn structure(&self) -> Option<Structure<c64>> {
+        Some(Structure::Irreducible)
     }
 
     fn lie_algebra(&self) -> Vec<c64> {

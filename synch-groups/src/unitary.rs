@@ -6,5 +6,5 @@ use crate::matrix_group::matrix_group;
 
 matrix_group!(
     /// U(d): complex unitary matrices. An element is its matrix.
-    Unitary<c64>, "u", polar_factor, polar_factors
+    Unitary<c64>, "u", Unitary, polar_factor, polar_factors
 );

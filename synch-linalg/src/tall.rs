@@ -3,7 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::field::with_field;
-use crate::{Field, block, dense, parallel};
+use crate::{Buffer, Field, block, dense, parallel};
 
 /// Squared singular values below this share of the largest count as zero.
 const RANK_TOLERANCE: f64 = 1e-7;
@@ -106,6 +106,22 @@ fn add_times_of_parts(
             }, dense::add_product([out.len() / right, left, right], factor, a, false, b, out))
         });
     });
+}
+
+/// `UᴴBU` for each d×d block `B`, where the `basis` `U` has `d` rows.
+pub fn compressed<T: Field>(d: usize, blocks: &[T], basis: &[T]) -> Buffer<T> {
+    let size = basis.len() / d;
+    let mut smaller = Buffer::zeros(blocks.len() / (d * d) * size * size);
+    parallel::map_items(&mut smaller, size * size, |first, smaller| {
+        let mut half = vec![T::ZERO; d * size];
+        let wholes = blocks[first * d * d..].chunks_exact(d * d);
+        for (whole, out) in wholes.zip(smaller.chunks_exact_mut(size * size)) {
+            half.fill(T::ZERO);
+            dense::add_product([d, d, size], 1.0, whole, false, basis, &mut half);
+            dense::add_product([size, d, size], 1.0, basis, true, &half, out);
+        }
+    });
+    smaller
 }
 
 /// The squared singular values of `a` that count, largest first, and their right vectors.

@@ -3,6 +3,7 @@
 mod graph;
 mod model;
 mod noise;
+mod overlap;
 mod risk;
 mod stream;
 mod study;
@@ -10,5 +11,8 @@ mod study;
 pub use graph::{Graph, GraphKind};
 pub use model::{Instance, Model};
 pub use noise::{Noise, NoiseKind};
+pub use overlap::overlap;
 pub use risk::{cramer_rao_loss, minimax_risk};
-pub use study::{Design, Difference, Graphs, Monitor, Record, Row, Shard, Study, Summary, Trial};
+pub use study::{
+    Design, Difference, Graphs, Mean, Monitor, Record, Row, Shard, Study, Summary, Trial,
+};

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use rand::Rng;
 use rayon::prelude::*;
-use synch_linalg::{block, with_size};
+use synch_linalg::block::at_mut;
 use synch_traits::limits::check_group;
 use synch_traits::{Assignment, CompactGroup, Error, Field, Measurements};
 
@@ -73,7 +74,7 @@ impl<G: CompactGroup> Model<G> {
             .with_min_len(TILES_PER_TASK)
             .enumerate()
             .flat_map_iter(|(tile, (blocks, edges))| {
-                write_ratios(group.dim(), truth.blocks(), edges, blocks);
+                truth.write_ratios(edges, blocks);
                 self.noise.perturb(group, blocks, Purpose::Noise.stream(seed, tile));
                 let outliers =
                     self.noise.corrupt(group, blocks, Purpose::Outliers.stream(seed, tile));
@@ -81,6 +82,30 @@ impl<G: CompactGroup> Model<G> {
             })
             .collect();
         let measurements = Measurements::new(group.clone(), nodes, edges, blocks)?;
+        Ok(Instance { measurements, truth, outliers })
+    }
+
+    /// Draws an instance under other noise, which takes the place of this model's kind and level.
+    /// `noise` gets the true ratios as blocks, turns them into measurements, and may return each edge's
+    /// weight. Outliers then replace some of them.
+    pub fn sample_with_noise(
+        &self,
+        seed: u64,
+        noise: impl FnOnce(&mut dyn Rng, &mut [G::Scalar]) -> Result<Option<Vec<f64>>, Error>,
+    ) -> Result<Instance<G>, Error> {
+        let quiet = Self { noise: Noise { level: 0.0, ..self.noise }, ..self.clone() };
+        let Instance { measurements: exact, truth, outliers } = quiet.sample(seed)?;
+        let mut blocks = zeroed(exact.blocks().len())?;
+        truth.write_ratios(exact.edges(), &mut blocks);
+        let weights = noise(&mut Purpose::Noise.stream(seed, 0), &mut blocks)?;
+        for &edge in &outliers {
+            at_mut(&mut blocks, self.group.dim().pow(2), edge).copy_from_slice(exact.block(edge));
+        }
+        let mut measurements =
+            Measurements::new(self.group.clone(), exact.nodes(), exact.edges().clone(), blocks)?;
+        if let Some(weights) = weights {
+            measurements = measurements.with_weights(weights)?;
+        }
         Ok(Instance { measurements, truth, outliers })
     }
 
@@ -103,19 +128,8 @@ impl<G: CompactGroup> Model<G> {
 impl<G: CompactGroup> Instance<G> {
     /// The true ratios on the same graph: the paper's `A∘(ZZᴴ)`.
     pub fn noiseless(&self) -> Result<Measurements<G>, Error> {
-        let data = &self.measurements;
-        data.check(&self.truth)?;
-        let mut blocks = zeroed(data.blocks().len())?;
-        write_ratios(data.group().dim(), self.truth.blocks(), data.edges(), &mut blocks);
-        Measurements::new(data.group().clone(), data.nodes(), data.edges().clone(), blocks)
+        self.measurements.noiseless(&self.truth)
     }
-}
-
-fn write_ratios<T: Field>(d: usize, truth: &[T], edges: &[[u32; 2]], blocks: &mut [T]) {
-    with_size!(d => for (out, &[i, j]) in blocks.chunks_exact_mut(d * d).zip(edges) {
-        let (from, to) = (block::at(truth, d * d, i as usize), block::at(truth, d * d, j as usize));
-        block::mul_adjoint([d; 3], from, to, out);
-    });
 }
 
 fn zeroed<T: Field>(length: usize) -> Result<Vec<T>, Error> {

@@ -109,8 +109,7 @@ impl Noise {
         if self.outlier_rate > 0.0 {
             for (edge, block) in blocks.chunks_exact_mut(group.dim().pow(2)).enumerate() {
                 if rng.random_bool(self.outlier_rate) {
-                    block.fill_with(|| G::Scalar::standard_normal(&mut rng));
-                    group.round(block);
+                    group.sample_blocks(&mut rng, block);
                     outliers.push(edge);
                 }
             }

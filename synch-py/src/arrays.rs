@@ -76,6 +76,10 @@ pub(crate) fn copy_blocks<'py>(py: Python<'py>, blocks: &Blocks) -> Bound<'py, P
     }
 }
 
+pub(crate) fn give<T: Element>(py: Python<'_>, entries: Vec<T>) -> Py<PyAny> {
+    PyArray1::from_vec(py, entries).into_any().unbind()
+}
+
 pub(crate) fn indices<'py>(py: Python<'py>, indices: &[usize]) -> Bound<'py, PyArray1<i64>> {
     PyArray1::from_iter(py, indices.iter().map(|&index| index as i64))
 }

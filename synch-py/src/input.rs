@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use groupsynch::Shared;
-use groupsynch::groups::GroupName;
+use groupsynch::groups::{GroupName, NamedGroup};
 use groupsynch::io::{
     self, Blocks, Convention, Dataset, Entry, Format, HermitianMatrix, Labels, Layout, Problem,
     ReadOptions,
@@ -215,7 +215,10 @@ pub(crate) fn numbers(blocks: &Blocks) -> usize {
 /// Measurements that were drawn, with their nodes' numbers as labels.
 pub(crate) fn drawn<G: CompactGroup>(name: &GroupName, data: &Measurements<G>) -> Dataset {
     let blocks = data.blocks().clone().into();
-    Dataset::new(name, Labels::Indices(data.nodes()), data.edges().clone(), blocks)
+    let mut dataset =
+        Dataset::new(name, Labels::Indices(data.nodes()), data.edges().clone(), blocks);
+    dataset.weights = data.weights().cloned();
+    dataset
 }
 
 /// The fields of Python's `Dataset`, sharing the arrays.
@@ -231,6 +234,21 @@ pub(crate) fn to_python<'py>(py: Python<'py>, dataset: &Dataset) -> PyResult<Bou
     fields.set_item("certain", certain)?;
     fields.set_item("convention", dataset.convention.map(Convention::name))?;
     Ok(fields)
+}
+
+/// The fields of Python's `Dataset`, once the measurements are seen to be valid.
+#[pyfunction]
+pub(crate) fn number(py: Python<'_>, input: Input) -> PyResult<Bound<'_, PyDict>> {
+    let dataset = runtime::run_sized(py, None, input.numbers(), move |_| {
+        let dataset = input.into_dataset().map_err(refused)?;
+        match dataset.group().build() {
+            NamedGroup::Real(group) => dataset.to_measurements(group).map(drop),
+            NamedGroup::Complex(group) => dataset.to_measurements(group).map(drop),
+        }
+        .map_err(refused)?;
+        Ok(dataset)
+    })?;
+    to_python(py, &dataset)
 }
 
 #[pyfunction]

@@ -3,10 +3,14 @@
 //! The package in `python/` converts arguments and shapes results. Its `_native.pyi` lists what is here.
 
 mod arrays;
+mod callables;
+mod elements;
 mod errors;
 mod input;
 mod labels;
+mod look;
 mod models;
+mod operator;
 mod runtime;
 mod solve;
 mod study;
@@ -22,9 +26,11 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        input::{Input, Matrix, describe_group, read},
+        elements::{loss, overlap, round},
+        input::{Input, Matrix, describe_group, number, read},
         models::{bound_matrices, bound_model, read_graph, simulate},
-        solve::{certify, loss, solve},
+        operator::Operator,
+        solve::{certify, solve},
         study::{open_study, plan_study, run_trials, summarise},
     };
 

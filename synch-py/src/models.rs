@@ -13,9 +13,10 @@ use pyo3::types::PyDict;
 use pythonize::pythonize;
 
 use crate::arrays::{borrow, copy_blocks, indices, lend};
+use crate::callables::Callable;
 use crate::errors::{failed, parse, refused, unreadable};
 use crate::input::{self, Matrix};
-use crate::runtime;
+use crate::runtime::{self, Caller};
 
 /// What a model has beyond its `n`, `p` and `σ`.
 #[derive(FromPyObject)]
@@ -24,6 +25,8 @@ pub(crate) struct VariantName<'py> {
     /// A kind of graph, or a number of nodes and the ends of the edges.
     graph: Bound<'py, PyAny>,
     pub(crate) noise: String,
+    /// A name and a callable that takes the place of the noise.
+    own_noise: Option<(String, Bound<'py, PyAny>)>,
     pub(crate) outlier_rate: f64,
     pub(crate) seed: u64,
 }
@@ -36,6 +39,10 @@ impl VariantName<'_> {
         let (nodes, ends): (usize, Bound<'_, PyAny>) = self.graph.extract()?;
         let edges: Vec<[u32; 2]> = borrow::<u32>(&ends)?.as_chunks().0.to_vec();
         Ok(Graph::from_edges(nodes, edges).into())
+    }
+
+    pub(crate) fn own_noise(&self) -> Option<(String, Callable)> {
+        self.own_noise.as_ref().map(|(name, function)| (name.clone(), Callable::new(function)))
     }
 
     fn at(&self, (n, p, level): Setting) -> PyResult<(GroupName, Graph, Noise)> {
@@ -68,13 +75,25 @@ pub(crate) fn simulate<'py>(
     threads: Option<usize>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let ((name, graph, noise), seed) = (variant.at(setting)?, variant.seed);
-    let (dataset, truth, outliers) = runtime::run(py, threads, move |_| {
+    let own_noise = variant.own_noise().map(|(_, function)| function);
+    let calls_back = own_noise.is_some();
+    let work = move |caller: &Caller| {
+        let own_noise = own_noise.as_ref().map(|function| (function, caller));
         match name.build() {
-            NamedGroup::Real(group) => draw(&name, &Model::new(group, graph, noise), seed),
-            NamedGroup::Complex(group) => draw(&name, &Model::new(group, graph, noise), seed),
+            NamedGroup::Real(group) => {
+                draw(&name, &Model::new(group, graph, noise), seed, own_noise)
+            }
+            NamedGroup::Complex(group) => {
+                draw(&name, &Model::new(group, graph, noise), seed, own_noise)
+            }
         }
         .map_err(failed)
-    })?;
+    };
+    let (dataset, truth, outliers) = if calls_back {
+        runtime::run_apart(py, threads, work)
+    } else {
+        runtime::run(py, threads, work)
+    }?;
     let fields = input::to_python(py, &dataset)?;
     fields.set_item("truth", copy_blocks(py, &truth))?;
     fields.set_item("outliers", indices(py, &outliers))?;
@@ -85,16 +104,22 @@ fn draw<G: CompactGroup>(
     name: &GroupName,
     model: &Model<G>,
     seed: u64,
+    own_noise: Option<(&Callable, &Caller)>,
 ) -> Result<(Dataset, Blocks, Vec<usize>), Error> {
-    let instance = model.sample(seed)?;
+    let instance = match own_noise {
+        Some((function, caller)) => model.sample_with_noise(seed, |_, ratios| {
+            function.noise(caller, ratios, model.noise.level, seed)
+        }),
+        None => model.sample(seed),
+    }?;
     let dataset = input::drawn(name, &instance.measurements);
     Ok((dataset, instance.truth.into_blocks().into(), instance.outliers))
 }
 
 /// A report's fields and its table, and whether it is trusted.
-type Bounds = (Py<PyAny>, String, bool);
+pub(crate) type Bounds = (Py<PyAny>, String, bool);
 
-fn describe(py: Python<'_>, report: &Report) -> PyResult<Bounds> {
+pub(crate) fn describe(py: Python<'_>, report: &Report) -> PyResult<Bounds> {
     Ok((pythonize(py, report)?.unbind(), report.to_string(), report.is_trusted()))
 }
 

@@ -1,24 +1,24 @@
-//! `solve`, `certify` and `loss`.
+//! `solve` and `certify`.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use groupsynch::groups::{GroupName, NamedGroup};
-use groupsynch::io::{Blocks, Convention, Dataset, Labels, NodeTable, read_nodes};
+use groupsynch::io::{Blocks, Dataset, Labels, NodeTable, read_nodes};
 use groupsynch::models::Monitor;
 use groupsynch::solve::SolutionFiles;
 use groupsynch::solve::{self as pipeline, Options, Solution};
-use groupsynch::{AnyGroup, Assignment, Components, Error, Field, Method};
+use groupsynch::{Components, Method, Stopping};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pythonize::pythonize;
 use serde_json::Value;
 
-use crate::arrays::{borrow, borrow_blocks, copy_blocks, indices};
-use crate::errors::{failed, parse, parse_optional, refused, unreadable, unsolved, unwritable};
+use crate::arrays::{borrow_blocks, copy_blocks, indices};
+use crate::errors::{parse_optional, refused, unreadable, unsolved, unwritable};
 use crate::input::{Input, numbers};
+use crate::look::LookNames;
 use crate::{labels, runtime};
 
 /// About how many spectral solves a certified one is worth, at least.
@@ -38,7 +38,7 @@ impl Table {
         if let Self::File(path) = self { Some(path) } else { None }
     }
 
-    fn for_dataset(&self, dataset: &Dataset) -> PyResult<NodeTable> {
+    pub(crate) fn for_dataset(&self, dataset: &Dataset) -> PyResult<NodeTable> {
         let (labels, blocks) = match self {
             Self::File(path) => return read_nodes(path, dataset.group()).map_err(unreadable),
             Self::Labelled(labels, blocks, must_cover) => {
@@ -83,7 +83,8 @@ fn row_labels(blocks: &Blocks, dataset: &Dataset) -> PyResult<Vec<String>> {
     Ok((0..rows).map(|row| labels.get(row).into()).collect())
 }
 
-/// The report with the arrays, none of which refers to the input.
+/// The report with the arrays, none of which refers to the input. The `tables` are the anchors, the
+/// truth and the start.
 #[pyfunction]
 #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
 pub(crate) fn solve<'py>(
@@ -91,20 +92,23 @@ pub(crate) fn solve<'py>(
     input: Input,
     method: Option<&str>,
     outliers: Option<&str>,
-    anchors: Option<Table>,
-    truth: Option<Table>,
+    tables: [Option<Table>; 3],
+    stopping: (Option<f64>, Option<usize>),
     errors: bool,
     inspect: bool,
     files: (Option<PathBuf>, Option<PathBuf>, Option<PathBuf>),
+    look: LookNames,
     threads: Option<usize>,
 ) -> PyResult<Bound<'py, PyDict>> {
+    let stopping = Stopping { tolerance: stopping.0, max_iterations: stopping.1 };
     let (method, outliers) = (parse_optional(method)?, parse_optional(outliers)?);
-    let files = SolutionFiles { output: files.0, residuals: files.1, plot: files.2 };
+    let files =
+        SolutionFiles { output: files.0, residuals: files.1, plot: files.2, look: look.parse()? };
     let is_quick = matches!(method, Some(Method::Spectral | Method::SpectralPlain | Method::Gpm));
     let effort = input.numbers() * if is_quick { 1 } else { CERTIFIED_EFFORT };
     let outcome = runtime::run_sized(py, threads, effort, move |caller| {
-        let tables = anchors.iter().chain(&truth).filter_map(Table::path);
-        let outputs = files.open(input.path.iter().chain(tables)).map_err(unwritable)?;
+        let paths = tables.iter().flatten().filter_map(Table::path);
+        let outputs = files.open(input.path.iter().chain(paths)).map_err(unwritable)?;
         let (start, source) = (Instant::now(), input.path.clone().unwrap_or_default());
         let mut dataset = input.into_dataset().map_err(refused)?;
         let numbering = start.elapsed().as_secs_f64();
@@ -112,9 +116,10 @@ pub(crate) fn solve<'py>(
         let table = |table: &Option<Table>| {
             table.as_ref().map(|table| table.for_dataset(&dataset)).transpose()
         };
-        let (anchors, truth) = (table(&anchors)?, table(&truth)?);
+        let [anchors, truth, first] = tables.each_ref().map(table);
+        let (anchors, truth, first) = (anchors?, truth?, first?);
         let anchors = SolutionFiles::anchors_for(g2o.as_ref(), &mut dataset, anchors);
-        let options = Options { method, outliers, anchors, truth, errors };
+        let options = Options { method, outliers, anchors, truth, start: first, stopping, errors };
         let mut solution = pipeline::solve(dataset, &options, Some(caller)).map_err(unsolved)?;
         solution.report.seconds.build += numbering;
         solution.report.seconds.total += numbering;
@@ -184,51 +189,4 @@ pub(crate) fn certify(
         pipeline::certify(&dataset, &elements.for_dataset(&dataset)?).map_err(unsolved)
     })?;
     Ok(pythonize(py, &verdict.to_json())?)
-}
-
-/// `links` joins each node to another of its component.
-#[pyfunction]
-pub(crate) fn loss(
-    py: Python<'_>,
-    group: &str,
-    convention: &str,
-    elements: &Bound<'_, PyAny>,
-    truth: &Bound<'_, PyAny>,
-    links: Option<&Bound<'_, PyAny>>,
-) -> PyResult<f64> {
-    let (group, convention) = (parse::<GroupName>(group)?, parse(convention)?);
-    let pair = [borrow_blocks(elements)?, borrow_blocks(truth)?];
-    let links = links.map(borrow::<u32>).transpose()?;
-    runtime::run_sized(py, None, numbers(&pair[0]), move |_| {
-        match group.build() {
-            NamedGroup::Real(group) => loss_in(group, convention, &pair, links.as_deref()),
-            NamedGroup::Complex(group) => loss_in(group, convention, &pair, links.as_deref()),
-        }
-        .map_err(failed)
-    })
-}
-
-fn loss_in<T: Field>(
-    group: AnyGroup<T>,
-    convention: Convention,
-    [elements, truth]: &[Blocks; 2],
-    links: Option<&[u32]>,
-) -> Result<f64, Error> {
-    let assignment = |blocks| {
-        let given = to_assignment(&group, blocks)?;
-        Ok::<_, Error>(if convention.inverts_elements() { given.inverted() } else { given })
-    };
-    let mut elements = assignment(elements)?;
-    if let Some(links) = links {
-        let edges = links.iter().zip(0..).map(|(&other, node)| [other, node]);
-        elements = elements.with_components(Arc::new(Components::new(links.len(), edges)))?;
-    }
-    elements.loss(&assignment(truth)?)
-}
-
-pub(crate) fn to_assignment<T: Field>(
-    group: &AnyGroup<T>,
-    blocks: &Blocks,
-) -> Result<Assignment<AnyGroup<T>>, Error> {
-    Assignment::from_blocks(group.clone(), blocks.entries::<T>()?.to_vec())
 }

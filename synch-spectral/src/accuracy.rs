@@ -3,6 +3,7 @@
 use synch_engine::Problem;
 use synch_linalg::block::{self, at};
 use synch_linalg::{Field, Precision, parallel, polar_factors};
+use synch_traits::CompactGroup;
 
 use crate::rounding::inverse_size;
 
@@ -52,8 +53,8 @@ impl Accuracy {
 
     /// Rounding onto a finite set of matrices forgives far more, and their wide blocks make each
     /// product dear.
-    pub(crate) fn for_group_of<T: Field>(self, problem: &Problem<T>) -> Self {
-        if !problem.is_finite() || problem.matrix.dim() == 1 {
+    pub(crate) fn for_group(self, group: &impl CompactGroup) -> Self {
+        if group.dim() == 1 || group.degrees_of_freedom() > 0 {
             return self;
         }
         Self {

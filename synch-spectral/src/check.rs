@@ -25,7 +25,7 @@ impl<T: Field> Eigenvectors<'_, T> {
     pub(crate) fn status(&self, image: Vec<T>) -> Status {
         if !self.space.converged {
             Status::IterationLimit
-        } else if !self.is_invariant(image) {
+        } else if self.projected(image).is_none() {
             Status::Stalled
         } else if self.has_vanishing_blocks() || self.has_seam() {
             Status::Localised
@@ -34,14 +34,15 @@ impl<T: Field> Eigenvectors<'_, T> {
         }
     }
 
-    /// Whether `‖AV − V(VᴴAV)‖` is below the tolerance times the gap, which by the sin θ theorem
+    /// `VᴴAV`, if `‖AV − V(VᴴAV)‖` is below the tolerance times the gap, which by the sin θ theorem
     /// bounds the angle to the eigenspace, or else no more than rounding leaves.
-    fn is_invariant(&self, image: Vec<T>) -> bool {
+    pub(crate) fn projected(&self, image: Vec<T>) -> Option<Vec<T>> {
         let space = &self.space;
         let mut residual = self.matrix.product_from(&space.vectors, image);
-        tall::split(space.values.len(), &space.vectors, &mut residual);
+        let projected = tall::split(space.values.len(), &space.vectors, &mut residual);
         let allowed = (self.tolerance * space.gap).max(1e3 * ROUNDING_FLOOR * space.norm);
-        vector::dot(&residual, &residual).sqrt() <= RESIDUAL_ALLOWANCE * allowed
+        (vector::dot(&residual, &residual).sqrt() <= RESIDUAL_ALLOWANCE * allowed)
+            .then_some(projected)
     }
 
     /// Whether some blocks are too small to outweigh the error in them. Rounding alone mixes in the

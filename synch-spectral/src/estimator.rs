@@ -2,11 +2,14 @@
 
 use synch_engine::{Job, Outcome, Problem, Solver};
 use synch_linalg::Field;
-use synch_traits::{CompactGroup, Error, Estimate, Estimator, Measurements, Run, Status};
+use synch_traits::{CompactGroup, Error, Estimate, Estimator, Measurements, Observer, Run, Status};
 
 use crate::accuracy::Accuracy;
-use crate::operator::Form;
+use crate::eigenspace::Eigenspace;
+use crate::operator::operator;
 use crate::rounding::{round_as_the_paper_does, round_eigenvectors};
+use crate::search::Request;
+use crate::spectral_matrix::Form;
 use crate::subspaces::Subspaces;
 
 /// The spectral estimator: rounds the blocks of the top `d` eigenvectors onto the group.
@@ -18,7 +21,7 @@ use crate::subspaces::Subspaces;
 /// [`Status::Localised`].
 ///
 /// Takes 10 to 20 products with `X` on a well-connected graph, and a sparse factor on any
-/// other.
+/// other. A [start](Run::start_at) is where the search for the eigenvectors begins.
 ///
 /// A. Y. Zhang, "Exact minimax optimality of spectral methods in phase synchronization and
 /// orthogonal group synchronization", Annals of Statistics 52(5) (2024).
@@ -45,13 +48,14 @@ impl Spectral {
         &self,
         problem: &Problem<T>,
         accuracy: Accuracy,
+        start: Option<&[T]>,
     ) -> Result<Outcome<T>, Error> {
         // `X` or `D^-½·X·D^-½`, on each subspace that the group preserves.
         let matrix = Subspaces::new(problem, self.form);
-        let eigenspace = matrix.top_eigenspace(accuracy)?;
+        let eigenspace = matrix.top_eigenspace(accuracy, start)?;
         let elements = match self.form {
-            Form::Plain => round_as_the_paper_does(problem, eigenspace.blocks()),
-            Form::Normalised => round_eigenvectors(problem, eigenspace.blocks()),
+            Form::Plain => round_as_the_paper_does(&problem.group, eigenspace.blocks()),
+            Form::Normalised => round_eigenvectors(&problem.group, eigenspace.blocks()),
         };
         Ok(eigenspace.checked(elements))
     }
@@ -80,6 +84,40 @@ impl Spectral {
         self
     }
 
+    /// The `count` largest eigenvalues of this form's matrix, and their eigenvectors to this
+    /// estimator's [tolerance](Self::tolerance).
+    ///
+    /// ```
+    /// use synch_groups::Sign;
+    /// use synch_spectral::Spectral;
+    /// use synch_traits::Measurements;
+    ///
+    /// let triangle = Measurements::new(Sign, 3, vec![[0, 1], [1, 2], [0, 2]], vec![1.0; 3])?;
+    /// let top = Spectral::plain().eigenspace(&triangle, 2)?;
+    /// assert!((top.values[0] - 2.0).abs() < 1e-12 && (top.values[1] + 1.0).abs() < 1e-12);
+    /// # Ok::<(), synch_traits::Error>(())
+    /// ```
+    pub fn eigenspace<G: CompactGroup>(
+        &self,
+        data: &Measurements<G>,
+        count: usize,
+    ) -> Result<Eigenspace<G::Scalar>, Error> {
+        self.eigenspace_with(data, count, None)
+    }
+
+    /// As [`eigenspace`](Self::eigenspace), under an observer.
+    pub fn eigenspace_with<G: CompactGroup>(
+        &self,
+        data: &Measurements<G>,
+        count: usize,
+        observer: Option<&dyn Observer>,
+    ) -> Result<Eigenspace<G::Scalar>, Error> {
+        self.accuracy.fixed_tolerance.map(Error::check_tolerance).transpose()?;
+        let accuracy = self.accuracy.for_group(data.group());
+        let request = Request { form: self.form, accuracy, count, start: None };
+        Eigenspace::new(&operator(data)?, request, observer)
+    }
+
     fn run(&self, job: Job<'_>) -> Result<Outcome<f64>, Error> {
         self.accuracy.fixed_tolerance.map(Error::check_tolerance).transpose()?;
         job.run(self)
@@ -90,14 +128,15 @@ impl Solver for Spectral {
     fn solve<T: Field>(
         &self,
         problem: &Problem<T>,
-        _: Option<Vec<T>>,
+        start: Option<Vec<T>>,
     ) -> Result<Outcome<T>, Error> {
-        let outcome = self.attempt(problem, self.accuracy)?;
+        let outcome = self.attempt(problem, self.accuracy, start.as_deref())?;
         if outcome.status != Status::Stalled {
             return Ok(outcome);
         }
         // Low precision has erred by more than it claimed, as it does in a hub's long sum.
-        let again = self.attempt(problem, self.accuracy.in_double_precision(outcome.iterations))?;
+        let exact = self.accuracy.in_double_precision(outcome.iterations);
+        let again = self.attempt(problem, exact, start.as_deref())?;
         Ok(Outcome { iterations: outcome.iterations + again.iterations, ..again })
     }
 }
@@ -121,7 +160,7 @@ impl<G: CompactGroup> Estimator<G> for Spectral {
     }
 
     fn estimate_with(&self, data: &Measurements<G>, run: Run<'_, G>) -> Result<Estimate<G>, Error> {
-        synch_engine::estimate(data, Run { start: None, ..run }, |job| self.run(job))
+        synch_engine::estimate(data, run, |job| self.run(job))
     }
 }
 
@@ -136,6 +175,6 @@ pub fn loose_start<T: Field>(problem: &Problem<T>) -> Result<Vec<T>, Error> {
 }
 
 fn start<T: Field>(problem: &Problem<T>, accuracy: Accuracy) -> Result<Vec<T>, Error> {
-    let blocks = Subspaces::new(problem, Form::Normalised).top_eigenspace(accuracy)?.blocks();
-    Ok(round_eigenvectors(problem, blocks))
+    let blocks = Subspaces::new(problem, Form::Normalised).top_eigenspace(accuracy, None)?.blocks();
+    Ok(round_eigenvectors(&problem.group, blocks))
 }

@@ -1,6 +1,8 @@
 //! The block diagonal matrix `D` by which `X` is normalised.
 
-use synch_linalg::{BlockMatrix, Cholesky, Field, block, dense, parallel, vector, with_size};
+use synch_linalg::{
+    BlockMatrix, Cholesky, Field, block, dense, parallel, polar_factors, vector, with_size,
+};
 
 /// The share of its mean eigenvalue added to a block of `D`, so that none is singular.
 const FLOOR: f64 = 1e-12;
@@ -91,6 +93,13 @@ impl<T: Field> Normaliser<T> {
     /// `y = R⁻¹·x − minus`.
     pub(crate) fn reduce(&self, x: &[T], minus: Option<&[T]>, y: &mut [T]) {
         vector::multiply_blocks(self.dim, &self.inverse_roots, false, x, minus, y);
+    }
+
+    /// `x ← D^½·R⁻ᴴ·x`, which is unitary: the polar factor of `R⁻ᴴ`.
+    pub(crate) fn symmetrise(&self, x: &mut [T]) {
+        let mut turns = self.inverse_roots.clone();
+        polar_factors(self.dim, &mut turns);
+        vector::multiply_blocks(self.dim, &turns, true, &Vec::from(&*x), None, x);
     }
 
     /// `y = D·x`.

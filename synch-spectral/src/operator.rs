@@ -1,206 +1,103 @@
-//! The matrix whose top eigenvectors the spectral estimator rounds, with its preconditioner.
+//! The matrix `X` of some measurements, for estimators written elsewhere.
 
-use synch_engine::{Gauge, Preconditioner, Problem, multilevel_start};
-use synch_linalg::eigen::{Eigenspace, Operator};
-use synch_linalg::{Buffer, Field, Precision, Route, Scratch, vector};
+use std::fmt;
 
-use crate::Normaliser;
+use synch_engine::{ComponentMatrix, component_matrices};
+use synch_linalg::block::{at, at_mut};
+use synch_linalg::{Field, Precision, Scratch, vector};
+use synch_traits::{CompactGroup, Error, Measurements};
 
-/// A shift this near the top eigenvalue has nothing to gain.
-const LEAST_DISTANCE: f64 = 1e-7;
-
-/// Which matrix the estimator decomposes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Form {
-    /// `X`, as in the paper.
-    Plain,
-    /// `D^-½·X·D^-½`.
-    Normalised,
+/// The Hermitian `nd × nd` matrix `X`, whose block `(i, j)` is the weighted sum of the measurements
+/// there. It shares its memory with the measurements and the built-in estimators.
+///
+/// ```
+/// use synch_groups::Sign;
+/// use synch_traits::Measurements;
+///
+/// let path = Measurements::new(Sign, 3, vec![[0, 1], [1, 2]], vec![1.0, -2.0])?;
+/// assert_eq!(synch_spectral::operator(&path)?.multiply(&[1.0, 1.0, 1.0])?, [1.0, -1.0, -2.0]);
+/// # Ok::<(), synch_traits::Error>(())
+/// ```
+pub fn operator<G: CompactGroup>(data: &Measurements<G>) -> Result<Operator<G::Scalar>, Error> {
+    Ok(Operator {
+        nodes: data.nodes(),
+        dim: data.group().dim(),
+        components: component_matrices(data)?,
+        precision: Precision::Double,
+    })
 }
 
-/// `R⁻¹·X·R⁻ᴴ − I` for `D = R·Rᴴ`, or else `X`, over its norm where squares would overflow. Taking
-/// away the identity keeps the digits of eigenvalues just below one.
-pub(crate) struct SpectralMatrix<'a, T: Field> {
-    problem: &'a Problem<'a, T>,
-    normaliser: Option<Normaliser<T>>,
-    divisor: f64,
-    least_precision: Precision,
-    /// About the inverse of `(1 + shift)·D − X`.
-    inverse: Option<Preconditioner<'a, T>>,
-    shift: f64,
-    scratch: Scratch,
-    spare: Buffer<T>,
+/// The result of [`operator`].
+#[derive(Clone)]
+pub struct Operator<T> {
+    pub(crate) nodes: usize,
+    pub(crate) dim: usize,
+    pub(crate) components: Vec<ComponentMatrix<T>>,
+    precision: Precision,
 }
 
-impl<'a, T: Field> SpectralMatrix<'a, T> {
-    pub(crate) fn new(problem: &'a Problem<'a, T>, form: Form, least_precision: Precision) -> Self {
-        let matrix = &problem.matrix;
-        let norm = matrix.total_degree() / matrix.nodes() as f64 * matrix.entry_scale();
-        Self {
-            problem,
-            normaliser: (form == Form::Normalised).then(|| Normaliser::new(matrix)),
-            divisor: if (1e-30..1e30).contains(&norm) { 1.0 } else { norm },
-            least_precision,
-            inverse: None,
-            shift: 0.0,
-            scratch: Scratch::default(),
-            spare: Buffer::zeros(0),
+impl<T: Field> Operator<T> {
+    /// The number of rows, `nd`.
+    pub fn size(&self) -> usize {
+        self.nodes * self.dim
+    }
+
+    /// The same matrix, with products good to about [`Precision::error`] of their norm. They are exact
+    /// by default. Single precision is several times quicker, and enough for most iterations.
+    pub fn with_precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
+    }
+
+    /// `X·V`, where `V` has [`size`](Self::size) rows and any number of columns, by rows.
+    pub fn multiply(&self, vectors: &[T]) -> Result<Vec<T>, Error> {
+        let columns = vectors.len().checked_div(self.size()).unwrap_or(0).max(1);
+        Error::check_size("entries", vectors.len(), columns * self.size())?;
+        if let [whole @ ComponentMatrix { nodes: None, .. }] = &self.components[..] {
+            return Ok(self.multiply_in(whole, columns, vectors));
         }
-    }
-
-    pub(crate) fn is_factorised(&self) -> bool {
-        self.inverse.is_some()
-    }
-
-    /// Leaves products for a factor, unless the Ritz `value` is beyond the reach of one. Says whether
-    /// it did, which changes the plain form's eigenvalues: it gets a `D` that keeps its vectors.
-    pub(crate) fn factorise(&mut self, value: f64) -> bool {
-        let matrix = &self.problem.matrix;
-        if self.normaliser.is_none() {
-            // The guess spares most graphs the pass that finds the bound.
-            let is_near =
-                |bound: f64| value * self.divisor > (1.0 - matrix.tuning().factor_reach) * bound;
-            let guess = vector::largest(matrix.degrees()) * matrix.block_scale();
-            let bound = is_near(guess).then(|| Normaliser::new(matrix).largest_eigenvalue());
-            let Some(bound) = bound.filter(|&bound| is_near(bound)) else { return false };
-            self.normaliser = Some(Normaliser::uniform(matrix, bound));
-        } else if !self.is_within_reach(value) {
-            return false;
-        }
-        self.problem.escalate();
-        let normaliser =
-            self.normaliser.as_ref().filter(|_| self.problem.route() == Route::ExactFactor);
-        let exact = normaliser.and_then(|normaliser| normaliser.factorise(matrix, 0.0));
-        self.inverse = exact.map(Preconditioner::Exact).or_else(|| {
-            Gauge::at(self.problem, multilevel_start(self.problem), 0.0)
-                .map(Preconditioner::Approximate)
-        });
-        true
-    }
-
-    /// A guess at the eigenvectors, if the preconditioner holds one.
-    pub(crate) fn guess(&self) -> Option<&[T]> {
-        match &self.inverse {
-            Some(Preconditioner::Approximate(gauge)) => Some(gauge.elements()),
-            _ => None,
-        }
-    }
-
-    /// The iterations that cost about as much as a [new factor](Self::refactorise).
-    pub(crate) fn iterations_per_factor(&self) -> usize {
-        match &self.inverse {
-            Some(Preconditioner::Exact(factor)) => 6 + factor.cost_in_solves(),
-            _ => self.problem.matrix.tuning().patience.div_ceil(2).max(1),
-        }
-    }
-
-    /// Fits the factor to the eigenspace so far, which noise has moved from where it was expected.
-    pub(crate) fn refactorise(&mut self, space: &Eigenspace<T>, iterations: usize) {
-        let matrix = &self.problem.matrix;
-        let [first, last] = [space.values[0], space.values[space.values.len() - 1]];
-        let (true, Some(normaliser)) = (self.is_within_reach(last), &self.normaliser) else {
-            return;
-        };
-        if let Some(Preconditioner::Approximate(gauge)) = &mut self.inverse {
-            let exact = self
-                .problem
-                .take_exact_factor(iterations)
-                .then(|| normaliser.factorise(matrix, 0.0));
-            if let Some(exact) = exact.flatten() {
-                self.inverse = Some(Preconditioner::Exact(exact));
-                return;
+        let length = self.dim * columns;
+        let mut product = vec![T::ZERO; vectors.len()];
+        for component in &self.components {
+            let gathered: Vec<T> =
+                component.nodes().flat_map(|node| at(vectors, length, node)).copied().collect();
+            let part = self.multiply_in(component, columns, &gathered);
+            for (node, rows) in component.nodes().zip(part.chunks_exact(length)) {
+                at_mut(&mut product, length, node).copy_from_slice(rows);
             }
-            let mut blocks = space.vectors.clone();
-            normaliser.expand(&space.vectors, &mut blocks);
-            return gauge.follow(self.problem, &blocks, first - last);
         }
-        let distance = self.shift - first;
-        let shift = first + matrix.tuning().shift_step * distance;
-        // The factor fails, and nothing changes, if the shift would pass the top eigenvalue.
-        if shift < self.shift
-            && distance > (first - last).max(LEAST_DISTANCE)
-            && let Some(nearer) = normaliser.factorise(matrix, shift)
-        {
-            self.inverse = Some(Preconditioner::Exact(nearer));
-            self.shift = shift;
-        }
+        Ok(product)
     }
 
-    fn is_within_reach(&self, value: f64) -> bool {
-        value > self.shift - self.problem.matrix.tuning().factor_reach
+    /// Each edge's terms of `X` as `(row, column, value)`, on both sides of the diagonal. Those at one
+    /// place add up.
+    pub fn entries(&self) -> impl Iterator<Item = (usize, usize, T)> {
+        let d = self.dim;
+        self.components.iter().flat_map(move |component| {
+            let ComponentMatrix { matrix, weight_scale, nodes } = component;
+            let edges = matrix.graph().ends().iter().zip(matrix.blocks().chunks_exact(d * d));
+            edges.enumerate().flat_map(move |(edge, (ends, entries))| {
+                let [i, j] = ends.map(|end| nodes.as_ref().map_or(end, |all| all[end as usize]));
+                let weight = weight_scale * matrix.weight(edge);
+                entries.iter().enumerate().flat_map(move |(k, &entry)| {
+                    let [row, column] = [i as usize * d + k / d, j as usize * d + k % d];
+                    [(row, column, entry * weight), (column, row, entry.conjugate() * weight)]
+                })
+            })
+        })
     }
 
-    /// `D^-½·V`, the blocks to round.
-    pub(crate) fn blocks(&self, vectors: &[T]) -> Vec<T> {
-        let mut blocks = vectors.to_vec();
-        if let Some(normaliser) = &self.normaliser {
-            normaliser.expand(vectors, &mut blocks);
+    fn multiply_in(&self, component: &ComponentMatrix<T>, columns: usize, x: &[T]) -> Vec<T> {
+        let mut y = vec![T::ZERO; x.len()];
+        component.matrix.multiply_to(self.precision, columns, x, &mut y, &mut Scratch::default());
+        if component.weight_scale != 1.0 {
+            vector::scale_shares(&[component.weight_scale], |scale| scale, &mut y);
         }
-        blocks
-    }
-
-    /// `A·V`, from `X` times the [`blocks`](Self::blocks) of `V`.
-    pub(crate) fn product_from(&self, vectors: &[T], mut image: Vec<T>) -> Vec<T> {
-        let Some(normaliser) = &self.normaliser else {
-            vector::combine(0.0, vectors, self.divisor.recip(), &mut image);
-            return image;
-        };
-        let mut product = vec![T::ZERO; image.len()];
-        normaliser.reduce(&image, Some(vectors), &mut product);
-        product
-    }
-
-    fn reserve(&mut self, length: usize) {
-        if self.spare.len() != length {
-            self.spare = Buffer::zeros(length);
-        }
+        y
     }
 }
 
-impl<T: Field> Operator<T> for SpectralMatrix<'_, T> {
-    fn size(&self) -> usize {
-        self.problem.matrix.nodes() * self.problem.matrix.dim()
-    }
-
-    fn apply(&mut self, precision: Precision, columns: usize, x: &[T], y: &mut [T]) -> f64 {
-        let matrix = &self.problem.matrix;
-        let precision = precision.max(self.least_precision);
-        self.reserve(if self.normaliser.is_some() { x.len() } else { 0 });
-        let Some(normaliser) = &self.normaliser else {
-            let error = matrix.multiply_to(precision, columns, x, y, &mut self.scratch);
-            if self.divisor != 1.0 {
-                vector::combine(0.0, x, self.divisor.recip(), y);
-            }
-            return error;
-        };
-        // The weak directions of a block of D magnify the error of the strong ones.
-        let precision = precision.max(match normaliser.unevenness() {
-            1e3.. => Precision::Double,
-            2.0.. => Precision::Single,
-            _ => Precision::Half,
-        });
-        normaliser.expand(x, y);
-        let error = matrix.multiply_to(precision, columns, y, &mut self.spare, &mut self.scratch);
-        normaliser.reduce(&self.spare, Some(x), y);
-        error * normaliser.unevenness()
-    }
-
-    fn preconditions(&self, value: f64) -> bool {
-        self.is_factorised() && self.is_within_reach(value)
-    }
-
-    /// `Rᴴ·((1 + shift)·D − X)⁻¹·R`, with `R = D·R⁻ᴴ`.
-    fn precondition(&mut self, columns: usize, residuals: &mut [T]) {
-        self.reserve(residuals.len());
-        let (Some(inverse), Some(normaliser)) = (&self.inverse, &self.normaliser) else { return };
-        normaliser.expand(residuals, &mut self.spare);
-        normaliser.multiply(&self.spare, residuals);
-        inverse.solve(columns, residuals);
-        normaliser.multiply(residuals, &mut self.spare);
-        normaliser.reduce(&self.spare, None, residuals);
-    }
-
-    fn scale(&self) -> f64 {
-        if self.normaliser.is_some() { 1.0 } else { 0.0 }
+impl<T: Field> fmt::Debug for Operator<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Operator({} rows, {:?} precision)", self.size(), self.precision)
     }
 }

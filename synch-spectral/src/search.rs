@@ -2,13 +2,25 @@
 
 use synch_engine::Problem;
 use synch_linalg::eigen::{Eigensolver, Eigenspace};
-use synch_linalg::{Field, Route};
+use synch_linalg::{Field, Route, tall, vector};
 use synch_traits::Error;
 
 use crate::accuracy::{Accuracy, Sensitivity, typical_residual};
-use crate::operator::{Form, SpectralMatrix};
+use crate::rounding::rescale;
+use crate::spectral_matrix::{Form, SpectralMatrix};
 
-/// The top `d` eigenvectors, with what is needed to judge them.
+/// What to search for, and from where.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a, T> {
+    pub form: Form,
+    pub accuracy: Accuracy,
+    /// The number of eigenvectors: at least `d`.
+    pub count: usize,
+    /// Blocks near those of the eigenvectors, of which there are then `d`.
+    pub start: Option<&'a [T]>,
+}
+
+/// The top eigenvectors, with what is needed to judge them.
 pub(crate) struct Eigenvectors<'a, T: Field> {
     pub problem: &'a Problem<'a, T>,
     pub matrix: SpectralMatrix<'a, T>,
@@ -30,16 +42,19 @@ impl<'a, T: Field> Eigenvectors<'a, T> {
     /// blocks are small.
     pub(crate) fn find(
         problem: &'a Problem<'a, T>,
-        form: Form,
-        accuracy: Accuracy,
+        request: Request<'_, T>,
     ) -> Result<Self, Error> {
-        let mut search = EigenSearch::new(problem, form, accuracy);
+        let Request { accuracy, count, .. } = request;
+        let d = problem.matrix.dim();
+        let mut search = EigenSearch::new(problem, request);
         let mut tolerance = accuracy.tolerance(problem, 1.0);
         loop {
             let space = search.refine(tolerance)?;
             let blocks = search.matrix.blocks(&space.vectors);
-            let noise = typical_residual(problem, &blocks);
-            let sensitivity = Sensitivity::of(problem.matrix.dim(), &space.vectors);
+            let leading = |all: &[T]| (count > d).then(|| tall::first_columns(count, all, d));
+            let noise = typical_residual(problem, leading(&blocks).as_ref().unwrap_or(&blocks));
+            let sensitivity =
+                Sensitivity::of(d, leading(&space.vectors).as_ref().unwrap_or(&space.vectors));
             let harmless_error = accuracy.harmless_error(sensitivity, noise);
             let wanted = accuracy.tolerance(problem, noise);
             let can_go_on =
@@ -70,18 +85,18 @@ struct EigenSearch<'a, T: Field> {
 }
 
 impl<'a, T: Field> EigenSearch<'a, T> {
-    fn new(problem: &'a Problem<'a, T>, form: Form, accuracy: Accuracy) -> Self {
+    fn new(problem: &'a Problem<'a, T>, request: Request<'_, T>) -> Self {
+        let Request { form, accuracy, count, start } = request;
         let mut matrix = SpectralMatrix::new(problem, form, accuracy.least_precision);
         // The plain form's eigenvalues are seldom near enough to their bound for a factor to help.
         if form == Form::Normalised && problem.route() != Route::Products {
             matrix.factorise(f64::INFINITY);
         }
-        let solver = Eigensolver::new(
-            &matrix,
-            problem.matrix.dim(),
-            matrix.guess(),
-            problem.matrix.tuning(),
-        );
+        let tolerance = accuracy.tolerance(problem, 1.0);
+        let start = start.map(|blocks| shaken(matrix.vectors_of(blocks.to_vec()), tolerance));
+        let guess = matrix.guess().filter(|_| count == problem.matrix.dim());
+        let solver =
+            Eigensolver::new(&matrix, count, start.as_deref().or(guess), problem.matrix.tuning());
         Self { problem, matrix, solver, iterations: 0, max_iterations: accuracy.max_iterations }
     }
 
@@ -113,6 +128,17 @@ impl<'a, T: Field> EigenSearch<'a, T> {
             }
         }
     }
+}
+
+/// Gives every eigenvector a part well above the `tolerance`. A start may be an exact eigenvector
+/// that is not the top one, as a twisted cycle is, and the search would never leave it.
+fn shaken<T: Field>(mut vectors: Vec<T>, tolerance: f64) -> Vec<T> {
+    let size = 50.0 * tolerance * (vectors.len() as f64).sqrt();
+    let mut noise = vec![T::ZERO; vectors.len()];
+    vector::fill_random(0, &mut noise);
+    rescale(&mut vectors);
+    vector::combine(size.min(0.1), &noise, 1.0, &mut vectors);
+    vectors
 }
 
 fn out_of_range<T: Field>(problem: &Problem<T>) -> Error {

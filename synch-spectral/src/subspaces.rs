@@ -5,13 +5,13 @@
 use std::sync::Arc;
 
 use synch_engine::{Outcome, Problem};
-use synch_linalg::{Field, block};
+use synch_linalg::{Field, block, tall};
 use synch_traits::{Error, Stage};
 
 use crate::accuracy::Accuracy;
-use crate::operator::Form;
 use crate::rounding::rescale;
-use crate::search::Eigenvectors;
+use crate::search::{Eigenvectors, Request};
+use crate::spectral_matrix::Form;
 
 /// The matrix of a problem in one [`Form`], cut into its subspaces.
 pub(crate) struct Subspaces<'a, T: Field> {
@@ -36,10 +36,21 @@ impl<'a, T: Field> Subspaces<'a, T> {
     }
 
     #[inline(never)]
-    pub(crate) fn top_eigenspace(&self, accuracy: Accuracy) -> Result<TopEigenspace<'_, T>, Error> {
-        let find =
-            |problem| Eigenvectors::find(problem, self.form, accuracy.for_group_of(self.whole));
-        let parts = self.problems.iter().map(find).collect::<Result<_, _>>()?;
+    pub(crate) fn top_eigenspace(
+        &self,
+        accuracy: Accuracy,
+        start: Option<&[T]>,
+    ) -> Result<TopEigenspace<'_, T>, Error> {
+        let accuracy = accuracy.for_group(&self.whole.group);
+        let find = |(place, problem): (usize, _)| {
+            let within = start
+                .zip(self.bases.get(place))
+                .map(|(start, basis)| tall::compressed(self.whole.matrix.dim(), start, basis));
+            let count = self.problems[place].matrix.dim();
+            let start = within.as_deref().or(start);
+            Eigenvectors::find(problem, Request { form: self.form, accuracy, count, start })
+        };
+        let parts = self.problems.iter().enumerate().map(find).collect::<Result<_, _>>()?;
         Ok(TopEigenspace { whole: self.whole, bases: self.bases, parts })
     }
 }

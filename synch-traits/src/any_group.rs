@@ -6,10 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use rand::Rng;
 use synch_linalg::faer::{Mat, MatMut, MatRef};
-use synch_linalg::{Field, block};
+use synch_linalg::{Field, block, nearest_rotations, parallel, polar_factors};
 
-use crate::CompactGroup;
-use crate::structure::{Kind, invariant_subspaces};
+use crate::{CompactGroup, Kind, Structure, probe};
 
 /// Any group with scalars `T`, its type erased. Elements are matrices.
 ///
@@ -31,7 +30,8 @@ struct Erased<T> {
 trait Batches<T>: Send + Sync {
     fn label(&self) -> String;
     fn round_blocks(&self, blocks: &mut [T]);
-    fn sample_block(&self, rng: &mut dyn Rng) -> Vec<T>;
+    fn draw_blocks(&self, rng: &mut dyn Rng, blocks: &mut [T]);
+    fn declared(&self) -> Option<Structure<T>>;
     fn algebra(&self) -> Vec<T>;
     fn freedom(&self) -> usize;
 }
@@ -43,8 +43,11 @@ impl<G: CompactGroup> Batches<G::Scalar> for G {
     fn round_blocks(&self, blocks: &mut [G::Scalar]) {
         self.round(blocks);
     }
-    fn sample_block(&self, rng: &mut dyn Rng) -> Vec<G::Scalar> {
-        self.to_block(&self.sample(rng))
+    fn draw_blocks(&self, rng: &mut dyn Rng, blocks: &mut [G::Scalar]) {
+        self.sample_blocks(rng, blocks);
+    }
+    fn declared(&self) -> Option<Structure<G::Scalar>> {
+        self.structure()
     }
     fn algebra(&self) -> Vec<G::Scalar> {
         self.lie_algebra()
@@ -74,16 +77,36 @@ impl<T: Field> AnyGroup<T> {
 
     /// Whether the group holds every unitary matrix, every rotation, or fewer.
     pub fn kind(&self) -> Kind {
-        *self.0.kind.get_or_init(|| Kind::of(self))
+        *self.0.kind.get_or_init(|| {
+            self.structure().map_or_else(|| probe::kind(self), |declared| declared.kind())
+        })
     }
 
     /// Orthonormal bases, each `d × size` by rows, of the irreducible subspaces that every element
     /// maps into themselves. Empty if the whole space is the only one.
     pub fn invariant_subspaces(&self) -> &[Vec<T>] {
+        self.0.subspaces.get_or_init(|| match self.structure() {
+            Some(Structure::Subspaces(bases)) => bases,
+            None | Some(Structure::Product(_)) if self.kind() == Kind::Subgroup => {
+                probe::invariant_subspaces(self)
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    /// As [`round`](CompactGroup::round). The nearest element is unique, so where the library knows a
+    /// quick way to it, that stands in for the group's own.
+    pub fn round_quickly(&self, blocks: &mut [T]) {
         match self.kind() {
-            Kind::Subgroup => self.0.subspaces.get_or_init(|| invariant_subspaces(self)),
-            Kind::Unitary | Kind::Rotations => &[],
+            Kind::Unitary => polar_factors(self.dim(), blocks),
+            Kind::Rotations => nearest_rotations(self.dim(), bytemuck::cast_slice_mut(blocks)),
+            Kind::Subgroup => self.round(blocks),
         }
+    }
+
+    /// The same, on several threads if there are many blocks.
+    pub fn round_in_parallel(&self, blocks: &mut [T]) {
+        parallel::map_items(blocks, self.dim().pow(2), |_, blocks| self.round_quickly(blocks));
     }
 
     /// An orthonormal basis of the Lie algebra by its nonzero reals, as `(coordinate, place among
@@ -129,7 +152,17 @@ impl<T: Field> CompactGroup for AnyGroup<T> {
     }
 
     fn sample(&self, rng: &mut dyn Rng) -> Mat<T> {
-        self.matrix(&self.0.group.sample_block(rng))
+        let mut entries = vec![T::ZERO; self.dim().pow(2)];
+        self.sample_blocks(rng, &mut entries);
+        self.matrix(&entries)
+    }
+
+    fn sample_blocks(&self, rng: &mut dyn Rng, blocks: &mut [T]) {
+        self.0.group.draw_blocks(rng, blocks);
+    }
+
+    fn structure(&self) -> Option<Structure<T>> {
+        self.0.group.declared()
     }
 
     fn round(&self, blocks: &mut [T]) {

@@ -32,11 +32,10 @@ impl<G: CompactGroup> Assignment<G> {
         Self { group, blocks, components: None }
     }
 
-    /// Independent uniform elements.
+    /// Independent [samples](CompactGroup::sample) of the group.
     pub fn random(group: G, nodes: usize, rng: &mut dyn Rng) -> Self {
-        let length = nodes * group.dim().pow(2);
-        let mut blocks: Vec<_> = (0..length).map(|_| G::Scalar::standard_normal(rng)).collect();
-        group.round(&mut blocks);
+        let mut blocks = vec![G::Scalar::ZERO; nodes * group.dim().pow(2)];
+        group.sample_blocks(rng, &mut blocks);
         Self { group, blocks, components: None }
     }
 
@@ -64,16 +63,21 @@ impl<G: CompactGroup> Assignment<G> {
 
     /// The elements nearest to arbitrary finite blocks.
     pub fn rounded(group: G, mut blocks: Vec<G::Scalar>) -> Result<Self, Error> {
-        check_group(&group)?;
-        let length = group.dim().pow(2);
-        Error::check_size("block entries", blocks.len(), blocks.len().next_multiple_of(length))?;
-        let parts: &[f64] = bytemuck::cast_slice(&blocks);
-        if let Some(place) = parts.iter().position(|part| !part.is_finite()) {
-            let node = place / G::Scalar::PARTS / length;
-            return Err(Error::NotInGroup { node, distance: parts[place].abs() });
-        }
+        Self::check_blocks(&group, &blocks)?;
         group.round(&mut blocks);
         Ok(Self { group, blocks, components: None })
+    }
+
+    /// An error unless these are whole, finite blocks of the group's size.
+    pub fn check_blocks(group: &G, blocks: &[G::Scalar]) -> Result<(), Error> {
+        check_group(group)?;
+        let length = group.dim().pow(2);
+        Error::check_size("block entries", blocks.len(), blocks.len().next_multiple_of(length))?;
+        let parts: &[f64] = bytemuck::cast_slice(blocks);
+        parts.iter().position(|part| !part.is_finite()).map_or(Ok(()), |place| {
+            let node = place / G::Scalar::PARTS / length;
+            Err(Error::NotInGroup { node, distance: parts[place].abs() })
+        })
     }
 
     /// For blocks that a built-in solver has already rounded.
@@ -132,6 +136,16 @@ impl<G: CompactGroup> Assignment<G> {
     /// The elements, in node order.
     pub fn elements(&self) -> impl ExactSizeIterator<Item = G::Element> + '_ {
         (0..self.len()).map(|node| self.group.project(self.matrix(node)))
+    }
+
+    /// Writes `Z_i Z_jᴴ` for each edge. Like indexing, it panics past the last node.
+    pub fn write_ratios(&self, edges: &[[u32; 2]], blocks: &mut [G::Scalar]) {
+        let d = self.group.dim();
+        with_size!(d => for (out, &[i, j]) in blocks.chunks_exact_mut(d * d).zip(edges) {
+            let from = block::at(&self.blocks, d * d, i as usize);
+            let to = block::at(&self.blocks, d * d, j as usize);
+            block::mul_adjoint([d; 3], from, to, out);
+        });
     }
 
     /// Every element inverted.

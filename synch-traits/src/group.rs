@@ -4,7 +4,7 @@ use rand::Rng;
 use synch_linalg::faer::{MatMut, MatRef};
 use synch_linalg::{Field, block};
 
-use crate::lie_algebra;
+use crate::{Structure, lie_algebra};
 
 /// A compact group, embedded as d×d unitary matrices.
 ///
@@ -87,6 +87,15 @@ pub trait CompactGroup: Clone + Send + Sync + 'static {
         self.project(block::view(d, &gaussian))
     }
 
+    /// Fills many blocks with the matrices of independent [samples](Self::sample).
+    fn sample_blocks(&self, rng: &mut dyn Rng, blocks: &mut [Self::Scalar]) {
+        let d = self.dim();
+        for entries in blocks.chunks_exact_mut((d * d).max(1)) {
+            entries.fill(Self::Scalar::ZERO);
+            self.embed(&self.sample(rng), block::view_mut(d, entries));
+        }
+    }
+
     /// Replaces each of many blocks by the matrix of its nearest element.
     fn round(&self, blocks: &mut [Self::Scalar]) {
         let d = self.dim();
@@ -106,5 +115,11 @@ pub trait CompactGroup: Clone + Send + Sync + 'static {
     /// The group's dimension as a manifold: 0 if it is finite.
     fn degrees_of_freedom(&self) -> usize {
         self.lie_algebra().len() / self.dim().pow(2)
+    }
+
+    /// What kind of group this is. By default solvers find that out from random samples, once for
+    /// each set of measurements.
+    fn structure(&self) -> Option<Structure<Self::Scalar>> {
+        None
     }
 }

@@ -9,7 +9,8 @@ mod group;
 mod lie_algebra;
 pub mod limits;
 mod measurements;
-pub mod structure;
+pub mod probe;
+mod structure;
 
 pub use any_group::AnyGroup;
 pub use assignment::Assignment;
@@ -18,5 +19,6 @@ pub use estimate::{Certificate, Check, Estimate, Relaxation, Reweighting, Stage,
 pub use estimator::{Attempt, Estimator, Observer, Run, Step};
 pub use group::CompactGroup;
 pub use measurements::{Measurements, check_edges};
+pub use structure::{Kind, Structure};
 pub use synch_linalg::faer::{Mat, MatMut, MatRef};
 pub use synch_linalg::{Components, Field, Route, Shared, Tuning, c64};

@@ -118,6 +118,16 @@ impl<G: CompactGroup> Measurements<G> {
         self.with_weights(weights)
     }
 
+    /// The exact ratios of `truth` on the same edges, under the same weights: the paper's `A∘(ZZᴴ)`.
+    pub fn noiseless(&self, truth: &Assignment<G>) -> Result<Self, Error> {
+        self.check(truth)?;
+        Error::check_memory(size_of_val(&self.blocks[..]))?;
+        let mut blocks = vec![G::Scalar::ZERO; self.blocks.len()];
+        truth.write_ratios(&self.edges, &mut blocks);
+        let exact = Self::new(self.group.clone(), self.nodes, self.edges.clone(), blocks)?;
+        self.weights.clone().map_or(Ok(exact.clone()), |weights| exact.with_weights(weights))
+    }
+
     /// The same measurements, to be solved under other [`Tuning`].
     pub fn with_tuning(&self, tuning: Tuning) -> Self {
         Self { tuning, whole_graph: Arc::default(), built: Arc::default(), ..self.clone() }

@@ -1,16 +1,49 @@
-//! What a group is, found by probing its projection.
+//! What a group can declare of itself.
 
-use rand::SeedableRng;
-use rand_xoshiro::Xoshiro256PlusPlus;
-use synch_linalg::{Field, block, dense};
+use synch_linalg::Field;
 
-use crate::CompactGroup;
+/// What a group can [declare](crate::CompactGroup::structure) of itself.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Structure<T> {
+    /// Every unitary matrix over the group's scalars: O(d) or U(d).
+    Unitary,
+    /// Every real unitary matrix of determinant one: SO(d).
+    Rotations,
+    /// A smaller group that is no product, and preserves no subspace.
+    Irreducible,
+    /// One that preserves these irreducible subspaces, which together span the whole space. Each is
+    /// an orthonormal basis, `d × size` by rows.
+    Subspaces(Vec<Vec<T>>),
+    /// Block diagonal matrices, whose blocks have these sizes and vary independently.
+    Product(Vec<usize>),
+}
 
-/// A proper subgroup holds at most half of a group, so a property of one that this many uniform
-/// samples share is a property of the group.
-pub const SAMPLES: usize = 40;
-/// Entries of an element below this are zero.
-pub const NEGLIGIBLE: f64 = 1e-9;
+impl<T: Field> Structure<T> {
+    /// Whether it can be that of `d×d` matrices.
+    pub(crate) fn fits(&self, d: usize) -> bool {
+        let fill = |sizes: &[usize], unit: usize| {
+            let are_whole =
+                sizes.iter().all(|size| (1..=d * unit).contains(size) && size % unit == 0);
+            are_whole && sizes.iter().sum::<usize>() == d * unit
+        };
+        match self {
+            Self::Unitary | Self::Irreducible => true,
+            Self::Rotations => !T::IS_COMPLEX,
+            Self::Subspaces(bases) => fill(&bases.iter().map(Vec::len).collect::<Vec<_>>(), d),
+            Self::Product(sizes) => fill(sizes, 1),
+        }
+    }
+
+    /// The kind of group that has it.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Unitary => Kind::Unitary,
+            Self::Rotations => Kind::Rotations,
+            _ => Kind::Subgroup,
+        }
+    }
+}
 
 /// The kinds of group that solvers tell apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,64 +54,4 @@ pub enum Kind {
     Rotations,
     /// Any other group.
     Subgroup,
-}
-
-impl Kind {
-    pub(crate) fn of<T: Field>(group: &impl CompactGroup<Scalar = T>) -> Self {
-        let d = group.dim();
-        if group.degrees_of_freedom() < block::unitary_freedom::<T>(d) {
-            return Self::Subgroup;
-        }
-        let mut reflection = block::identities::<T>(d, 1);
-        reflection[0] = -T::ONE;
-        if T::IS_COMPLEX || contains(group, &reflection) { Self::Unitary } else { Self::Rotations }
-    }
-}
-
-/// Whether all these blocks are elements.
-pub fn contains<T: Field>(group: &impl CompactGroup<Scalar = T>, blocks: &[T]) -> bool {
-    let mut rounded = blocks.to_vec();
-    group.round(&mut rounded);
-    block::distance_squared(&rounded, blocks) < NEGLIGIBLE
-}
-
-/// The same `count` uniform elements every time.
-pub fn samples<T: Field>(group: &impl CompactGroup<Scalar = T>, count: usize) -> Vec<T> {
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
-    let length = count * group.dim().pow(2);
-    let mut blocks: Vec<T> = (0..length).map(|_| T::standard_normal(&mut rng)).collect();
-    group.round(&mut blocks);
-    blocks
-}
-
-pub(crate) fn invariant_subspaces<T: Field>(group: &impl CompactGroup<Scalar = T>) -> Vec<Vec<T>> {
-    let d = group.dim();
-    if d == 1 {
-        return Vec::new();
-    }
-    // Averaging over the group leaves a random Hermitian matrix that commutes with it, whose
-    // eigenspaces are the subspaces. Each sample halves the square of what is left to remove.
-    let [mut seed, mut average, mut half, mut moved] = [(); 4].map(|()| vec![T::ZERO; d * d]);
-    synch_linalg::vector::fill_random(1, &mut seed);
-    block::mul_adjoint([d; 3], &seed, &seed, &mut average);
-    let elements = samples(group, SAMPLES);
-    for element in elements.chunks_exact(d * d).cycle().take(4 * SAMPLES) {
-        block::mul_rows([d; 3], element, &average, &mut half);
-        dense::mul_adjoint([d; 3], &half, element, &mut moved);
-        average.iter_mut().zip(&moved).for_each(|(entry, &moved)| *entry = (*entry + moved) * 0.5);
-    }
-    let Some(eigen) = dense::eigen(d, &average) else { return Vec::new() };
-    let mut first = 0;
-    let basis = |equal: &[f64]| {
-        first += equal.len();
-        eigen
-            .vectors
-            .chunks_exact(d)
-            .flat_map(|row| &row[first - equal.len()..first])
-            .copied()
-            .collect()
-    };
-    let bases: Vec<Vec<T>> =
-        eigen.values.chunk_by(|a, b| a - b < 1e-5 * eigen.values[0]).map(basis).collect();
-    if bases.len() > 1 { bases } else { Vec::new() }
 }

@@ -195,3 +195,25 @@ fn the_plot_shows_residuals_and_errors_and_keeps_a_name_as_text() {
         assert!(svg.contains(text), "{text}");
     }
 }
+
+#[test]
+fn a_run_resumes_from_its_own_output_under_any_convention() {
+    let folder = Folder::with_samples();
+    let graph = "solve examples/data/ramp.g2o";
+    let optimum = folder.json(&format!("{graph} --output best.csv"));
+    let cut =
+        folder.run(&format!("{graph} --method gpm --max-iterations 2 --json")).expect(3).json();
+    assert_eq!(number(&cut, "iterations"), 2.0);
+    let resumed = folder.json(&format!("{graph} --method gpm --max-iterations 2 --start best.csv"));
+    assert_close(&[number(&resumed, "cost")], &[number(&optimum, "cost")], 1e-8);
+    assert_eq!(folder.json(&format!("{graph} --method auto"))["cost"], optimum["cost"]);
+
+    folder
+        .write("part.csv", folder.read("best.csv").lines().take(4).collect::<Vec<_>>().join("\n"));
+    folder
+        .run(&format!("{graph} --start part.csv"))
+        .expect(1)
+        .says("part.csv: node \"3\" is missing");
+    folder.run(&format!("{graph} --start best.csv --output best.csv")).expect(2);
+    folder.run(&format!("{graph} --tolerance 1")).expect(2).says("the tolerance is 1");
+}

@@ -1,5 +1,6 @@
 //! The estimators against closed forms, dense solvers, brute force and published optima.
 
+mod blocks;
 mod certificate;
 mod finite;
 mod gpm;

@@ -24,3 +24,4 @@ mod law_kit;
 mod properties;
 mod risk;
 mod strategies;
+mod structure;

@@ -5,11 +5,14 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
+
 import groupsynch as gs
 
 
-def test_the_manuals_code_prints_what_its_comments_say(samples, python, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("name", ["python.md", "writing-an-estimator.md"])
+def test_the_manuals_code_prints_what_its_comments_say(name, samples, python, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")
     code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     shutil.copytree(samples, tmp_path / "examples" / "data")
     (tmp_path / "manual.py").write_text(code, encoding="utf-8")

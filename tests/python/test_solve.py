@@ -127,7 +127,7 @@ def test_only_the_optimum_is_certified():
     verdict = gs.certify(data, data.truth)
     assert not verdict
     assert verdict.lower_bound <= best.cost < verdict.cost
-    with pytest.raises(ValueError, match="found 1 nodes with an element where 40"):
+    with pytest.raises(ValueError, match='node "1" is missing from the elements'):
         gs.certify(data, {0: np.eye(3)})
 
 

@@ -140,7 +140,7 @@ fn edge_by_edge<T: Field>(problem: &Problem<T>) -> f64 {
     let sums = parallel::map(pieces, |edges| {
         let measured = &matrix.blocks()[edges.start * length..edges.end * length];
         let mut nearest = measured.to_vec();
-        problem.round_here(&mut nearest);
+        problem.group.round_quickly(&mut nearest);
         let pairs = nearest.chunks_exact(length).zip(measured.chunks_exact(length));
         let misfit =
             |(edge, (a, b)): (usize, _)| matrix.weight(edge) * block::distance_squared(a, b);

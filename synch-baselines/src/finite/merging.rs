@@ -16,7 +16,7 @@ const HANDICAP: f64 = 2.0 / 3.0;
 
 /// A good assignment, and another for each state of `rng`.
 pub(super) fn rival<T: Field>(problem: &Problem<T>, rng: &mut impl Rng) -> Vec<T> {
-    settled(problem, coarse_to_fine(&reweighted(problem, rng), &surest_edges, &settled))
+    settled(problem, coarse_to_fine(&reweighted(problem, rng), surest_edges, settled))
 }
 
 /// The surest edge of each of the surer half of the nodes. They remove at least a quarter of the

@@ -134,7 +134,7 @@ impl<'a, T: Field> Iterate<'a, T> {
             for (pull, (element, degree)) in next.chunks_exact_mut(d * d).zip(nodes) {
                 block::add_scaled(alpha * degree, element, pull);
             }
-            problem.round_here(next);
+            problem.group.round_quickly(next);
         });
     }
 

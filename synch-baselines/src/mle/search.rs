@@ -3,8 +3,7 @@
 use synch_engine::{Clusters, Outcome, Problem, Solver};
 use synch_linalg::Field;
 use synch_spectral::precise_start;
-use synch_traits::structure::Kind;
-use synch_traits::{Certificate, Check, Error, Stage, Status};
+use synch_traits::{Certificate, Check, Error, Kind, Stage, Status};
 
 use super::descent::{along_tree, descend};
 use crate::certificate::{Dual, best_bound, bound, prove};

@@ -19,7 +19,7 @@ pub(crate) fn round<T: Field>(
     point: &ManifoldPoint<T>,
 ) -> (ManifoldPoint<T>, usize) {
     let (d, (values, axes)) = (problem.matrix.dim(), principal_axes(point.rank, &point.blocks));
-    let rounded = |blocks| ManifoldPoint::new(problem, round_eigenvectors(problem, blocks));
+    let rounded = |blocks| ManifoldPoint::new(problem, round_eigenvectors(&problem.group, blocks));
     let mut best = rounded(match point.rank > d && values.len() >= d {
         true => times(point.rank, &point.blocks, &first_columns(values.len(), &axes, d)),
         false => first_columns(point.rank, &point.blocks, d),

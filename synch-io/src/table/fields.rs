@@ -21,6 +21,11 @@ pub struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
+    /// The names of the table's columns.
+    pub fn columns(&self) -> &'a [String] {
+        self.names
+    }
+
     /// Text, as [`Row::text`](crate::Row::text) was given it.
     pub fn text(&mut self, column: &str) -> Result<String, Problem> {
         let text = |cell| Some(unguarded(str::from_utf8(cell).ok()?).to_owned());

@@ -19,8 +19,8 @@ use self::low_precision::LowPrecision;
 use crate::edge_sums::sum_over_edges;
 use crate::polar::add_absolute_values;
 use crate::{
-    Buffer, Cholesky, Field, LaplacianSolver, Precision, Route, Shared, Topology, Tuning, block,
-    dense, parallel, route, vector,
+    Cholesky, Field, LaplacianSolver, Precision, Route, Shared, Topology, Tuning, block, parallel,
+    route, tall, vector,
 };
 
 /// The share of each degree that is added to the Laplacian's diagonal. Across a weaker cut than
@@ -74,18 +74,8 @@ impl<T: Field> BlockMatrix<T> {
 
     /// The matrix of the blocks `UᴴBU`, where `U` is `dim × size` with orthonormal columns.
     pub fn compressed(&self, basis: &[T]) -> Self {
-        let (d, size, all) = (self.dim, basis.len() / self.dim, self.blocks());
-        let mut blocks = Buffer::zeros(self.graph.ends().len() * size * size);
-        parallel::map_items(&mut blocks, size * size, |first, blocks| {
-            let mut half = vec![T::ZERO; d * size];
-            for (whole, out) in
-                all[first * d * d..].chunks_exact(d * d).zip(blocks.chunks_exact_mut(size * size))
-            {
-                half.fill(T::ZERO);
-                dense::add_product([d, d, size], 1.0, whole, false, basis, &mut half);
-                dense::add_product([size, d, size], 1.0, basis, true, &half, out);
-            }
-        });
+        let blocks = tall::compressed(self.dim, self.blocks(), basis);
+        let size = basis.len() / self.dim;
         Self::new(
             self.graph.clone(),
             size,

@@ -10,7 +10,7 @@ use crate::{Graph, GraphKind, Noise, NoiseKind};
 /// Trial seeds keep to 14 digits, which spreadsheets and JSON readers hold exactly.
 const SEED_BITS: u32 = 46;
 
-/// The instances of a study: `trials` draws at every combination of the three lists.
+/// The instances of a study: `trials` draws at every combination of `n`, `p` and noise level.
 ///
 /// ```
 /// use synch_models::{Design, GraphKind};
@@ -27,6 +27,8 @@ pub struct Design {
     pub edge_probabilities: Vec<f64>,
     /// The values of `σ`.
     pub noise_levels: Vec<f64>,
+    /// The values of `√(np)/σ`, which give more values of `σ` at each `n` and `p`.
+    pub signal_to_noise: Vec<f64>,
     /// The kind of graph, or one graph that takes the place of `n` and `p`.
     pub graph: Graphs,
     /// The kind of noise.
@@ -120,12 +122,22 @@ impl Design {
             nodes: nodes.into(),
             edge_probabilities: edge_probabilities.into(),
             noise_levels: noise_levels.into(),
+            signal_to_noise: Vec::new(),
             graph: GraphKind::ErdosRenyi.into(),
             noise: NoiseKind::Gaussian,
             outlier_rate: 0.0,
             trials: Self::DEFAULT_TRIALS,
             seed: 0,
         }
+    }
+
+    /// The same over values of `√(np)/σ`. In the paper's model nothing can be recovered below `√d`.
+    pub fn over_signal_to_noise(
+        nodes: impl Into<Vec<usize>>,
+        edge_probabilities: impl Into<Vec<f64>>,
+        ratios: impl Into<Vec<f64>>,
+    ) -> Self {
+        Self { signal_to_noise: ratios.into(), ..Self::new(nodes, edge_probabilities, []) }
     }
 
     /// One shard's trials, setting after setting. A value listed twice counts once, and more
@@ -153,12 +165,25 @@ impl Design {
         Noise { kind: self.noise, level, outlier_rate: self.outlier_rate }
     }
 
+    /// The value of `√(np)/σ` that gave the trial its `σ`, if one did.
+    pub(super) fn signal_to_noise_of(&self, trial: &Trial) -> Option<f64> {
+        let gives = |&ratio: &f64| {
+            noise_level(trial.nodes, trial.edge_probability, ratio) == trial.noise_level
+        };
+        self.signal_to_noise.iter().copied().find(gives)
+    }
+
     fn settings(&self) -> Result<Vec<(usize, f64, f64)>, Error> {
-        if self.noise_levels.is_empty() {
-            return Err(Error::parameter("sigma", "missing", "given"));
+        let levels = self.noise_levels.len() + self.signal_to_noise.len();
+        if levels == 0 {
+            return Err(Error::parameter("sigma", "missing", "given, or else snr"));
+        }
+        let is_valid = |ratio: &f64| *ratio > 0.0 && ratio.is_finite();
+        if let Some(ratio) = self.signal_to_noise.iter().find(|ratio| !is_valid(ratio)) {
+            return Err(Error::parameter("snr", ratio, "positive and finite"));
         }
         let (nodes, probabilities) = (or_absent(&self.nodes), or_absent(&self.edge_probabilities));
-        let lengths = [nodes.len(), probabilities.len(), self.noise_levels.len()];
+        let lengths = [nodes.len(), probabilities.len(), levels];
         let count = lengths.map(|length| length as u128).into_iter().fold(1, u128::saturating_mul);
         Error::check_limit("settings", count, Self::MAX_TRIALS)?;
         let mut settings = Vec::new();
@@ -166,13 +191,19 @@ impl Design {
             for &p in &probabilities {
                 let graph = self.graph.at(nodes, p)?;
                 let (nodes, p) = (graph.nodes(), graph.edge_probability());
-                settings.extend(self.noise_levels.iter().map(|&level| (nodes, p, level)));
+                let swept = self.signal_to_noise.iter().map(|&ratio| noise_level(nodes, p, ratio));
+                let levels = self.noise_levels.iter().copied().chain(swept);
+                settings.extend(levels.map(|level| (nodes, p, level)));
             }
         }
         let mut seen = std::collections::HashSet::new();
         settings.retain(|&(nodes, p, level)| seen.insert((nodes, p.to_bits(), level.to_bits())));
         Ok(settings)
     }
+}
+
+fn noise_level(nodes: usize, edge_probability: f64, signal_to_noise: f64) -> f64 {
+    (nodes as f64 * edge_probability).sqrt() / signal_to_noise
 }
 
 fn or_absent<T: Copy>(values: &[T]) -> Vec<Option<T>> {

@@ -1,28 +1,37 @@
 //! The comparison harness: many estimators on the same instances.
 
 mod design;
+mod mean;
 mod record;
+mod running;
+mod scoring;
 mod summary;
 mod table;
 mod workers;
 
-use std::any::Any;
-use std::collections::HashSet;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Instant;
+use rand::Rng;
+use synch_traits::{Assignment, CompactGroup, Error, Estimate, Estimator, Measurements, Run};
 
-use synch_traits::{
-    Assignment, CompactGroup, Error, Estimate, Estimator, Measurements, Observer, Run,
-};
-
-use crate::{Instance, Model, cramer_rao_loss, minimax_risk};
+use crate::GraphKind;
 pub use design::{Design, Graphs, Shard, Trial};
+pub use mean::Mean;
 pub use record::Record;
+use scoring::{Answer, Score};
 pub use summary::{Difference, Row, Summary};
 pub use workers::Monitor;
 
 type Solve<'a, G> =
-    dyn Fn(&Measurements<G>, &Trial, Run<'_, G>) -> Result<Estimate<G>, Error> + Send + Sync + 'a;
+    dyn Fn(&Measurements<G>, &Trial, Run<'_, G>) -> Result<Answer<G>, Error> + Send + Sync + 'a;
+type DrawNoise<'a, T> =
+    dyn Fn(&mut dyn Rng, &mut [T], &Trial) -> Result<Option<Vec<f64>>, Error> + Send + Sync + 'a;
+type DrawGraph<'a> =
+    dyn Fn(&mut dyn Rng, &Trial) -> Result<Vec<[u32; 2]>, Error> + Send + Sync + 'a;
+
+struct Contender<'a, G: CompactGroup> {
+    name: String,
+    starts_at_truth: bool,
+    solve: Box<Solve<'a, G>>,
+}
 
 /// Methods to compare on the instances of a [`Design`].
 ///
@@ -32,19 +41,22 @@ type Solve<'a, G> =
 pub struct Study<'a, G: CompactGroup> {
     group: G,
     design: Design,
-    methods: Vec<(String, Box<Solve<'a, G>>)>,
+    methods: Vec<Contender<'a, G>>,
+    scores: Vec<(String, Score<'a, G>)>,
+    noise: Option<(String, Box<DrawNoise<'a, G::Scalar>>)>,
+    graph: Option<(String, Box<DrawGraph<'a>>)>,
 }
 
 impl<'a, G: CompactGroup> Study<'a, G> {
     /// A study with no methods yet.
     pub fn new(group: G, design: Design) -> Self {
-        Self { group, design, methods: Vec::new() }
+        Self { group, design, methods: Vec::new(), scores: Vec::new(), noise: None, graph: None }
     }
 
     /// Adds an estimator under its own name. The table compares later methods with the first.
     pub fn method(self, estimator: impl Estimator<G> + 'a) -> Self {
         let name = estimator.name().to_owned();
-        self.add(name, Box::new(move |data, _, run| estimator.estimate_with(data, run)))
+        self.add(name, move |data, _, run| estimator.estimate_with(data, run).map(Answer::from))
     }
 
     /// Adds an estimator that is built anew for each trial, from its setting or its seed.
@@ -53,10 +65,9 @@ impl<'a, G: CompactGroup> Study<'a, G> {
         name: impl Into<String>,
         build: impl Fn(&Trial) -> E + Send + Sync + 'a,
     ) -> Self {
-        self.add(
-            name.into(),
-            Box::new(move |data, trial, run| build(trial).estimate_with(data, run)),
-        )
+        self.add(name.into(), move |data, trial, run| {
+            build(trial).estimate_with(data, run).map(Answer::from)
+        })
     }
 
     /// Adds a plain function from measurements to an assignment.
@@ -65,150 +76,90 @@ impl<'a, G: CompactGroup> Study<'a, G> {
         name: impl Into<String>,
         solve: impl Fn(&Measurements<G>, &Trial) -> Result<Assignment<G>, Error> + Send + Sync + 'a,
     ) -> Self {
-        self.add(
-            name.into(),
-            Box::new(move |data, trial, _| Estimate::new(solve(data, trial)?, data)),
-        )
+        self.add(name.into(), move |data, trial, _| {
+            Estimate::new(solve(data, trial)?, data).map(Answer::from)
+        })
     }
 
-    fn add(mut self, name: String, solve: Box<Solve<'a, G>>) -> Self {
-        self.methods.push((name, solve));
+    /// Adds a function that gives a block for each node. Unless those lie in the group they are a soft
+    /// estimate, which only the [soft scores](Self::soft_score) judge.
+    pub fn soft_function(
+        self,
+        name: impl Into<String>,
+        solve: impl Fn(&Measurements<G>, &Trial, Run<'_, G>) -> Result<Vec<G::Scalar>, Error>
+        + Send
+        + Sync
+        + 'a,
+    ) -> Self {
+        self.add(name.into(), move |data, trial, run| solve(data, trial, run).map(Answer::Blocks))
+    }
+
+    /// Gives the latest method the truth as its [start](Run::start), and adds `@truth` to its name.
+    pub fn starting_at_truth(mut self) -> Self {
+        if let Some(method) = self.methods.last_mut().filter(|method| !method.starts_at_truth) {
+            method.starts_at_truth = true;
+            method.name += "@truth";
+        }
         self
     }
 
-    /// Runs every trial.
-    pub fn run(&self) -> Result<Summary, Error> {
-        Summary::new(self.run_trials(&self.design.trials(Shard::default())?, &())?)
+    /// Adds a score of an estimate against the truth, beside the loss. Its name is of lower case letters
+    /// and digits, with underscores between words.
+    pub fn score(
+        mut self,
+        name: impl Into<String>,
+        score: impl Fn(&Assignment<G>, &Assignment<G>) -> Result<f64, Error> + Send + Sync + 'a,
+    ) -> Self {
+        self.scores.push((name.into(), Score::OfElements(Box::new(score))));
+        self
     }
 
-    /// Runs some trials in parallel, and gives their records in order. If the monitor stops the
-    /// run, those are the records of the trials that every method had finished.
-    ///
-    /// # Errors
-    /// Before any work, if a trial's instance cannot be drawn or two methods share a name.
-    pub fn run_trials(
-        &self,
-        trials: &[Trial],
-        monitor: &dyn Monitor,
-    ) -> Result<Vec<Record>, Error> {
-        self.check_names()?;
-        let setting = |trial: &Trial| (trial.nodes, trial.edge_probability, trial.noise_level);
-        for same in trials.chunk_by(|a, b| setting(a) == setting(b)) {
-            self.model(&same[0])?.check()?;
+    /// As [`score`](Self::score), for one that takes any blocks, as [`overlap`](crate::overlap) does.
+    pub fn soft_score(
+        mut self,
+        name: impl Into<String>,
+        score: impl Fn(&[G::Scalar], &Assignment<G>) -> Result<f64, Error> + Send + Sync + 'a,
+    ) -> Self {
+        self.scores.push((name.into(), Score::OfBlocks(Box::new(score))));
+        self
+    }
+
+    /// Takes the place of the design's kind of noise, as in [`Model::sample_with_noise`](crate::Model::sample_with_noise).
+    /// An error from it ends the study.
+    pub fn noise(
+        self,
+        name: impl Into<String>,
+        draw: impl Fn(&mut dyn Rng, &mut [G::Scalar], &Trial) -> Result<Option<Vec<f64>>, Error>
+        + Send
+        + Sync
+        + 'a,
+    ) -> Self {
+        Self { noise: Some((name.into(), Box::new(draw))), ..self }
+    }
+
+    /// Takes the place of the design's graph: `draw` gives the edges on a trial's nodes. If the design
+    /// has no `p`, that is 1. An error from it ends the study.
+    pub fn graph(
+        mut self,
+        name: impl Into<String>,
+        draw: impl Fn(&mut dyn Rng, &Trial) -> Result<Vec<[u32; 2]>, Error> + Send + Sync + 'a,
+    ) -> Self {
+        self.design.graph = GraphKind::ErdosRenyi.into();
+        if self.design.edge_probabilities.is_empty() {
+            self.design.edge_probabilities.push(1.0);
         }
-        workers::run(trials, monitor, &|trial, observer| self.records(trial, observer))
+        Self { graph: Some((name.into(), Box::new(draw))), ..self }
     }
 
-    /// One shard's trials, less those for which `earlier` has a record of every method: what is
-    /// left to run after an interruption.
-    ///
-    /// # Errors
-    /// If the design is invalid, or `earlier` comes from another model.
-    pub fn remaining(&self, shard: Shard, earlier: &[Record]) -> Result<Vec<Trial>, Error> {
-        let mut trials = self.design.trials(shard)?;
-        let first = trials.first().map(|trial| self.blank_record(trial));
-        summary::check_one_model(first.iter().chain(earlier))?;
-        let done: HashSet<_> = earlier.iter().map(|record| (record.seed, &record.method)).collect();
-        trials.retain(|trial| {
-            self.methods.iter().any(|(name, _)| !done.contains(&(trial.seed, name)))
-        });
-        Ok(trials)
+    fn add(
+        mut self,
+        name: String,
+        solve: impl Fn(&Measurements<G>, &Trial, Run<'_, G>) -> Result<Answer<G>, Error>
+        + Send
+        + Sync
+        + 'a,
+    ) -> Self {
+        self.methods.push(Contender { name, starts_at_truth: false, solve: Box::new(solve) });
+        self
     }
-
-    /// Runs one trial on the calling thread: a record per method.
-    pub fn run_trial(&self, trial: &Trial) -> Result<Vec<Record>, Error> {
-        self.check_names()?;
-        self.records(trial, None)
-    }
-
-    /// Draws a trial's instance.
-    pub fn instance(&self, trial: &Trial) -> Result<Instance<G>, Error> {
-        self.model(trial)?.sample(trial.seed)
-    }
-
-    fn model(&self, trial: &Trial) -> Result<Model<G>, Error> {
-        let graph = self.design.graph.at(Some(trial.nodes), Some(trial.edge_probability))?;
-        Ok(Model::new(self.group.clone(), graph, self.design.noise_at(trial.noise_level)))
-    }
-
-    fn check_names(&self) -> Result<(), Error> {
-        if self.methods.is_empty() {
-            return Err(Error::parameter("the number of methods", 0, "at least 1"));
-        }
-        for (place, (name, _)) in self.methods.iter().enumerate() {
-            if self.methods[..place].iter().any(|(earlier, _)| earlier == name) {
-                return Err(Error::parameter(
-                    "the name of two methods",
-                    name,
-                    "different for each",
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    fn records(
-        &self,
-        trial: &Trial,
-        observer: Option<&dyn Observer>,
-    ) -> Result<Vec<Record>, Error> {
-        let Instance { measurements: data, truth, .. } = self.instance(trial)?;
-        synch_engine::prepare(&data)?;
-        let blank = Record { components: data.components().count(), ..self.blank_record(trial) };
-        let record = |(name, solve): &(String, Box<Solve<'a, G>>)| {
-            let start = Instant::now();
-            let run = AssertUnwindSafe(|| solve(&data, trial, Run { start: None, observer }));
-            let estimate = catch_unwind(run).unwrap_or_else(|panic| Err(panic_error(&*panic)));
-            let seconds = start.elapsed().as_secs_f64();
-            let record = Record { method: name.clone(), seconds, ..blank.clone() };
-            match estimate.and_then(|estimate| Ok((estimate.assignment.loss(&truth)?, estimate))) {
-                Ok((loss, estimate)) => Ok(Record {
-                    loss: Some(loss),
-                    cost: Some(estimate.cost),
-                    converged: estimate.converged(),
-                    certified: estimate.certified(),
-                    ..record
-                }),
-                Err(Error::Cancelled) => Err(Error::Cancelled),
-                Err(error) => Ok(Record { error: Some(error.to_string()), ..record }),
-            }
-        };
-        let mut records: Vec<Record> = self.methods.iter().map(record).collect::<Result<_, _>>()?;
-        if !self.design.graph.is_papers() {
-            let cramer_rao = cramer_rao_loss(&data, trial.noise_level)?;
-            records.iter_mut().for_each(|record| record.cramer_rao = cramer_rao);
-        }
-        Ok(records)
-    }
-
-    fn blank_record(&self, trial: &Trial) -> Record {
-        let Trial { nodes, edge_probability, noise_level, number, seed } = *trial;
-        Record {
-            group: self.group.name(),
-            graph: self.design.graph.name(),
-            noise: self.design.noise.to_string(),
-            outlier_rate: self.design.outlier_rate,
-            nodes,
-            edge_probability,
-            noise_level,
-            number,
-            seed,
-            method: String::new(),
-            loss: None,
-            cost: None,
-            seconds: 0.0,
-            converged: false,
-            certified: None,
-            components: 0,
-            minimax_risk: minimax_risk(&self.group, nodes, edge_probability, noise_level),
-            cramer_rao: None,
-            error: None,
-        }
-    }
-}
-
-fn panic_error(panic: &(dyn Any + Send)) -> Error {
-    let literal = panic.downcast_ref::<&str>().copied();
-    let message = literal.or(panic.downcast_ref::<String>().map(String::as_str));
-    Error::Other(format!("panicked: {}", message.unwrap_or("no message")))
 }

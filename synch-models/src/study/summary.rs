@@ -1,11 +1,12 @@
 //! Means and their errors over the trials of a study.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
 use synch_traits::Error;
 
 use super::Record;
+use super::mean::{Mean, to_keys};
 
 /// The results of a study. It displays as a table, and serialises without its records.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -35,15 +36,18 @@ pub struct Row {
     /// `σ`.
     #[serde(rename = "sigma")]
     pub noise_level: f64,
+    /// `√(np)/σ`, unless `σ` is zero.
+    #[serde(rename = "snr")]
+    pub signal_to_noise: Option<f64>,
     /// The method's name.
     pub method: String,
     /// The trials run, failed ones included.
     pub trials: usize,
-    /// The mean loss over every trial that did not fail.
+    /// The mean loss over every trial that did not fail, unless some gave soft estimates.
     pub mean_loss: Option<f64>,
     /// The standard error of that mean, given two trials or more.
     pub std_error: Option<f64>,
-    /// The setting's [minimax risk](crate::minimax_risk).
+    /// The setting's [minimax risk](crate::minimax_risk), where that limit applies.
     pub minimax_risk: Option<f64>,
     /// The mean loss over the minimax risk.
     pub ratio: Option<f64>,
@@ -58,6 +62,9 @@ pub struct Row {
     /// The trials in which the method gave an estimate that it does not trust. They count in the
     /// mean.
     pub unconverged: usize,
+    /// The other scores by name, as `mean_NAME` and `std_error_NAME`.
+    #[serde(flatten, serialize_with = "to_keys")]
+    pub scores: BTreeMap<String, Mean>,
 }
 
 /// The loss of one method less that of an earlier one, trial by trial. Pairing cancels the luck
@@ -84,6 +91,9 @@ pub struct Difference {
     pub mean: Option<f64>,
     /// The standard error of that mean.
     pub std_error: Option<f64>,
+    /// The same differences in the other scores, as `mean_NAME` and `std_error_NAME`.
+    #[serde(flatten, serialize_with = "to_keys")]
+    pub scores: BTreeMap<String, Mean>,
 }
 
 /// One method's records at one setting, by trial number and seed.
@@ -91,29 +101,60 @@ type Trials<'a> = BTreeMap<(usize, u64), &'a Record>;
 
 impl Summary {
     /// Summarises records from any number of runs or shards, in any order. A trial that is given
-    /// twice counts once.
+    /// twice counts once, by the record with more scores.
     ///
     /// # Errors
     /// If the records differ in group, kind of graph, kind of noise or outlier rate.
-    pub fn new(mut records: Vec<Record>) -> Result<Self, Error> {
+    pub fn new(records: Vec<Record>) -> Result<Self, Error> {
         check_one_model(records.iter())?;
-        let mut seen = HashSet::new();
-        records.retain(|record| seen.insert((record.number, record.seed, record.method.clone())));
+        let records = without_repeats(records);
+        let names = score_names(&records);
         let (mut rows, mut differences) = (Vec::new(), Vec::new());
         for methods in by_setting_and_method(&records) {
             for (place, trials) in methods.iter().enumerate() {
-                rows.extend(Row::new(trials));
+                rows.extend(Row::new(trials, &names));
                 let earlier = methods[..place].iter();
-                differences.extend(earlier.flat_map(|baseline| Difference::new(trials, baseline)));
+                differences
+                    .extend(earlier.flat_map(|baseline| Difference::new(trials, baseline, &names)));
             }
         }
         Ok(Self { warnings: warnings(&rows, &records), rows, differences, records })
+    }
+
+    /// The names of the scores other than the loss, in alphabetical order.
+    pub fn score_names(&self) -> Vec<&str> {
+        score_names(&self.records)
+    }
+
+    /// Whether the study went over values of `√(np)/σ`.
+    pub fn is_over_signal_to_noise(&self) -> bool {
+        self.records.iter().any(|record| record.signal_to_noise.is_some())
     }
 
     /// The model in words, such as `u1, erdos-renyi graph, gaussian noise`.
     pub fn model(&self) -> String {
         self.records.first().map(describe_model).unwrap_or_default()
     }
+}
+
+fn without_repeats(records: Vec<Record>) -> Vec<Record> {
+    let mut places = HashMap::new();
+    let mut kept: Vec<Record> = Vec::new();
+    for record in records {
+        let key = (record.number, record.seed, record.method.clone());
+        let place = *places.entry(key).or_insert(kept.len());
+        match kept.get_mut(place) {
+            Some(earlier) if earlier.scores.len() < record.scores.len() => *earlier = record,
+            Some(_) => {}
+            None => kept.push(record),
+        }
+    }
+    kept
+}
+
+fn score_names(records: &[Record]) -> Vec<&str> {
+    let names = records.iter().flat_map(|record| record.scores.keys()).map(String::as_str);
+    names.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn describe_model(Record { group, graph, noise, outlier_rate, .. }: &Record) -> String {
@@ -146,61 +187,66 @@ fn by_setting_and_method(records: &[Record]) -> Vec<Vec<Trials<'_>>> {
 }
 
 impl Row {
-    fn new(trials: &Trials<'_>) -> Option<Self> {
+    fn new(trials: &Trials<'_>, names: &[&str]) -> Option<Self> {
         let first = trials.values().next()?;
-        let values = |field: fn(&Record) -> Option<f64>| -> Vec<f64> {
-            trials.values().flat_map(|record| field(record)).collect()
-        };
         let count =
             |test: fn(&Record) -> bool| trials.values().filter(|record| test(record)).count();
-        let losses = values(|record| record.loss);
-        let ratio = mean(&losses).zip(first.minimax_risk).map(|(loss, risk)| loss / risk);
+        let scored = || trials.values().filter(|record| !record.failed());
+        let score =
+            |name: &str| Mean::of_all(scored().map(|record| record.scores.get(name).copied()));
+        let loss = Mean::of_all(scored().map(|record| record.loss));
+        let limit = |k: usize| trials.values().map(move |record| record.limits_that_apply()[k]);
+        let minimax_risk = limit(0).next().flatten();
+        let ratio = loss.value.zip(minimax_risk).map(|(loss, risk)| loss / risk);
+        let signal_to_noise =
+            (first.nodes as f64 * first.edge_probability).sqrt() / first.noise_level;
         Some(Self {
             nodes: first.nodes,
             edge_probability: first.edge_probability,
             noise_level: first.noise_level,
+            signal_to_noise: first
+                .signal_to_noise
+                .or(signal_to_noise.is_finite().then_some(signal_to_noise)),
             method: first.method.clone(),
             trials: trials.len(),
-            mean_loss: mean(&losses),
-            std_error: std_error(&losses),
-            minimax_risk: first.minimax_risk,
+            mean_loss: loss.value,
+            std_error: loss.std_error,
+            minimax_risk,
             ratio: ratio.filter(|ratio| ratio.is_finite()),
-            cramer_rao: mean(&values(|record| record.cramer_rao)),
-            seconds: mean(&values(|record| Some(record.seconds)))?,
-            failed: count(|record| record.loss.is_none()),
+            cramer_rao: Mean::of_all(limit(1)).value,
+            seconds: Mean::of_all(trials.values().map(|record| Some(record.seconds))).value?,
+            failed: count(Record::failed),
             disconnected: count(|record| record.components > 1),
-            unconverged: count(|record| record.loss.is_some() && !record.converged),
+            unconverged: count(|record| !record.failed() && !record.converged),
+            scores: names.iter().map(|&name| (name.to_owned(), score(name))).collect(),
         })
     }
 }
 
 impl Difference {
-    fn new(trials: &Trials<'_>, baseline: &Trials<'_>) -> Option<Self> {
+    fn new(trials: &Trials<'_>, baseline: &Trials<'_>, names: &[&str]) -> Option<Self> {
         let first = trials.values().next()?;
-        let paired =
-            |(trial, record): (_, &&Record)| Some(record.loss? - baseline.get(trial)?.loss?);
-        let differences: Vec<f64> = trials.iter().flat_map(paired).collect();
+        let pairs =
+            trials.iter().filter_map(|(trial, &record)| Some([record, *baseline.get(trial)?]));
+        let pairs: Vec<_> =
+            pairs.filter(|pair| !pair.iter().any(|record| record.failed())).collect();
+        let paired = |score: &dyn Fn(&Record) -> Option<f64>| {
+            Mean::of_all(pairs.iter().map(|[later, earlier]| Some(score(later)? - score(earlier)?)))
+        };
+        let loss = paired(&|record| record.loss);
+        let score = |name: &str| paired(&|record| record.scores.get(name).copied());
         Some(Self {
             nodes: first.nodes,
             edge_probability: first.edge_probability,
             noise_level: first.noise_level,
             method: first.method.clone(),
             baseline: baseline.values().next()?.method.clone(),
-            trials: differences.len(),
-            mean: mean(&differences),
-            std_error: std_error(&differences),
+            trials: pairs.len(),
+            mean: loss.value,
+            std_error: loss.std_error,
+            scores: names.iter().map(|&name| (name.to_owned(), score(name))).collect(),
         })
     }
-}
-
-fn mean(values: &[f64]) -> Option<f64> {
-    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
-}
-
-fn std_error(values: &[f64]) -> Option<f64> {
-    let (mean, count) = (mean(values)?, values.len() as f64);
-    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-    (values.len() > 1).then(|| (squares / (count - 1.0) / count).sqrt())
 }
 
 fn warnings(rows: &[Row], records: &[Record]) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Row, Summary};
+use super::{Difference, Mean, Row, Summary};
 
 /// A heading and a cell per row. A column whose cells are all absent is left out.
 type Column = (String, Vec<Option<String>>);
@@ -37,10 +37,14 @@ impl Summary {
         let column = |heading: &str, cell: fn(&Row) -> Option<String>| {
             (heading.to_owned(), self.rows.iter().map(cell).collect())
         };
-        vec![
+        let swept = self.is_over_signal_to_noise();
+        let ratios =
+            self.rows.iter().map(|row| row.signal_to_noise.filter(|_| swept).map(parameter));
+        let mut columns = vec![
             column("n", |row| Some(row.nodes.to_string())),
             column("p", |row| Some(parameter(row.edge_probability))),
             column("sigma", |row| Some(parameter(row.noise_level))),
+            ("snr".to_owned(), ratios.collect()),
             column("method", |row| Some(row.method.clone())),
             column("trials", |row| Some(row.trials.to_string())),
             column("mean loss", |row| with_error(row.mean_loss, row.std_error)),
@@ -48,24 +52,32 @@ impl Summary {
             column("/ Cramér–Rao", |row| {
                 Some(ratio(row.mean_loss? / row.cramer_rao.filter(|&bound| bound > 0.0)?))
             }),
-            self.differences_from_first(),
+            self.differences_from_first(&|pair| with_error(pair.mean, pair.std_error)),
+        ];
+        for name in self.score_names() {
+            let cell = |mean: &Mean| with_error(mean.value, mean.std_error);
+            let cells = self.rows.iter().map(|row| cell(row.scores.get(name)?));
+            columns.push((format!("mean {name}"), cells.collect()));
+            columns.push(self.differences_from_first(&|pair| cell(pair.scores.get(name)?)));
+        }
+        columns.extend([
             column("ms", |row| Some(format!("{:.2}", row.seconds * 1e3))),
             column("failed", |row| Some(row.failed.to_string())),
             column("disconnected", |row| Some(row.disconnected.to_string())),
             column("unconverged", |row| (row.unconverged > 0).then(|| row.unconverged.to_string())),
-        ]
+        ]);
+        columns
     }
 
-    fn differences_from_first(&self) -> Column {
+    fn differences_from_first(&self, cell: &dyn Fn(&Difference) -> Option<String>) -> Column {
         let first = &self.rows[0].method;
         // These come in the order of their rows.
         let mut pairs = self.differences.iter().filter(|pair| pair.baseline == *first).peekable();
         let cells = self.rows.iter().map(|row| {
             let setting = (row.nodes, row.edge_probability, row.noise_level, &row.method);
-            let pair = pairs.next_if(|pair| {
+            cell(pairs.next_if(|pair| {
                 setting == (pair.nodes, pair.edge_probability, pair.noise_level, &pair.method)
-            })?;
-            with_error(pair.mean, pair.std_error)
+            })?)
         });
         (format!("paired, − {first}"), cells.collect())
     }

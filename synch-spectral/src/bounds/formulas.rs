@@ -28,6 +28,15 @@ pub struct Spectrum {
     pub least: f64,
 }
 
+/// The paper's lemma, term by term.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub struct LemmaTerms {
+    /// `40√2/(9δ) · (4/δ + 2/μ₁)·ε²`, of second order in the noise.
+    pub epsilon_squared: f64,
+    /// `40√2/(9δ) · m·ε/μ₁`, which vanishes if `Y*` has rank one.
+    pub m_epsilon: f64,
+}
+
 impl Spectrum {
     /// `δ = μ_d − μ_{d+1}`.
     pub fn gap(&self) -> f64 {
@@ -41,14 +50,22 @@ impl Spectrum {
     /// Zhang, "Exact minimax optimality of spectral methods in phase synchronization and
     /// orthogonal group synchronization" (2024).
     pub fn lemma(&self, epsilon: f64) -> Result<f64, Unmet> {
+        self.lemma_terms(epsilon).map(|terms| terms.epsilon_squared + terms.m_epsilon)
+    }
+
+    /// The two terms whose sum is the [lemma's bound](Self::lemma).
+    pub fn lemma_terms(&self, epsilon: f64) -> Result<LemmaTerms, Unmet> {
         let (delta, mu, m) = (self.positive_gap()?, self.positive_eigenvalue()?, self.rest());
         let limit = delta.min(mu) / 4.0;
         // The hypothesis includes equality, which rounding must not turn into a failure.
         if !(0.0..=limit + ROUNDING * limit).contains(&epsilon) {
             return Err(Unmet::TooLarge { epsilon, limit });
         }
-        let by_gap = epsilon / delta;
-        Ok(40.0 * SQRT_2 / 9.0 * by_gap * (4.0 * by_gap + (2.0 * epsilon + m) / mu))
+        let factor = 40.0 * SQRT_2 / 9.0 * (epsilon / delta);
+        Ok(LemmaTerms {
+            epsilon_squared: factor * (4.0 * (epsilon / delta) + 2.0 * (epsilon / mu)),
+            m_epsilon: factor * (m / mu),
+        })
     }
 
     /// Davis–Kahan in its sin 2θ form: if `ε < δ/2` then

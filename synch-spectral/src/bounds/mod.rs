@@ -29,7 +29,7 @@ use synch_traits::{CompactGroup, Error, Measurements};
 
 pub use self::bound::{Bound, Unmet};
 pub use self::error::BoundError;
-pub use self::formulas::Spectrum;
+pub use self::formulas::{LemmaTerms, Spectrum};
 pub use self::hermitian::Hermitian;
 pub use self::report::Report;
 pub use self::spectra::VECTOR_COPIES;

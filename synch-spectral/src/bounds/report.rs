@@ -8,7 +8,7 @@ use synch_linalg::{Field, tall};
 
 use super::formulas::ROUNDING;
 use super::spectra::{Rescaled, Unperturbed, decompose};
-use super::{Bound, BoundError, Spectrum, Unmet};
+use super::{Bound, BoundError, LemmaTerms, Spectrum, Unmet};
 
 /// The result of [`check`](super::check). It displays as a table, and no number in it is NaN.
 ///
@@ -33,6 +33,8 @@ pub struct Report {
     pub distance_to_reference: Option<f64>,
     /// [The paper's lemma](Spectrum::lemma), on [`distance`](Self::distance).
     pub lemma: Bound,
+    /// Its two terms, if it applies.
+    pub lemma_terms: Option<LemmaTerms>,
     /// [The sharper bound](Spectrum::sharp), on `tan∠(V, YV*)`.
     pub sharp: Bound,
     /// [Davis–Kahan](Spectrum::davis_kahan), on `tan∠(V, V*)`.
@@ -84,6 +86,7 @@ impl Report {
             (Err(unmet), _) | (_, Err(unmet)) => Bound::Unmet(unmet),
         };
         let lemma = if dim == 1 { spectrum.lemma(epsilon) } else { Err(Unmet::SeveralVectors) };
+        let lemma = judge(lemma, to_first_order.map(distance), SQRT_2);
         let unbounded = f64::INFINITY;
         Ok(Self {
             size: y.size(),
@@ -93,7 +96,8 @@ impl Report {
             eigenvalues: spectrum,
             distance: to_first_order.map(distance).ok(),
             distance_to_reference: to_reference.map(distance).ok(),
-            lemma: judge(lemma, to_first_order.map(distance), SQRT_2),
+            lemma,
+            lemma_terms: spectrum.lemma_terms(epsilon).ok().filter(|_| lemma.applies()),
             sharp: judge(spectrum.sharp(epsilon), to_first_order.map(f64::tan), unbounded),
             davis_kahan: judge(
                 spectrum.davis_kahan(epsilon),
@@ -157,6 +161,12 @@ impl fmt::Display for Report {
                 }
                 Bound::Unmet(unmet) => writeln!(out, "does not apply: {unmet}")?,
             }
+        }
+        if let Some(LemmaTerms { epsilon_squared, m_epsilon }) = self.lemma_terms {
+            writeln!(
+                out,
+                "\nthe lemma's terms: {epsilon_squared:.6e} in ε², {m_epsilon:.6e} in m·ε"
+            )?;
         }
         Ok(())
     }

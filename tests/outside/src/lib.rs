@@ -1,4 +1,4 @@
-//! Two groups that groupsynch does not ship, each in at most 15 lines.
+//! Two groups that groupsynch does not ship, each by three methods.
 
 use std::f64::consts::TAU;
 
@@ -8,33 +8,42 @@ use groupsynch::prelude::*;
 /// The symmetries of a regular polygon with so many corners: a turn, after a mirror or not.
 #[derive(Clone)]
 pub struct Dihedral(pub u32);
-#[rustfmt::skip]
 impl CompactGroup for Dihedral {
-    type Scalar = f64; type Element = (f64, f64); // the angle, and the determinant
-    fn dim(&self) -> usize { 2 }
+    type Scalar = f64;
+    type Element = (f64, f64); // the angle, and the determinant
+    fn dim(&self) -> usize {
+        2
+    }
     fn embed(&self, &(angle, det): &(f64, f64), mut out: MatMut<'_, f64>) {
-        out.copy_from(groupsynch::faer::mat![[angle.cos(), -det * angle.sin()], [angle.sin(), det * angle.cos()]]);
+        out.copy_from(groupsynch::faer::mat![
+            [angle.cos(), -det * angle.sin()],
+            [angle.sin(), det * angle.cos()]
+        ]);
     }
     fn project(&self, m: MatRef<'_, f64>) -> (f64, f64) {
-        let (step, part) = (TAU / f64::from(self.0), |det: f64| c64::new(m[(0, 0)] + det * m[(1, 1)], m[(1, 0)] - det * m[(0, 1)]));
+        let step = TAU / f64::from(self.0);
+        let part = |det: f64| c64::new(m[(0, 0)] + det * m[(1, 1)], m[(1, 0)] - det * m[(0, 1)]);
         let [turn, mirror] = [1.0, -1.0].map(|det| ((part(det).arg() / step).round() * step, det));
-        std::cmp::max_by(turn, mirror, |a, b| (part(a.1) * c64::cis(-a.0)).re.total_cmp(&(part(b.1) * c64::cis(-b.0)).re))
+        let fit = |(angle, det): (f64, f64)| (part(det) * c64::cis(-angle)).re;
+        if fit(turn) > fit(mirror) { turn } else { mirror }
     }
 }
 
 /// Permutations of so many axes, each of which may also be reversed.
 #[derive(Clone)]
 pub struct SignedPermutation(pub usize);
-#[rustfmt::skip]
 impl CompactGroup for SignedPermutation {
     type Scalar = f64;
     type Element = Vec<(usize, f64)>; // each axis's image and sign
-    fn dim(&self) -> usize { self.0 }
+    fn dim(&self) -> usize {
+        self.0
+    }
     fn embed(&self, axes: &Self::Element, mut out: MatMut<'_, f64>) {
         axes.iter().enumerate().for_each(|(k, &(image, sign))| out[(image, k)] = sign);
     }
     fn project(&self, m: MatRef<'_, f64>) -> Self::Element {
-        let images = Permutation::new(self.0).project(Mat::from_fn(self.0, self.0, |i, j| m[(i, j)].abs()).as_ref());
+        let images = Permutation::new(self.0)
+            .project(Mat::from_fn(self.0, self.0, |i, j| m[(i, j)].abs()).as_ref());
         images.into_iter().enumerate().map(|(k, image)| (image, m[(image, k)].signum())).collect()
     }
 }

@@ -1,0 +1,124 @@
+//! `round`, `project`, `loss` and `overlap`: calls on elements, without measurements.
+
+use std::sync::Arc;
+
+use groupsynch::groups::{GroupName, NamedGroup};
+use groupsynch::io::{Blocks, Convention};
+use groupsynch::{AnyGroup, Assignment, Components, Error, Field, models, spectral};
+use pyo3::prelude::*;
+
+use crate::arrays::{borrow, borrow_blocks, copy_blocks};
+use crate::errors::{failed, parse};
+use crate::input::numbers;
+use crate::runtime;
+
+/// Each block's nearest element. `eigenvectors_of` is the convention of the measurements, if the blocks
+/// are eigenvectors and so known only up to a unitary matrix.
+#[pyfunction]
+pub(crate) fn round<'py>(
+    group: &str,
+    blocks: &Bound<'py, PyAny>,
+    eigenvectors_of: Option<&str>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, group) = (blocks.py(), parse::<GroupName>(group)?);
+    let convention = eigenvectors_of.map(parse).transpose()?;
+    let blocks = borrow_blocks(blocks)?;
+    let elements = runtime::run_sized(py, None, numbers(&blocks), move |_| {
+        match group.build() {
+            NamedGroup::Real(group) => round_in(&group, &blocks, convention),
+            NamedGroup::Complex(group) => round_in(&group, &blocks, convention),
+        }
+        .map_err(failed)
+    })?;
+    Ok(copy_blocks(py, &elements))
+}
+
+fn round_in<T: Field>(
+    group: &AnyGroup<T>,
+    blocks: &Blocks,
+    convention: Option<Convention>,
+) -> Result<Blocks, Error> {
+    let blocks = blocks.entries()?;
+    let elements = match convention {
+        Some(convention) => in_convention(spectral::round(group, &blocks)?, convention),
+        None => spectral::project(group, &blocks)?,
+    };
+    Ok(elements.into_blocks().into())
+}
+
+fn in_convention<T: Field>(
+    elements: Assignment<AnyGroup<T>>,
+    convention: Convention,
+) -> Assignment<AnyGroup<T>> {
+    if convention.inverts_elements() { elements.inverted() } else { elements }
+}
+
+#[pyfunction]
+pub(crate) fn overlap(
+    group: &str,
+    blocks: &Bound<'_, PyAny>,
+    truth: &Bound<'_, PyAny>,
+) -> PyResult<f64> {
+    let (py, group) = (blocks.py(), parse::<GroupName>(group)?);
+    let (blocks, truth) = (borrow_blocks(blocks)?, borrow_blocks(truth)?);
+    runtime::run_sized(py, None, numbers(&blocks), move |_| {
+        match group.build() {
+            NamedGroup::Real(group) => overlap_in(&group, &blocks, &truth),
+            NamedGroup::Complex(group) => overlap_in(&group, &blocks, &truth),
+        }
+        .map_err(failed)
+    })
+}
+
+fn overlap_in<T: Field>(
+    group: &AnyGroup<T>,
+    blocks: &Blocks,
+    truth: &Blocks,
+) -> Result<f64, Error> {
+    models::overlap(&blocks.entries()?, &to_assignment(group, truth)?)
+}
+
+/// `links` joins each node to another of its component.
+#[pyfunction]
+pub(crate) fn loss(
+    py: Python<'_>,
+    group: &str,
+    convention: &str,
+    elements: &Bound<'_, PyAny>,
+    truth: &Bound<'_, PyAny>,
+    links: Option<&Bound<'_, PyAny>>,
+) -> PyResult<f64> {
+    let (group, convention) = (parse::<GroupName>(group)?, parse(convention)?);
+    let pair = [borrow_blocks(elements)?, borrow_blocks(truth)?];
+    let links = links.map(borrow::<u32>).transpose()?;
+    runtime::run_sized(py, None, numbers(&pair[0]), move |_| {
+        match group.build() {
+            NamedGroup::Real(group) => loss_in(group, convention, &pair, links.as_deref()),
+            NamedGroup::Complex(group) => loss_in(group, convention, &pair, links.as_deref()),
+        }
+        .map_err(failed)
+    })
+}
+
+fn loss_in<T: Field>(
+    group: AnyGroup<T>,
+    convention: Convention,
+    [elements, truth]: &[Blocks; 2],
+    links: Option<&[u32]>,
+) -> Result<f64, Error> {
+    let assignment =
+        |blocks| to_assignment(&group, blocks).map(|given| in_convention(given, convention));
+    let mut elements = assignment(elements)?;
+    if let Some(links) = links {
+        let edges = links.iter().zip(0..).map(|(&other, node)| [other, node]);
+        elements = elements.with_components(Arc::new(Components::new(links.len(), edges)))?;
+    }
+    elements.loss(&assignment(truth)?)
+}
+
+fn to_assignment<T: Field>(
+    group: &AnyGroup<T>,
+    blocks: &Blocks,
+) -> Result<Assignment<AnyGroup<T>>, Error> {
+    Assignment::from_blocks(group.clone(), blocks.entries::<T>()?.to_vec())
+}
