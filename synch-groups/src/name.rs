@@ -33,6 +33,9 @@ pub enum GroupName {
     Orthogonal(usize),
     /// `so3` and so on.
     Rotation(usize),
+    /// `se2` or `se3`: rigid motions of that many dimensions, as homogeneous matrices. They are not
+    /// compact, and are solved through their [rotations](Self::rotations).
+    Pose(usize),
     /// `u2` and larger.
     Unitary(usize),
     /// `su2`.
@@ -63,13 +66,15 @@ pub enum NamedGroup {
 pub enum GroupNameError {
     #[error(
         "unknown group {name:?}; use u1, o3, so3, u2, su2, z2, z8 or s5, another size of o, so, u, \
-         z or s, or a product such as so3xz2"
+         z or s, a product such as so3xz2, or for poses se2 or se3"
     )]
     Unknown { name: String },
     #[error("the size in group {name:?} must be from {least} to {most}")]
     SizeOutOfRange { name: String, least: usize, most: usize },
     #[error("the product's matrices would have {dim} rows, past the limit of {MAX_DIM}")]
     ProductTooLarge { dim: usize },
+    #[error("{name:?} has poses as a factor; se2 and se3 can only stand alone")]
+    PoseInProduct { name: String },
 }
 
 impl GroupName {
@@ -79,7 +84,16 @@ impl GroupName {
             Self::Phase | Self::Sign | Self::Cyclic(_) => 1,
             Self::SpecialUnitary2 => 2,
             Self::Orthogonal(d) | Self::Rotation(d) | Self::Unitary(d) | Self::Permutation(d) => *d,
+            Self::Pose(d) => d + 1,
             Self::Product(factors) => factors.iter().map(Self::dim).sum(),
+        }
+    }
+
+    /// The rotations of a group of poses. Any other group is returned as it is.
+    pub fn rotations(&self) -> Self {
+        match *self {
+            Self::Pose(d) => Self::Rotation(d),
+            _ => self.clone(),
         }
     }
 
@@ -98,6 +112,7 @@ impl GroupName {
             Self::Phase => "U(1)".into(),
             Self::Orthogonal(d) => format!("O({d})"),
             Self::Rotation(d) => format!("SO({d})"),
+            Self::Pose(d) => format!("SE({d})"),
             Self::Unitary(d) => format!("U({d})"),
             Self::SpecialUnitary2 => "SU(2)".into(),
             Self::Sign => "Z₂".into(),
@@ -109,13 +124,13 @@ impl GroupName {
         }
     }
 
-    /// The group itself.
+    /// The group itself, or for poses that of their rotations.
     pub fn build(&self) -> NamedGroup {
         use NamedGroup::{Complex, Real};
         match *self {
             Self::Phase => Complex(AnyGroup::new(Phase)),
             Self::Orthogonal(d) => Real(AnyGroup::new(Orthogonal::new(d))),
-            Self::Rotation(d) => Real(AnyGroup::new(Rotation::new(d))),
+            Self::Rotation(d) | Self::Pose(d) => Real(AnyGroup::new(Rotation::new(d))),
             Self::Unitary(d) => Complex(AnyGroup::new(Unitary::new(d))),
             Self::SpecialUnitary2 => Complex(AnyGroup::new(SpecialUnitary2)),
             Self::Sign => Real(AnyGroup::new(Sign)),
@@ -139,6 +154,7 @@ impl GroupName {
             ("z", _) => (Self::Cyclic(size), 2, MAX_ORDER),
             ("o", _) => (Self::Orthogonal(size), 1, MAX_DIM),
             ("so", _) => (Self::Rotation(size), 1, MAX_DIM),
+            ("se", _) => (Self::Pose(size), 2, 3),
             ("u", _) => (Self::Unitary(size), 1, MAX_DIM),
             ("s", _) => (Self::Permutation(size), 1, MAX_DIM),
             _ => return None,
@@ -171,6 +187,9 @@ impl FromStr for GroupName {
             plain.split(['x', '×']).map(|name| Self::factor(name).unwrap_or_else(unknown));
         let name = match <[Self; 1]>::try_from(factors.collect::<Result<Vec<_>, _>>()?) {
             Ok([only]) => only,
+            Err(factors) if factors.iter().any(|factor| matches!(factor, Self::Pose(_))) => {
+                return Err(GroupNameError::PoseInProduct { name: text.into() });
+            }
             Err(factors) => Self::Product(factors),
         };
         match name.dim() {
@@ -182,6 +201,9 @@ impl FromStr for GroupName {
 
 impl fmt::Display for GroupName {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Self::Pose(d) = self {
+            return formatter.pad(&format!("se{d}"));
+        }
         formatter.pad(&match self.build() {
             NamedGroup::Real(group) => group.name(),
             NamedGroup::Complex(group) => group.name(),
@@ -197,7 +219,7 @@ mod tests {
 
     #[test]
     fn names_come_back_as_typed_with_their_size_and_scalar() {
-        let real = [("o3", 3), ("so2", 2), ("z2", 1), ("s20", 20), ("so3xz2", 4)];
+        let real = [("o3", 3), ("so2", 2), ("z2", 1), ("s20", 20), ("so3xz2", 4), ("se3", 4)];
         let complex = [("u1", 1), ("u2", 2), ("su2", 2), ("z8", 1), ("o2xu1xs3", 6)];
         for (text, dim) in real.into_iter().chain(complex) {
             let name: GroupName = text.to_uppercase().parse().unwrap();
@@ -209,12 +231,13 @@ mod tests {
     #[test]
     fn bad_names_are_refused_with_their_cause() {
         let error = |text: &str| text.parse::<GroupName>().unwrap_err();
-        for text in ["", "so", "3", "su3", "so3x", "o-3", "o3.5", "se3", "é3"] {
+        for text in ["", "so", "3", "su3", "so3x", "o-3", "o3.5", "sp3", "é3"] {
             assert_eq!(error(text), GroupNameError::Unknown { name: text.into() });
         }
-        for text in ["o0", "z1", "s257", "u99999999999999999999999"] {
+        for text in ["o0", "z1", "s257", "se1", "se4", "u99999999999999999999999"] {
             assert_matches!(error(text), GroupNameError::SizeOutOfRange { .. }, "{text}");
         }
         assert_eq!(error("o200xo200"), GroupNameError::ProductTooLarge { dim: 400 });
+        assert_matches!(error("se2xz2"), GroupNameError::PoseInProduct { .. });
     }
 }

@@ -20,10 +20,15 @@ pub struct Dataset {
     pub labels: Labels,
     /// Each edge's first and second node, as places in [`labels`](Self::labels).
     pub edges: Shared<[u32; 2]>,
-    /// Each edge's matrix.
+    /// Each edge's matrix, which for `se2` and `se3` is homogeneous.
     pub blocks: Blocks,
     /// Each edge's weight, unless all are one.
     pub weights: Option<Shared<f64>>,
+    /// For `so2` and `so3`, each edge's translation, if the source has them: the `d` numbers that
+    /// would stand beside its block in a homogeneous matrix.
+    pub translations: Option<Shared<f64>>,
+    /// The weight of each edge's translation, unless all are one.
+    pub position_weights: Option<Shared<f64>>,
     /// For each edge, whether it is never rejected as an outlier. `None` if the source does not say.
     pub certain: Option<Vec<bool>>,
     /// What an edge measures. `None` for a table that does not say.
@@ -54,6 +59,8 @@ impl Dataset {
             edges: edges.into(),
             blocks,
             weights: None,
+            translations: None,
+            position_weights: None,
             certain: None,
             convention: Some(Convention::IInvJ),
             format: None,
@@ -95,8 +102,12 @@ impl Dataset {
     /// elements meant.
     ///
     /// # Errors
-    /// If the convention is unknown and matters, or the arrays are not valid.
+    /// If the convention is unknown and matters, the arrays are not valid, or the blocks are poses
+    /// that have not been [split](Self::split_poses).
     pub fn to_measurements<G: CompactGroup>(&self, group: G) -> Result<Measurements<G>, Problem> {
+        if let GroupName::Pose(_) = self.group() {
+            return Err(Problem::WholePoses { group: self.group().clone() });
+        }
         if let Some(certain) = &self.certain {
             Error::check_size("values of certain", certain.len(), self.edges.len())?;
         }
@@ -198,6 +209,8 @@ pub(crate) struct RowPart {
     pub(crate) labels: LabelPart,
     pub(crate) numbers: Vec<f64>,
     pub(crate) weights: Vec<f64>,
+    pub(crate) translations: Vec<f64>,
+    pub(crate) position_weights: Vec<f64>,
     pub(crate) certain: Vec<bool>,
 }
 
@@ -207,6 +220,8 @@ pub(crate) struct Rows {
     pub(crate) labels: LabelList,
     pub(crate) numbers: Vec<f64>,
     pub(crate) weights: Vec<f64>,
+    pub(crate) translations: Vec<f64>,
+    pub(crate) position_weights: Vec<f64>,
     pub(crate) certain: Vec<bool>,
 }
 
@@ -216,6 +231,8 @@ impl Rows {
         Error::check_limit("edges", self.labels.len() as u128 / 2, MAX_EDGES)?;
         extend(&mut self.numbers, &part.numbers)?;
         extend(&mut self.weights, &part.weights)?;
+        extend(&mut self.translations, &part.translations)?;
+        extend(&mut self.position_weights, &part.position_weights)?;
         extend(&mut self.certain, &part.certain)
     }
 
@@ -237,13 +254,19 @@ impl Rows {
         let dataset = Dataset::new(layout.group(), labels, Shared::from(nodes).cast(), blocks);
         Ok(Dataset {
             layout,
-            weights: (!self.weights.is_empty()).then(|| self.weights.into()),
+            weights: unless_empty(self.weights),
+            translations: unless_empty(self.translations),
+            position_weights: unless_empty(self.position_weights),
             certain: (!self.certain.is_empty()).then_some(self.certain),
             convention: format.convention(),
             format: Some(format),
             ..dataset
         })
     }
+}
+
+fn unless_empty(numbers: Vec<f64>) -> Option<Shared<f64>> {
+    (!numbers.is_empty()).then(|| numbers.into())
 }
 
 /// Makes room in a list, with an error where a plain `Vec` would abort.

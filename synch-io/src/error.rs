@@ -7,7 +7,7 @@ use synch_groups::GroupName;
 use synch_traits::limits::MAX_ENTRY;
 
 use crate::quoting::excerpt;
-use crate::{Convention, UnknownName};
+use crate::{Convention, Flaw, UnknownName};
 
 /// The longest line of a text file, in bytes.
 pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
@@ -121,8 +121,25 @@ pub enum Problem {
     CovarianceOrder,
     #[error("the edge uses offset {id}, which no {tag} line gives")]
     UnknownOffset { id: String, tag: &'static str },
-    #[error("offset {id} was given above with another rotation")]
+    #[error("offset {id} was given above with another pose")]
     TwoOffsets { id: String },
+    #[error(
+        "the position's information on {edge} is not positive definite; mend it, use --weights \
+         unit, or solve for the rotations alone with --group {rotations}"
+    )]
+    SingularPositionInformation { edge: String, rotations: GroupName },
+    #[error("the matrix of {what} is no rigid motion: {flaw}")]
+    NotRigid { what: String, flaw: Flaw },
+    #[error(
+        "poses of {group} are not elements of a compact group; split them first, with split_poses"
+    )]
+    WholePoses { group: GroupName },
+    #[error("cannot read it as an Open3D pose graph: {0}")]
+    Json(String),
+    #[error("only g2o and Open3D files can be written back with new poses")]
+    NotRewritable,
+    #[error("the file has {found} {what} where it had {before}; was it changed meanwhile?")]
+    Changed { what: &'static str, found: usize, before: usize },
 
     #[error(
         "the matrix is not Hermitian: row {row}, column {column} holds {value} and its mirror {mirror} (counting from 1)"

@@ -46,6 +46,10 @@ pub(crate) enum Family {
     Sign,
     Shift,
     Permutation,
+    /// The last column of a homogeneous matrix, for a space of two or three dimensions.
+    Position {
+        dim: usize,
+    },
 }
 
 impl Family {
@@ -59,6 +63,7 @@ impl Family {
             Self::Sign => &["sign"],
             Self::Shift => &["shift"],
             Self::Permutation => &["perm"],
+            Self::Position { dim } => &["x", "y", "z"][..dim],
             Self::Matrix { dim, complex } => {
                 let parts: &[&str] = if complex { &["_re", "_im"] } else { &[""] };
                 let gap = if dim < 10 { "" } else { "_" };
@@ -99,6 +104,7 @@ impl Family {
             Self::Sign => matches!(group, G::Sign | G::Orthogonal(1)),
             Self::Shift => matches!(group, G::Cyclic(_) | G::Sign),
             Self::Permutation => matches!(group, G::Permutation(_)),
+            Self::Position { .. } => false,
         }
     }
 
@@ -167,6 +173,10 @@ impl Family {
             Self::Permutation => {
                 (0..).zip(values).for_each(|(k, &image)| set(image as usize, k, 1.0.into()));
             }
+            Self::Position { dim } => {
+                (0..dim).for_each(|k| set(k, dim, values[k].into()));
+                set(dim, dim, 1.0.into());
+            }
         }
         Ok(())
     }
@@ -200,6 +210,7 @@ impl Family {
                 }
             }
             Self::Sign => row.number(get(0, 0).re),
+            Self::Position { dim } => row.numbers((0..dim).map(|k| get(k, dim).re)),
             Self::Permutation => {
                 let d = group.dim();
                 let image =

@@ -15,6 +15,8 @@ pub enum Format {
     G2o,
     /// `toro`: a pose graph.
     Toro,
+    /// `open3d`: a pose graph, in Open3D's JSON.
+    Open3d,
     /// `1dsfm`: the epipolar geometries of `EGs.txt`.
     OneDSfm,
     /// `colmap`: a COLMAP database.
@@ -24,19 +26,31 @@ pub enum Format {
 }
 
 impl Format {
-    const ALL: [Self; 6] =
-        [Self::Table, Self::G2o, Self::Toro, Self::OneDSfm, Self::Colmap, Self::MatrixMarket];
+    const ALL: [Self; 7] = [
+        Self::Table,
+        Self::G2o,
+        Self::Toro,
+        Self::Open3d,
+        Self::OneDSfm,
+        Self::Colmap,
+        Self::MatrixMarket,
+    ];
 
     /// Its name, such as `g2o`.
     pub fn name(self) -> &'static str {
-        ["table", "g2o", "toro", "1dsfm", "colmap", "mtx"][self as usize]
+        ["table", "g2o", "toro", "open3d", "1dsfm", "colmap", "mtx"][self as usize]
+    }
+
+    /// Whether its edges are whole poses, of which those between consecutive nodes are odometry.
+    pub fn is_pose_graph(self) -> bool {
+        matches!(self, Self::G2o | Self::Toro | Self::Open3d)
     }
 
     /// The convention that the format fixes. A table has none.
     pub fn convention(self) -> Option<Convention> {
         match self {
             Self::Table => None,
-            Self::G2o | Self::Toro => Some(Convention::InvIJ),
+            Self::G2o | Self::Toro | Self::Open3d => Some(Convention::InvIJ),
             Self::OneDSfm | Self::MatrixMarket => Some(Convention::IInvJ),
             Self::Colmap => Some(Convention::JInvI),
         }
@@ -46,6 +60,7 @@ impl Format {
     pub fn frame(self) -> Option<&'static str> {
         match self {
             Self::G2o | Self::Toro => Some("world-from-body"),
+            Self::Open3d => Some("world-from-cloud"),
             Self::OneDSfm | Self::Colmap => Some("camera-from-world"),
             Self::Table | Self::MatrixMarket => None,
         }
@@ -61,7 +76,7 @@ impl FromStr for Format {
             name => name.to_owned(),
         };
         Self::ALL.into_iter().find(|known| known.name() == name).ok_or_else(|| {
-            UnknownName::new("format", text, "table, g2o, toro, 1dsfm, colmap or mtx")
+            UnknownName::new("format", text, "table, g2o, toro, open3d, 1dsfm, colmap or mtx")
         })
     }
 }

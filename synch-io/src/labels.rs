@@ -234,6 +234,10 @@ pub(crate) struct LabelPart {
 }
 
 impl LabelPart {
+    pub(crate) fn len(&self) -> usize {
+        self.keys.len()
+    }
+
     /// Appends an integer, which is the same label as its decimal text.
     #[inline]
     pub(crate) fn push_integer(&mut self, label: i32) {

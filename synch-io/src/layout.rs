@@ -15,7 +15,7 @@ pub struct Layout {
     parts: Vec<FactorLayout>,
 }
 
-/// The columns of one factor of a product, or else of the whole group.
+/// The columns of one factor of a product, of a pose's rotation or position, or of the whole group.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct FactorLayout {
     pub(crate) family: Family,
@@ -27,9 +27,10 @@ pub(crate) struct FactorLayout {
 
 impl Layout {
     /// Columns that hold any matrix of the group's size: `re,im` for one complex number, `sign`
-    /// for `z2`, and otherwise `m11` onwards.
+    /// for `z2`, and otherwise `m11` onwards. A pose has its rotation's, and then `x,y` or `x,y,z`.
     pub fn new(group: &GroupName) -> Self {
         let family = match group {
+            GroupName::Pose(2..=3) => return Self::new(&group.rotations()).with_position(),
             GroupName::Phase | GroupName::Cyclic(_) => Family::Complex,
             GroupName::Sign => Family::Sign,
             _ => Family::matrix_of(group),
@@ -42,6 +43,17 @@ impl Layout {
     /// # Errors
     /// If no layout has them, or they cannot hold the group.
     pub fn with_columns(group: &GroupName, columns: &[String]) -> Result<Self, Problem> {
+        if let GroupName::Pose(dim @ 2..=3) = *group
+            && *columns != Family::matrix_of(group).columns()
+        {
+            let rotation = columns.strip_suffix(&Family::Position { dim }.columns()[..]);
+            let layout =
+                rotation.and_then(|names| Self::with_columns(&group.rotations(), names).ok());
+            return layout.map(Self::with_position).ok_or_else(|| Problem::WrongGroup {
+                what: format!("the columns {}", columns.join(",")),
+                group: group.clone(),
+            });
+        }
         let factors = if let GroupName::Product(factors) = group { &factors[..] } else { &[] };
         let dims = [group].into_iter().chain(factors).map(GroupName::dim);
         let known: Vec<_> = dims
@@ -83,7 +95,20 @@ impl Layout {
         Self { group: group.clone(), dim, complex: group.is_complex(), parts }
     }
 
-    /// Picks from `families` the one that holds the group, or else one for each of its factors.
+    /// The layout of poses whose rotations have this one.
+    fn with_position(mut self) -> Self {
+        let group = GroupName::Pose(self.dim);
+        self.parts.push(FactorLayout {
+            family: Family::Position { dim: self.dim },
+            group: group.clone(),
+            offset: 0,
+            tabulated: Vec::new(),
+        });
+        Self { dim: group.dim(), group, ..self }
+    }
+
+    /// Picks from `families` the one that holds the group, or else one for each of its factors, or
+    /// one for a pose's rotation.
     pub(crate) fn choose(group: &GroupName, families: &[Family]) -> Result<Self, Problem> {
         match families.iter().filter(|family| family.holds(group)).collect::<Vec<_>>()[..] {
             [&only] => return Ok(Self::from_parts(group, [(only, group)])),
@@ -92,6 +117,11 @@ impl Layout {
                 return Err(Problem::RivalColumns { first, second });
             }
             [] => {}
+        }
+        if let GroupName::Pose(2..=3) = group
+            && families.iter().any(|family| family.holds(&group.rotations()))
+        {
+            return Ok(Self::choose(&group.rotations(), families)?.with_position());
         }
         let mut unused = families.to_vec();
         let mut take = |factor| {
@@ -118,21 +148,47 @@ impl Layout {
         }
     }
 
+    /// For the formats of poses in space, which may be read for their rotations alone.
+    pub(crate) fn spatial_poses(group: Option<&GroupName>) -> Result<Self, Problem> {
+        match group {
+            Some(GroupName::Pose(3)) => Ok(Self::spatial(None)?.with_position()),
+            Some(group @ GroupName::Pose(_)) => {
+                Err(Problem::WrongGroup { what: "3D poses".into(), group: group.clone() })
+            }
+            _ => Self::spatial(group),
+        }
+    }
+
+    /// The layout of a pose's rotation. Any other is returned as it is.
+    pub fn rotations(&self) -> Self {
+        match (&self.group, &self.parts[..]) {
+            (GroupName::Pose(_), [FactorLayout { family, group, .. }, _]) => {
+                Self::from_parts(group, [(*family, group)])
+            }
+            (GroupName::Pose(_), _) => Self::new(&self.group.rotations()),
+            _ => self.clone(),
+        }
+    }
+
     /// The group.
     pub fn group(&self) -> &GroupName {
         &self.group
     }
 
-    /// The unit, if the columns are one angle.
+    /// The unit, if the columns are one angle, with or without a position.
     pub fn angle_unit(&self) -> Option<AngleUnit> {
-        match self.parts[..] {
+        match self.rotations().parts[..] {
             [FactorLayout { family: Family::Angle(unit), .. }] => Some(unit),
             _ => None,
         }
     }
 
-    /// The same columns, except where those cannot express every element of the group.
+    /// The same columns, except where those cannot express every element of the group. A pose
+    /// always has its rotation's columns and then its position's.
     pub fn for_results(&self) -> Self {
+        if let GroupName::Pose(2..=3) = self.group {
+            return self.rotations().for_results().with_position();
+        }
         let parts =
             self.parts.iter().map(|part| (part.family.for_results(&part.group), &part.group));
         let layout = Self::from_parts(&self.group, parts);
@@ -181,6 +237,37 @@ impl Layout {
         let start = numbers.len();
         numbers.resize(start + self.block_length(), 0.0);
         &mut numbers[start..]
+    }
+
+    /// Whether the edges' translations are kept: in the blocks of poses, or beside those of rotations.
+    #[inline]
+    pub(crate) fn keeps_translations(&self) -> bool {
+        matches!(self.group, GroupName::Pose(_) | GroupName::Rotation(2..=3))
+    }
+
+    /// Puts an edge's translation where this group [keeps](Self::keeps_translations) it.
+    #[inline]
+    pub(crate) fn set_translation(
+        &self,
+        edge: usize,
+        translation: [f64; 3],
+        blocks: &mut [f64],
+        translations: &mut Vec<f64>,
+    ) {
+        match self.group {
+            GroupName::Pose(d) => {
+                let block = &mut blocks[edge * self.block_length()..];
+                (0..d).for_each(|k| block[k * self.dim + d] = translation[k]);
+                block[d * self.dim + d] = 1.0;
+            }
+            GroupName::Rotation(d) if translations.len() == edge * d => {
+                translations.extend(translation.into_iter().take(d));
+            }
+            GroupName::Rotation(d) => {
+                translations[edge * d..][..d].copy_from_slice(&translation[..d])
+            }
+            _ => {}
+        }
     }
 
     /// Fills one part of a block from the values in that part's columns.

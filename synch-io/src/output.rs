@@ -20,8 +20,10 @@ pub enum WriteError {
     NamedTwice(PathBuf),
     #[error("the plot is SVG, so {} must end in .svg", .0.display())]
     NotSvg(PathBuf),
-    #[error("only a g2o file solved in so2 or so3 can be written as g2o")]
+    #[error("only a g2o file solved in so2, so3, se2 or se3 can be written as g2o")]
     NotG2o,
+    #[error("only an Open3D pose graph solved in so3 or se3 can be written as .json")]
+    NotOpen3d,
     /// The file that is to be rewritten could not be read.
     #[error(transparent)]
     Unreadable(#[from] crate::ReadError),

@@ -8,11 +8,14 @@ use std::time::Instant;
 use synch_groups::GroupName;
 
 use crate::error::{Fault, in_file};
-use crate::text::Text;
+use crate::text::{Text, read_whole};
 use crate::{
     Dataset, Fields, Format, Graph, HermitianMatrix, NodeTable, Problem, ReadError, ReadOptions,
-    epipolar, matrix, pose_graph, table,
+    epipolar, matrix, open3d, pose_graph, table,
 };
+
+/// How much of a file shows whether it is a database or JSON.
+const START_BYTES: u64 = 4096;
 
 /// Reads a file of measurements in any [`Format`]. COLMAP databases need the feature `colmap`.
 pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, ReadError> {
@@ -63,6 +66,7 @@ pub fn read_table<T: Send>(
 
 enum OpenFile<'a> {
     Text(Text<'a>, Format),
+    Json(Vec<u8>),
     Database(&'a Path),
 }
 
@@ -70,13 +74,20 @@ impl<'a> OpenFile<'a> {
     fn open(path: &'a Path, options: &ReadOptions) -> Result<Self, Fault> {
         const SQLITE: &[u8] = b"SQLite format 3\0";
         let (mut file, mut start) = (File::open(path)?, Vec::new());
-        (&mut file).take(SQLITE.len() as u64).read_to_end(&mut start)?;
-        if options.format.map_or(start == SQLITE, |format| format == Format::Colmap) {
+        (&mut file).take(START_BYTES).read_to_end(&mut start)?;
+        if options.format.map_or(start.starts_with(SQLITE), |format| format == Format::Colmap) {
             return Ok(Self::Database(path));
         }
-        let text = Text::new(std::io::Cursor::new(start).chain(file))?;
-        let described = options.columns.as_ref().map(|_| Format::Table);
-        let format = options.format.or(described).unwrap_or_else(|| recognise(&text, path));
+        let given = options.format.or(options.columns.as_ref().map(|_| Format::Table));
+        let is_json =
+            given.map_or_else(|| open3d::recognises(&start, path), |given| given == Format::Open3d);
+        let contents = std::io::Cursor::new(start).chain(file);
+        if is_json {
+            // JSON need not have lines, so it cannot be read in pieces.
+            return Ok(Self::Json(read_whole(contents)?));
+        }
+        let text = Text::new(contents)?;
+        let format = given.unwrap_or_else(|| recognise(&text, path));
         Ok(Self::Text(text, format))
     }
 
@@ -86,6 +97,7 @@ impl<'a> OpenFile<'a> {
                 feature = "colmap" => Ok(crate::colmap::read(path, options)?),
                 _ => Err(Problem::Database(format!("{} needs the feature `colmap`", path.display())).into()),
             },
+            Self::Json(text) => open3d::read(&text, options),
             Self::Text(text, Format::G2o | Format::Toro) => pose_graph::read(text, options),
             Self::Text(text, Format::OneDSfm) => epipolar::read(text, options),
             Self::Text(text, Format::MatrixMarket) => {

@@ -1,6 +1,7 @@
 //! Text files, read in pieces that are parsed in parallel.
 
 use std::io::Read;
+use std::ops::Range;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr_iter, memchr2, memrchr2};
@@ -21,6 +22,20 @@ const BATCH_BYTES: usize = 16 * PIECE_BYTES;
 /// UTF-8, from UTF-8 or from whatever a byte-order mark names.
 pub(crate) fn decode(reader: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader)
+}
+
+/// All of a text file, as UTF-8.
+pub(crate) fn read_whole(reader: impl Read) -> Result<Vec<u8>, Problem> {
+    let mut text = Vec::new();
+    decode(reader).read_to_end(&mut text)?;
+    packed::refuse(&text)?;
+    if text.trim_ascii().is_empty() { Err(Problem::Empty) } else { Ok(text) }
+}
+
+/// Where in `text` a slice of it stands.
+pub(crate) fn span_of(slice: &[u8], text: &[u8]) -> Range<usize> {
+    let start = slice.as_ptr().addr() - text.as_ptr().addr();
+    start..start + slice.len()
 }
 
 /// The unread part of a text file.

@@ -172,6 +172,12 @@ impl HermitianMatrix {
         let group = group.or(self.complex.then_some(&GroupName::Phase)).ok_or_else(|| {
             Problem::GroupNeeded { what: "a real matrix".into(), example: "z2 or o3".into() }
         })?;
+        if let GroupName::Pose(_) = group {
+            return Err(Problem::WrongGroup {
+                what: "a Hermitian matrix".into(),
+                group: group.clone(),
+            });
+        }
         if !self.size.is_multiple_of(group.dim()) {
             return Err(Problem::NotInBlocks { size: self.size, group: group.clone() });
         }

@@ -1,11 +1,12 @@
 //! Pose graphs in the formats of g2o and TORO, which differ only in their tags.
 
-mod information;
 mod offsets;
 mod part;
+mod pose;
 mod record;
 mod rewrite;
 mod tag;
+mod weights;
 
 use std::collections::BTreeMap;
 
@@ -13,10 +14,10 @@ use crate::dataset::Rows;
 use crate::error::Fault;
 use crate::labels::{LabelPart, parse_id};
 use crate::text::{Lines, MAX_PREAMBLE, Text, Words};
-use crate::{Dataset, Format, Problem, ReadOptions, number};
+use crate::{Dataset, Format, Problem, ReadOptions, number, poses};
 use offsets::Offsets;
 use part::{FirstPose, PosePart};
-pub use rewrite::G2oFile;
+pub(crate) use rewrite::G2oText;
 use tag::{Role, Tag};
 
 /// How many kinds of unknown line are named.
@@ -70,6 +71,7 @@ struct PoseGraph {
     offsets: Offsets,
     unknown: BTreeMap<String, usize>,
     first_unweighted: Option<u64>,
+    first_singular: Option<u64>,
     has_covariances: bool,
 }
 
@@ -87,6 +89,8 @@ impl PoseGraph {
         }
         let unweighted = part.first_unweighted.map(|line| lines_before + line);
         self.first_unweighted = self.first_unweighted.or(unweighted);
+        let singular = part.first_singular.map(|line| lines_before + line);
+        self.first_singular = self.first_singular.or(singular);
         self.has_covariances |= part.has_covariances;
         Ok(self.edges.append(&part.edges)?)
     }
@@ -103,14 +107,12 @@ impl PoseGraph {
         else {
             return Err(no_edges(unknown).into());
         };
-        self.offsets.apply(tag.planar, &layout, &mut self.edges.numbers)?;
+        self.offsets.apply(tag.planar, &layout, &mut self.edges)?;
         let mut dataset = self.edges.into_dataset(layout, tag.format, &self.vertices)?;
+        poses::refuse_or_drop_singular(&mut dataset, self.first_singular)?;
         let notes = [
-            (true, "translations are not estimated"),
-            (
-                self.first_unweighted.is_some(),
-                "the file has no information matrices, so every weight is 1",
-            ),
+            (!dataset.layout.keeps_translations(), poses::TRANSLATIONS_IGNORED),
+            (self.first_unweighted.is_some(), poses::NO_INFORMATION),
             (self.has_covariances, "ODOMETRY lines are taken to end in covariances, as in GTSAM"),
             (has_fix, "FIX lines hold their vertices only if the output is a .g2o file"),
         ];

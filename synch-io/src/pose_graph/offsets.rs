@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 
+use super::pose::Pose;
 use super::record::PoseRecord;
+use crate::dataset::Rows;
 use crate::error::Fault;
-use crate::quaternion::{conjugate, normalised, product};
 use crate::{Layout, Problem, labels};
 
 /// The offsets of a file and the edges that use them, which may come in any order.
@@ -18,7 +19,8 @@ struct Offset {
     line: u64,
     id: i128,
     planar: bool,
-    rotation: [f64; 4],
+    /// `None` if its quaternion is zero, which matters only if some edge has offsets.
+    pose: Option<Pose>,
 }
 
 struct OffsetEdge {
@@ -26,7 +28,7 @@ struct OffsetEdge {
     /// Its place among all the edges.
     place: usize,
     offsets: [i128; 2],
-    rotation: [f64; 4],
+    pose: Pose,
 }
 
 impl Offsets {
@@ -36,12 +38,8 @@ impl Offsets {
         line: u64,
     ) -> Result<(), Problem> {
         let id = offset_id(record.ids[0])?;
-        self.offsets.push(Offset {
-            line,
-            id,
-            planar: record.tag.planar,
-            rotation: record.rotation(),
-        });
+        let pose = Pose::of(record).ok();
+        self.offsets.push(Offset { line, id, planar: record.tag.planar, pose });
         Ok(())
     }
 
@@ -52,7 +50,7 @@ impl Offsets {
         place: usize,
     ) -> Result<(), Problem> {
         let offsets = [offset_id(record.ids[2])?, offset_id(record.ids[3])?];
-        self.edges.push(OffsetEdge { line, place, offsets, rotation: record.rotation() });
+        self.edges.push(OffsetEdge { line, place, offsets, pose: Pose::of(record)? });
         Ok(())
     }
 
@@ -66,51 +64,49 @@ impl Offsets {
         }));
     }
 
-    /// Replaces the block of each such edge. It measures `M = (R_i P_i)⁻¹ R_j P_j` for offsets `P`,
-    /// so `R_i⁻¹ R_j = P_i M P_j⁻¹`.
+    /// Replaces the measurement of each such edge. It is `M = (T_i P_i)⁻¹ T_j P_j` for offsets `P`,
+    /// so `T_i⁻¹ T_j = P_i M P_j⁻¹`.
     pub(super) fn apply(
         &self,
         planar: bool,
         layout: &Layout,
-        blocks: &mut [f64],
+        rows: &mut Rows,
     ) -> Result<(), Fault> {
         if self.edges.is_empty() {
             return Ok(());
         }
-        let rotations = self.by_id(planar)?;
+        let poses = self.by_id(planar)?;
         let tag = if planar { "PARAMS_SE2OFFSET" } else { "PARAMS_SE3OFFSET" };
         let offset = |id: i128| {
-            rotations
+            poses
                 .get(&id)
                 .copied()
                 .ok_or_else(|| Problem::UnknownOffset { id: id.to_string(), tag })
         };
+        let Rows { numbers, translations, .. } = rows;
         let mut replace = |edge: &OffsetEdge| {
             let [first, second] = edge.offsets.map(offset);
-            let rotation = if planar {
-                [first?[0] + edge.rotation[0] - second?[0], 0.0, 0.0, 0.0]
-            } else {
-                product(product(first?, normalised(edge.rotation)?), conjugate(second?))
-            };
+            let pose = first?.times(edge.pose).times(second?.inverse());
+            layout.set_translation(edge.place, pose.translation, numbers, translations);
+            let rotation = if planar { [pose.angle(), 0.0, 0.0, 0.0] } else { pose.rotation };
             let length = layout.block_length();
-            layout.decode(0, &rotation, &mut blocks[edge.place * length..][..length])
+            layout.decode(0, &rotation, &mut numbers[edge.place * length..][..length])
         };
         self.edges
             .iter()
             .try_for_each(|edge| replace(edge).map_err(|problem| problem.at(edge.line)))
     }
 
-    /// Each offset's angle or unit quaternion. Files that were joined may repeat an offset.
-    fn by_id(&self, planar: bool) -> Result<HashMap<i128, [f64; 4]>, Fault> {
-        let mut rotations = HashMap::default();
+    /// Files that were joined may repeat an offset.
+    fn by_id(&self, planar: bool) -> Result<HashMap<i128, Pose>, Fault> {
+        let mut poses = HashMap::default();
         for offset in self.offsets.iter().filter(|offset| offset.planar == planar) {
-            let rotation = if planar { Ok(offset.rotation) } else { normalised(offset.rotation) };
-            let rotation = rotation.map_err(|problem| problem.at(offset.line))?;
-            if *rotations.entry(offset.id).or_insert(rotation) != rotation {
+            let pose = offset.pose.ok_or_else(|| Problem::ZeroQuaternion.at(offset.line))?;
+            if *poses.entry(offset.id).or_insert(pose) != pose {
                 return Err(Problem::TwoOffsets { id: offset.id.to_string() }.at(offset.line));
             }
         }
-        Ok(rotations)
+        Ok(poses)
     }
 }
 

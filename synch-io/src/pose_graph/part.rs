@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use synch_groups::GroupName;
 
-use super::information;
 use super::offsets::Offsets;
 use super::record::PoseRecord;
 use super::tag::{Role, Tag, Uncertainty};
+use super::weights;
 use crate::dataset::RowPart;
 use crate::family::Family;
 use crate::labels::LabelPart;
+use crate::poses::SINGULAR;
 use crate::quoting::excerpt;
 use crate::text::{Lines, Words};
 use crate::{AngleUnit, Layout, Problem, ReadOptions};
@@ -29,7 +30,7 @@ impl FirstPose {
             let angle = Family::Angle(AngleUnit::Radians);
             Layout::choose(group.unwrap_or(&GroupName::Rotation(2)), &[angle])?
         } else {
-            Layout::spatial(group)?
+            Layout::spatial_poses(group)?
         };
         Ok(Self { tag, layout })
     }
@@ -54,6 +55,8 @@ pub(super) struct PosePart {
     pub(super) offsets: Offsets,
     pub(super) unknown: BTreeMap<String, usize>,
     pub(super) first_unweighted: Option<u64>,
+    /// The line of the first edge whose position has no usable information.
+    pub(super) first_singular: Option<u64>,
     pub(super) has_covariances: bool,
 }
 
@@ -86,7 +89,7 @@ impl PosePart {
             }
             part.push_edge(&record, lines.number(), &first.layout)?;
             if !options.unit_weights {
-                part.push_weight(&record, lines.number())?;
+                part.push_weights(&record, lines.number(), &first.layout)?;
             }
         }
         Ok(Self { first_pose: found, ..part })
@@ -99,23 +102,38 @@ impl PosePart {
         line: u64,
         layout: &Layout,
     ) -> Result<(), Problem> {
-        let RowPart { labels, numbers, .. } = &mut self.edges;
+        let RowPart { labels, numbers, translations, .. } = &mut self.edges;
+        let edge = labels.len() / 2;
         record.ids[..2].iter().try_for_each(|id| labels.push_id(id))?;
+        let block = layout.push_block(numbers);
         if record.tag.role == Role::OffsetEdge {
-            self.offsets.push_edge(record, line, numbers.len() / layout.block_length())?;
-            layout.push_block(numbers);
-            return Ok(());
+            self.offsets.push_edge(record, line, edge)?;
+        } else {
+            layout.decode(0, &record.rotation(), block)?;
         }
-        layout.decode(0, &record.rotation(), layout.push_block(numbers))
+        layout.set_translation(edge, record.translation(), numbers, translations);
+        Ok(())
     }
 
     #[inline]
-    fn push_weight(&mut self, record: &PoseRecord<'_>, line: u64) -> Result<(), Problem> {
+    fn push_weights(
+        &mut self,
+        record: &PoseRecord<'_>,
+        line: u64,
+        layout: &Layout,
+    ) -> Result<(), Problem> {
         if record.uncertainty.is_empty() {
             self.first_unweighted.get_or_insert(line);
-        } else {
-            self.edges.weights.push(information::weight(record.tag, record.uncertainty)?);
-            self.has_covariances |= record.tag.role == Role::Edge(Uncertainty::Covariance);
+            return Ok(());
+        }
+        self.edges.weights.push(weights::of_rotation(record.tag, record.uncertainty)?);
+        self.has_covariances |= record.tag.role == Role::Edge(Uncertainty::Covariance);
+        if layout.keeps_translations() {
+            let weight = weights::of_position(record.tag, record.uncertainty);
+            if weight.is_none() {
+                self.first_singular.get_or_insert(line);
+            }
+            self.edges.position_weights.push(weight.unwrap_or(SINGULAR));
         }
         Ok(())
     }

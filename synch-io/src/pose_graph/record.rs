@@ -43,6 +43,12 @@ impl<'a> PoseRecord<'a> {
         Ok(Some(Self { tag, ids, pose, uncertainty }))
     }
 
+    /// The translation, whose last part is zero in the plane.
+    #[inline]
+    pub(super) fn translation(&self) -> [f64; 3] {
+        [self.pose[0], self.pose[1], if self.tag.planar { 0.0 } else { self.pose[2] }]
+    }
+
     /// The quaternion, or in the first place the angle.
     #[inline]
     pub(super) fn rotation(&self) -> [f64; 4] {

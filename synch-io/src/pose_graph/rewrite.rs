@@ -1,175 +1,162 @@
-//! Writing a g2o file back with new rotations.
+//! Writing a g2o file back with new poses.
 
 use std::io::{self, Write};
 use std::ops::Range;
-use std::path::Path;
 
 use synch_linalg::c64;
 
 use super::FIX;
+use super::pose::Pose;
 use super::record::PoseRecord;
 use super::tag::{Role, Tag};
-use crate::error::in_file;
-use crate::text::{Lines, Words, decode};
-use crate::{Format, Labels, Layout, Problem, ReadError, family, labels, number, quaternion};
+use crate::error::Fault;
+use crate::pose_file::{Vertices, check_count};
+use crate::text::{Lines, Words, span_of};
+use crate::{Dataset, Format, Labels, Problem, family, labels, motion, number, quaternion};
 
-/// How far rounding may move an entry of a rotation that is held.
-const HELD_TOLERANCE: f64 = 1e-9;
-
-/// The text of a g2o file, ready to have its vertices' rotations replaced.
+/// A g2o file, and the places in it that may change.
 #[derive(Clone, Debug)]
-pub struct G2oFile {
+pub(crate) struct G2oText {
     text: Vec<u8>,
-    planar: bool,
     /// The tag of the vertices that are added.
     vertex_name: &'static str,
-    vertices: Vec<Vertex>,
-    /// The matrix of each node that has a vertex.
-    rotations: Vec<Option<Vec<f64>>>,
-    /// Whether a `FIX` line names each node.
-    fixed: Vec<bool>,
+    places: Vec<Place>,
 }
 
-/// The line of a vertex.
 #[derive(Clone, Debug)]
-struct Vertex {
-    node: usize,
-    /// Where in the text its rotation stands.
-    span: Range<usize>,
-    /// Whether that is a rotation. Some files have zeros there, for want of an estimate.
-    is_valid: bool,
+enum Place {
+    /// The numbers of a vertex. Some files have a zero quaternion there, for want of an estimate.
+    Vertex { node: usize, span: Range<usize>, is_valid: bool },
+    /// The start of an edge's line.
+    Edge { index: usize, start: usize },
 }
 
-impl G2oFile {
-    /// Reads a file again, given the `labels` and `layout` of the dataset that was read from it.
-    pub fn read(
-        path: impl AsRef<Path>,
-        labels: &Labels,
-        layout: &Layout,
-    ) -> Result<Self, ReadError> {
-        in_file(path.as_ref(), |path| {
-            let mut text = Vec::new();
-            io::copy(&mut decode(std::fs::File::open(path)?), &mut text)?;
-            let first = super::first_tag(Lines::new(&text)).ok_or_else(|| super::no_edges(None))?;
-            let mut file = Self {
-                text: Vec::new(),
-                planar: first.planar,
-                vertex_name: first.vertex_name(),
-                vertices: Vec::new(),
-                rotations: vec![None; labels.len()],
-                fixed: vec![false; labels.len()],
-            };
-            let (mut lines, mut start) = (Lines::new(&text), 0);
-            while let Some(line) = lines.next() {
-                let found = file
-                    .note_vertex(line, start, labels, layout)
-                    .and_then(|()| file.note_fixed(line, labels));
-                found.map_err(|problem| problem.at(lines.number()))?;
-                start = text.len() - lines.rest().len();
-            }
-            Ok(Self { text, ..file })
-        })
+impl G2oText {
+    pub(crate) fn read(text: Vec<u8>, dataset: &Dataset) -> Result<(Self, Vertices), Fault> {
+        let first = super::first_tag(Lines::new(&text)).ok_or_else(|| super::no_edges(None))?;
+        let mut survey = Survey {
+            text: &text,
+            labels: &dataset.labels,
+            vertices: Vertices::new(if first.planar { 2 } else { 3 }, dataset.labels.len()),
+            places: Vec::new(),
+            edges: 0,
+        };
+        let mut lines = Lines::new(&text);
+        while let Some(line) = lines.next() {
+            survey.note(line).map_err(|problem| problem.at(lines.number()))?;
+        }
+        let Survey { vertices, places, edges, .. } = survey;
+        check_count("edges", edges, dataset.edges.len())?;
+        Ok((Self { text, vertex_name: first.vertex_name(), places }, vertices))
     }
 
-    fn note_vertex(
-        &mut self,
-        line: &[u8],
-        start: usize,
+    pub(crate) fn write(
+        &self,
+        out: &mut dyn Write,
+        vertices: &Vertices,
         labels: &Labels,
-        layout: &Layout,
-    ) -> Result<(), Problem> {
-        let (mut words, mut numbers) = (Words::new(line), Vec::new());
-        if words.next().and_then(Tag::named).is_none_or(|tag| tag.role != Role::Vertex) {
-            return Ok(());
+        poses: &[f64],
+        rejected: &[usize],
+    ) -> io::Result<()> {
+        let pose = |node: usize| &poses[node * vertices.length()..][..vertices.length()];
+        for node in (0..labels.len()).filter(|&node| vertices.pose(node).is_none()) {
+            write!(out, "{} {} ", self.vertex_name, labels.get(node))?;
+            out.write_all(&fields(vertices.dim(), pose(node)))?;
+            writeln!(out)?;
         }
+        let mut written = 0;
+        for place in &self.places {
+            let (span, replacement) = match *place {
+                Place::Vertex { node, is_valid: true, .. }
+                    if vertices.is_fixed_at(node, pose(node)) =>
+                {
+                    continue;
+                }
+                Place::Vertex { node, ref span, .. } => {
+                    (span.clone(), fields(vertices.dim(), pose(node)))
+                }
+                Place::Edge { index, .. } if rejected.binary_search(&index).is_err() => continue,
+                Place::Edge { start, .. } => (start..start, b"# ".to_vec()),
+            };
+            out.write_all(&self.text[written..span.start])?;
+            out.write_all(&replacement)?;
+            written = span.end;
+        }
+        out.write_all(&self.text[written..])
+    }
+}
+
+/// What has been found in the lines so far.
+struct Survey<'a> {
+    text: &'a [u8],
+    labels: &'a Labels,
+    vertices: Vertices,
+    places: Vec<Place>,
+    edges: usize,
+}
+
+impl Survey<'_> {
+    fn note(&mut self, line: &[u8]) -> Result<(), Problem> {
+        let mut words = Words::new(line);
+        let Some(word) = words.next() else { return Ok(()) };
+        match Tag::named(word).map(|tag| tag.role) {
+            Some(Role::Vertex) => self.note_vertex(line)?,
+            Some(Role::Edge(_) | Role::OffsetEdge) => {
+                let start = span_of(line, self.text).start;
+                self.places.push(Place::Edge { index: self.edges, start });
+                self.edges += 1;
+            }
+            None if word.eq_ignore_ascii_case(FIX.as_bytes()) => self.note_fixed(words)?,
+            Some(Role::Offset) | None => {}
+        }
+        Ok(())
+    }
+
+    fn note_vertex(&mut self, line: &[u8]) -> Result<(), Problem> {
+        let mut numbers = Vec::new();
         let Some(record) = PoseRecord::parse(line, &mut numbers)? else { return Ok(()) };
         if record.tag.format != Format::G2o {
             return Err(Problem::bad_value("the tag", record.tag.name.as_bytes(), "one of g2o's"));
         }
         let unknown =
             || Problem::bad_value("the vertex", record.ids[0], "one that was there before");
-        let node = labels.find(&labels::id(record.ids[0])?).ok_or_else(unknown)?;
-        let mut block = Vec::new();
-        let is_valid = layout.decode(0, &record.rotation(), layout.push_block(&mut block)).is_ok();
-        if !is_valid {
-            layout.decode(0, &[1.0, 0.0, 0.0, 0.0], &mut block)?;
-        }
-        self.rotations[node] = Some(block);
-        let place = |word: &[u8]| start + word.as_ptr().addr() - line.as_ptr().addr();
-        let spans: Vec<_> = words.map(|word| place(word)..place(word) + word.len()).collect();
-        let first = if record.tag.planar { 3 } else { 4 };
-        let span = spans[first].start..spans[spans.len() - 1].end;
-        self.vertices.push(Vertex { node, span, is_valid });
+        let node = self.labels.find(&labels::id(record.ids[0])?).ok_or_else(unknown)?;
+        let pose = Pose::of(&record);
+        let is_valid = pose.is_ok();
+        let pose = pose.unwrap_or_else(|_| Pose::at(record.translation()));
+        self.vertices.set(node, pose.entries(self.vertices.dim()));
+        let spans = Words::new(line).skip(2).map(|word| span_of(word, self.text));
+        let span = spans.reduce(|first, last| first.start..last.end);
+        self.places.extend(span.map(|span| Place::Vertex { node, span, is_valid }));
         Ok(())
     }
 
-    fn note_fixed(&mut self, line: &[u8], labels: &Labels) -> Result<(), Problem> {
-        let mut words = Words::new(line);
-        if words.next().is_some_and(|word| word.eq_ignore_ascii_case(FIX.as_bytes())) {
-            for word in words {
-                // An id that is no node's is a landmark's.
-                if let Some(node) = labels.find(&labels::id(word)?) {
-                    self.fixed[node] = true;
-                }
+    fn note_fixed(&mut self, ids: Words<'_>) -> Result<(), Problem> {
+        for id in ids {
+            // An id that is no node's is a landmark's.
+            if let Some(node) = self.labels.find(&labels::id(id)?) {
+                self.vertices.fix(node);
             }
         }
         Ok(())
     }
+}
 
-    /// Whether a node has a vertex that a `FIX` line names.
-    pub fn is_fixed(&self, node: usize) -> bool {
-        self.rotation(node).is_some() && self.fixed[node]
+/// The numbers on a vertex's line.
+fn fields(d: usize, pose: &[f64]) -> Vec<u8> {
+    let mut values: Vec<_> = motion::translation(d, pose).collect();
+    if d == 2 {
+        values.push(family::angle(c64::new(pose[0], pose[3])));
+    } else {
+        let matrix = [0, 1, 2].map(|i| [0, 1, 2].map(|j| pose[4 * i + j]));
+        let [w, x, y, z] = quaternion::from_rotation(matrix);
+        values.extend([x, y, z, w]);
     }
-
-    /// Whether a node [is fixed](Self::is_fixed) at this matrix, up to rounding.
-    pub fn is_fixed_at(&self, node: usize, matrix: &[f64]) -> bool {
-        let is_near = |fixed: &[f64]| {
-            fixed.iter().zip(matrix).all(|(old, new)| (old - new).abs() <= HELD_TOLERANCE)
-        };
-        self.is_fixed(node) && self.rotation(node).is_some_and(is_near)
+    let mut text = Vec::new();
+    for value in values {
+        number::write(value, &mut text);
+        text.push(b' ');
     }
-
-    /// The matrix that the file gives a node, by rows, if it has a vertex.
-    pub fn rotation(&self, node: usize) -> Option<&[f64]> {
-        self.rotations.get(node)?.as_deref()
-    }
-
-    /// Writes the file with new `rotations`, 2×2 or 3×3 and one per node, and all else as it was.
-    /// Nodes that have no vertex get one at the origin. A fixed vertex that has not turned keeps
-    /// its digits.
-    pub fn write(&self, out: &mut dyn Write, labels: &Labels, rotations: &[f64]) -> io::Result<()> {
-        let (origin, length) = if self.planar { ("0 0", 4) } else { ("0 0 0", 9) };
-        for node in (0..labels.len()).filter(|&node| self.rotation(node).is_none()) {
-            write!(out, "{} {} {origin} ", self.vertex_name, labels.get(node))?;
-            out.write_all(&self.fields(rotations, node))?;
-            writeln!(out)?;
-        }
-        let mut written = 0;
-        for Vertex { node, span, is_valid } in &self.vertices {
-            if *is_valid && self.is_fixed_at(*node, &rotations[node * length..][..length]) {
-                continue;
-            }
-            out.write_all(&self.text[written..span.start])?;
-            out.write_all(&self.fields(rotations, *node))?;
-            written = span.end;
-        }
-        out.write_all(&self.text[written..])
-    }
-
-    fn fields(&self, rotations: &[f64], node: usize) -> Vec<u8> {
-        let values = if self.planar {
-            vec![family::angle(c64::new(rotations[4 * node], rotations[4 * node + 2]))]
-        } else {
-            let matrix = [0, 1, 2].map(|i| [0, 1, 2].map(|j| rotations[9 * node + 3 * i + j]));
-            let [w, x, y, z] = quaternion::from_rotation(matrix);
-            vec![x, y, z, w]
-        };
-        let mut text = Vec::new();
-        for value in values {
-            number::write(value, &mut text);
-            text.push(b' ');
-        }
-        text.pop();
-        text
-    }
+    text.pop();
+    text
 }

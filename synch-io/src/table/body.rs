@@ -14,6 +14,7 @@ use super::rows::{Asides, RowFinder};
 use crate::dataset::{RowPart, Rows, reserve};
 use crate::error::Fault;
 use crate::family::Family;
+use crate::poses::SINGULAR;
 use crate::quoting::excerpt;
 use crate::text::{Lines, Text, Words};
 use crate::{Convention, Problem, number};
@@ -26,6 +27,8 @@ pub(super) struct Body {
     pub(super) rows: Rows,
     pub(super) convention: Option<Convention>,
     pub(super) angles_past_one_turn: usize,
+    /// The line of the first edge that has a weight for its rotation alone.
+    pub(super) first_singular: Option<u64>,
     /// The comments that are shaped like rows.
     pub(super) comments: usize,
 }
@@ -50,6 +53,8 @@ impl Body {
                 }
                 marks.append(part.marks, lines_before);
                 body.angles_past_one_turn += part.angles_past_one_turn;
+                let singular = part.first_singular.map(|line| lines_before + line);
+                body.first_singular = body.first_singular.or(singular);
                 body.comments += part.asides.comments;
                 Ok(body.rows.append(&part.rows)?)
             },
@@ -68,6 +73,7 @@ struct BodyPart {
     rows: RowPart,
     marks: DecimalMarks,
     angles_past_one_turn: usize,
+    first_singular: Option<u64>,
     asides: Asides,
 }
 
@@ -124,6 +130,31 @@ impl Parser<'_> {
         if let Some(column) = columns.certain {
             rows.certain.push(parse_certain(cells.get(column), line, marks)?);
         }
+        for &column in &columns.translation {
+            rows.translations.push(self.number(cells, column, line, marks)?);
+        }
+        if let Some(column) = columns.position_weight {
+            self.parse_position_weight(cells, column, line, part)?;
+        }
+        Ok(())
+    }
+
+    fn parse_position_weight(
+        &self,
+        cells: Cells<'_>,
+        column: usize,
+        line: u64,
+        part: &mut BodyPart,
+    ) -> Result<(), Problem> {
+        let weight = self.number(cells, column, line, &mut part.marks)?;
+        if weight < 0.0 {
+            return Err(Problem::bad_value("position_weight", cells.get(column), "zero or more"));
+        }
+        let is_singular = weight == 0.0 && part.rows.weights.last() != Some(&0.0);
+        if is_singular {
+            part.first_singular.get_or_insert(line);
+        }
+        part.rows.position_weights.push(if is_singular { SINGULAR } else { weight });
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use synch_traits::limits::MAX_DIM;
 use super::header::Header;
 use super::names::{is_measurement, matrix_entry, plain_name};
 use crate::family::Family;
+use crate::layout::FactorLayout;
 use crate::quoting::excerpt;
 use crate::{AngleUnit, Layout, Problem, ReadOptions};
 
@@ -29,6 +30,9 @@ pub(super) struct Columns {
     /// The columns of each part of the layout.
     pub(super) values: Vec<Vec<usize>>,
     pub(super) weight: Option<Weight>,
+    /// The columns of a translation that is kept beside the blocks, and not in them.
+    pub(super) translation: Vec<usize>,
+    pub(super) position_weight: Option<usize>,
     pub(super) certain: Option<usize>,
     /// Whether the measurement is one sign, whose size is then a weight.
     pub(super) is_sign: bool,
@@ -44,7 +48,7 @@ pub(super) enum Weight {
 
 impl Columns {
     pub(super) fn of_edges(header: &Header, options: &ReadOptions) -> Result<Self, Problem> {
-        let names = Names::new(header)?;
+        let mut names = Names::new(header)?;
         let families = names.families()?;
         let group = match &options.group {
             Some(group) => group.clone(),
@@ -60,12 +64,17 @@ impl Columns {
             }
             (weight, sigma) => weight.map(Weight::Direct).or(sigma.map(Weight::Sigma)),
         };
+        names.claim_position(&group)?;
         let nodes = names.ends(group != GroupName::Sign)?;
+        let is_pose = matches!(group, GroupName::Pose(_));
+        let is_weighted = (is_pose || !names.position.is_empty()) && !options.unit_weights;
         let mut columns = Self {
             passed_over: names.passed_over(&nodes),
             nodes,
             may_lack_labels: header.start.names != RESIDUALS,
             weight,
+            translation: if is_pose { Vec::new() } else { names.position.clone() },
+            position_weight: names.place("position_weight").filter(|_| is_weighted),
             certain: names.place("certain"),
             unit_weights: options.unit_weights,
             ..names.values(&group, &families)?
@@ -89,7 +98,10 @@ impl Columns {
     }
 
     pub(super) fn of_nodes(header: &Header, group: &GroupName) -> Result<Self, Problem> {
-        let names = Names::new(header)?;
+        let mut names = Names::new(header)?;
+        if let GroupName::Pose(_) = group {
+            names.claim_position(group)?;
+        }
         let node = names.place("node").or(names.label_columns(1).first().copied());
         let nodes = vec![node.ok_or(Problem::NoNodeColumns { count: "one column" })?];
         Ok(Self { nodes, ..names.values(group, &names.families()?)? })
@@ -109,7 +121,8 @@ impl Columns {
     pub(super) fn used(&self) -> impl Iterator<Item = usize> {
         let weight = self.weight.map(|(Weight::Direct(column) | Weight::Sigma(column))| column);
         let required = self.nodes.iter().chain(self.values.iter().flatten()).copied();
-        required.chain(weight).chain(self.certain)
+        let position = self.translation.iter().copied().chain(self.position_weight);
+        required.chain(weight).chain(position).chain(self.certain)
     }
 }
 
@@ -118,6 +131,8 @@ struct Names<'a> {
     header: &'a Header,
     plain: Vec<String>,
     places: HashMap<String, usize>,
+    /// The columns `x`, `y` and `z`, once they are known to be a position.
+    position: Vec<usize>,
 }
 
 impl<'a> Names<'a> {
@@ -134,11 +149,37 @@ impl<'a> Names<'a> {
                 });
             }
         }
-        Ok(Self { header, plain, places })
+        Ok(Self { header, plain, places, position: Vec::new() })
     }
 
     fn place(&self, name: &str) -> Option<usize> {
         self.places.get(&plain_name(name)).copied()
+    }
+
+    /// Takes `x`, `y` and `z` as a position, if the group can use one. Rotations do not need one, so
+    /// for them a table that starts with `x,y` and names no other nodes has those as its nodes.
+    fn claim_position(&mut self, group: &GroupName) -> Result<(), Problem> {
+        let GroupName::Rotation(dim @ 2..=3) = group.rotations() else { return Ok(()) };
+        let names = Family::Position { dim }.columns();
+        let position: Option<Vec<_>> = names.iter().map(|name| self.place(name)).collect();
+        let Some(position) = position else { return Ok(()) };
+        let are_nodes = matches!(group, GroupName::Rotation(_))
+            && self.named_ends().next().is_none()
+            && self.label_columns(2).iter().any(|column| position.contains(column));
+        if are_nodes {
+            return Ok(());
+        }
+        let written = &self.header.start.names;
+        for &first in &position {
+            if let Some(second) =
+                (first + 1..written.len()).find(|&k| self.plain[k] == self.plain[first])
+            {
+                let [first, second] = [first, second].map(|column| written[column].clone());
+                return Err(Problem::RivalColumns { first, second });
+            }
+        }
+        self.position = position;
+        Ok(())
     }
 
     /// The families whose columns are all there, from left to right.
@@ -200,6 +241,9 @@ impl<'a> Names<'a> {
             }
             [Family::Shift] => "z8".into(),
             [Family::Matrix { dim, complex: true }] => format!("u{dim}"),
+            [Family::Matrix { dim: dim @ 3..=4, complex: false }] => {
+                format!("so{dim} or o{dim}, or for poses se{}", dim - 1)
+            }
             [Family::Matrix { dim, complex: false }] => format!("so{dim} or o{dim}"),
             _ => "so3, or a product such as so3xz2".into(),
         };
@@ -209,10 +253,13 @@ impl<'a> Names<'a> {
 
     fn values(&self, group: &GroupName, families: &[Family]) -> Result<Columns, Problem> {
         let layout = Layout::choose(group, families)?;
-        let places =
-            |family: Family| family.columns().iter().filter_map(|name| self.place(name)).collect();
+        let place = |name: String| {
+            self.place(&name)
+                .ok_or_else(|| Problem::MissingColumn { missing: name, present: group.to_string() })
+        };
+        let places = |part: &FactorLayout| part.family.columns().into_iter().map(place).collect();
         Ok(Columns {
-            values: layout.parts().iter().map(|part| places(part.family)).collect(),
+            values: layout.parts().iter().map(places).collect::<Result<_, _>>()?,
             is_sign: matches!(layout.parts(), [only] if only.family == Family::Sign),
             layout: Some(layout),
             ..Columns::default()
@@ -221,8 +268,8 @@ impl<'a> Names<'a> {
 
     /// The first `count` columns with no other meaning, past the row numbers that pandas and R add.
     fn label_columns(&self, count: usize) -> Vec<usize> {
-        let mut free: Vec<_> =
-            (0..self.plain.len()).filter(|&k| !has_meaning(&self.plain[k])).collect();
+        let is_free = |k: &usize| !has_meaning(&self.plain[*k]) && !self.position.contains(k);
+        let mut free: Vec<_> = (0..self.plain.len()).filter(is_free).collect();
         let indices = free.iter().take_while(|&&column| self.is_index(column)).count();
         free.drain(..if free.len() >= indices + count { indices } else { 0 });
         free.truncate(count);
@@ -248,13 +295,16 @@ impl<'a> Names<'a> {
         (is_doubtful && !self.header.given).then_some(leading)
     }
 
+    fn named_ends(&self) -> impl Iterator<Item = [usize; 2]> {
+        NODE_PAIRS.iter().filter_map(|[i, j]| Some([self.place(i)?, self.place(j)?]))
+    }
+
     /// The columns of an edge's first and second node.
     fn ends(&self, order_matters: bool) -> Result<Vec<usize>, Problem> {
         let leading = self.label_columns(2);
         let is_late =
             |ends: &[usize; 2]| !self.header.given && !ends.iter().any(|end| leading.contains(end));
-        let named = NODE_PAIRS.iter().filter_map(|[i, j]| Some([self.place(i)?, self.place(j)?]));
-        match named.min_by_key(is_late) {
+        match self.named_ends().min_by_key(is_late) {
             Some([i, j]) if [j, i] == [0, 1] && order_matters && !self.header.given => {
                 Err(Problem::NodeOrder {
                     first: self.plain[i].clone(),
@@ -269,5 +319,5 @@ impl<'a> Names<'a> {
 }
 
 fn has_meaning(plain: &str) -> bool {
-    is_measurement(plain) || matches!(plain, "weight" | "sigma" | "certain")
+    is_measurement(plain) || matches!(plain, "weight" | "sigma" | "position_weight" | "certain")
 }

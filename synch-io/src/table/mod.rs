@@ -18,7 +18,7 @@ use synch_groups::GroupName;
 
 use crate::error::Fault;
 use crate::text::Text;
-use crate::{Blocks, Dataset, Format, Layout, NodeTable, Problem, ReadOptions};
+use crate::{Blocks, Dataset, Format, Layout, NodeTable, Problem, ReadOptions, motion, poses};
 use body::Body;
 use columns::Columns;
 pub use fields::Fields;
@@ -37,6 +37,8 @@ pub(crate) fn read_edges(text: Text<'_>, options: &ReadOptions) -> Result<Datase
     let mut dataset = body.rows.into_dataset(layout, Format::Table, &[])?;
     dataset.convention = body.convention;
     dataset.angles_past_one_turn = body.angles_past_one_turn;
+    poses::refuse_or_drop_singular(&mut dataset, body.first_singular)?;
+    poses::drop_unweighted_positions(&mut dataset);
     if !columns.ignored.is_empty() {
         dataset.notes.push(format!("columns ignored: {}", columns.ignored.join(", ")));
     }
@@ -72,7 +74,7 @@ pub(crate) fn read_graph(text: Text<'_>) -> Result<Dataset, Fault> {
 pub(crate) fn read_nodes(text: Text<'_>, group: &GroupName) -> Result<NodeTable, Fault> {
     let header = Header::find(text.head(), None)?;
     let columns = Columns::of_nodes(&header, group).map_err(|problem| header.blame(problem))?;
-    let rows = Body::read(text, &header, &columns)?.rows;
+    let mut rows = Body::read(text, &header, &columns)?.rows;
     let (labels, nodes) = rows.labels.finish()?;
     if nodes.is_empty() {
         return Err(Problem::Nothing { what: "rows under the header".into() }.into());
@@ -82,6 +84,14 @@ pub(crate) fn read_nodes(text: Text<'_>, group: &GroupName) -> Result<NodeTable,
         nodes.iter().find(|&&node| std::mem::replace(&mut seen[node as usize], true))
     {
         return Err(Problem::RepeatedNode { label: labels.get(node as usize).into() }.into());
+    }
+    if let GroupName::Pose(d) = *group {
+        for (block, &node) in rows.numbers.chunks_mut((d + 1).pow(2)).zip(&nodes) {
+            motion::make_rigid(d, block).map_err(|flaw| Problem::NotRigid {
+                what: format!("node {:?}", labels.get(node as usize)),
+                flaw,
+            })?;
+        }
     }
     Ok(NodeTable {
         labels: nodes.iter().map(|&node| labels.get(node as usize).into()).collect(),
