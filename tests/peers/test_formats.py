@@ -73,9 +73,8 @@ def test_gtsam_reads_a_rewritten_3d_graph(tmp_path):
     cost = solve(source, "--weights", "unit", "--output", output)["cost"]
     (old_graph, old), (graph, poses) = (gtsam.readG2o(str(p), True) for p in (source, output))
     assert graph.equals(old_graph, 1e-12)
-    nodes = list(old.keys())
-    for node in nodes:
-        assert np.array_equal(poses.atPose3(node).translation(), old.atPose3(node).translation())
+    assert list(poses.keys()) == list(old.keys())
+    assert poses.atPose3(0).equals(old.atPose3(0), 1e-9)
     misfit = 0.0
     for factor in map(graph.at, range(graph.size())):
         first, second = map(poses.atPose3, factor.keys())
@@ -91,6 +90,23 @@ def test_gtsam_reads_the_vertices_added_to_a_planar_graph(tmp_path):
     poses = gtsam.readG2o(str(output), False)[1]
     angles = [poses.atPose2(node).theta() for node in range(3)]
     assert angles == pytest.approx([0, 2, 4 - 2 * np.pi])
+    assert gtsam.readG2o(str(output), False)[0].error(poses) == pytest.approx(0, abs=1e-12)
+
+
+@pytest.mark.parametrize("group", ["so2", "se2"])
+def test_gtsam_skips_a_rejected_edge(tmp_path, group):
+    source, output = tmp_path / "in.g2o", tmp_path / "out.g2o"
+    rng = np.random.default_rng(1)
+    truth = [gtsam.Pose2(*rng.uniform(-3, 3, 3)) for _ in range(12)]
+    lines = ["EDGE_SE2 2 9 30 -20 1.5 1 0 0 1 0 1\n"]
+    for i, j in zip(*np.triu_indices(12, 1), strict=True):
+        step = truth[i].between(truth[j]).retract(rng.normal(0, 0.01, 3))
+        lines.append(f"EDGE_SE2 {i} {j} {step.x()} {step.y()} {step.theta()} 1 0 0 1 0 1\n")
+    source.write_text("".join(lines))
+    solve(source, "--group", group, "--output", output)
+    graph, poses = gtsam.readG2o(str(output), False)
+    assert graph.size() == 66
+    assert graph.error(poses) < 0.05
 
 
 def test_toro_rotations_are_those_that_gtsam_reads(tmp_path):

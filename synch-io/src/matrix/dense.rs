@@ -27,7 +27,8 @@ impl Dataset {
         Error::check_size("matrix entries", entries.len(), size.saturating_mul(size))?;
         let (d, matrix) = (group.dim(), Dense { size, d: group.dim(), entries });
         let fits = T::IS_COMPLEX == group.is_complex() && size.is_multiple_of(d);
-        match fits.then(|| matrix.cut()).flatten() {
+        let is_compact = !matches!(group, GroupName::Pose(_));
+        match (fits && is_compact).then(|| matrix.cut()).flatten() {
             Some((edges, blocks)) => Ok(Self::new(group, Labels::Indices(size / d), edges, blocks)),
             // The general way converts the entries, or names the fault.
             None => HermitianMatrix::from_fn(size, |row, column| entries[row * size + column])?

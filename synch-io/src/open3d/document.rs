@@ -12,7 +12,7 @@ use crate::text::{Lines, span_of};
 #[serde(expecting = "an object with nodes and edges")]
 struct Document<'a> {
     class_name: Option<String>,
-    version_major: Option<u64>,
+    version_major: Option<f64>,
     #[serde(borrow, default)]
     nodes: Option<Vec<&'a RawValue>>,
     #[serde(borrow, default)]
@@ -29,8 +29,9 @@ pub(super) struct Node<'a> {
 #[derive(Deserialize)]
 #[serde(expecting = "an edge")]
 pub(super) struct Edge {
-    pub(super) source_node_id: i64,
-    pub(super) target_node_id: i64,
+    /// Open3D takes `1.0` for an integer too.
+    pub(super) source_node_id: f64,
+    pub(super) target_node_id: f64,
     pub(super) transformation: Matrix,
     pub(super) information: Option<Matrix>,
     #[serde(default)]
@@ -65,7 +66,7 @@ impl<'a> Lists<'a> {
         if let Some(name) = document.class_name.filter(|name| name != "PoseGraph") {
             return Err(Problem::bad_value("class_name", name.as_bytes(), "PoseGraph").into());
         }
-        if let Some(version) = document.version_major.filter(|&version| version != 1) {
+        if let Some(version) = document.version_major.filter(|&version| version != 1.0) {
             return Err(
                 Problem::bad_value("version_major", version.to_string().as_bytes(), 1).into()
             );

@@ -26,14 +26,15 @@ use weights::Weights;
 const IDENTITY: [f64; 16] =
     [1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0];
 
-/// Whether a file starts as JSON, and has Open3D's words or a name that leaves no other reader.
+/// Whether a file shows two of three signs: JSON's first character, its extension, Open3D's words.
 pub(crate) fn recognises(start: &[u8], path: &Path) -> bool {
     let mut text = Vec::new();
     let is_json = decode(start).read_to_end(&mut text).is_ok()
         && matches!(text.trim_ascii_start(), [b'{' | b'[', ..]);
     let has = |word: &str| memmem::find(&text, word.as_bytes()).is_some();
     let is_named = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-    is_json && (is_named || ["\"PoseGraph", "\"source_node_id\"", "\"pose\""].into_iter().any(has))
+    let has_words = ["\"PoseGraph", "\"source_node_id\"", "\"pose\""].into_iter().any(has);
+    [is_json, is_named, has_words].into_iter().filter(|&sign| sign).count() >= 2
 }
 
 pub(crate) fn read(text: &[u8], options: &ReadOptions) -> Result<Dataset, Fault> {
@@ -106,11 +107,12 @@ impl Parser<'_> {
         Ok(Registration { ends: [target, source], motion, weights, certain: !edge.uncertain })
     }
 
-    fn node(&self, key: &str, id: i64) -> Result<u32, Problem> {
-        u32::try_from(id).ok().filter(|&node| (node as usize) < self.nodes).ok_or_else(|| {
-            let expected = format!("the place of a node, from 0 to {}", self.nodes - 1);
-            Problem::bad_value(key, id.to_string().as_bytes(), expected)
-        })
+    fn node(&self, key: &str, id: f64) -> Result<u32, Problem> {
+        if id.fract() == 0.0 && (0.0..self.nodes as f64).contains(&id) {
+            return Ok(id as u32);
+        }
+        let expected = format!("the place of a node, from 0 to {}", self.nodes - 1);
+        Err(Problem::bad_value(key, id.to_string().as_bytes(), expected))
     }
 }
 

@@ -27,7 +27,7 @@ pub(crate) struct G2oText {
 enum Place {
     /// The numbers of a vertex. Some files have a zero quaternion there, for want of an estimate.
     Vertex { node: usize, span: Range<usize>, is_valid: bool },
-    /// The start of an edge's line.
+    /// The start of an edge's tag.
     Edge { index: usize, start: usize },
 }
 
@@ -76,7 +76,8 @@ impl G2oText {
                     (span.clone(), fields(vertices.dim(), pose(node)))
                 }
                 Place::Edge { index, .. } if rejected.binary_search(&index).is_err() => continue,
-                Place::Edge { start, .. } => (start..start, b"# ".to_vec()),
+                // GTSAM stops reading a planar graph at any line whose second word is not an id.
+                Place::Edge { start, .. } => (start..start, b"#".to_vec()),
             };
             out.write_all(&self.text[written..span.start])?;
             out.write_all(&replacement)?;
@@ -102,7 +103,7 @@ impl Survey<'_> {
         match Tag::named(word).map(|tag| tag.role) {
             Some(Role::Vertex) => self.note_vertex(line)?,
             Some(Role::Edge(_) | Role::OffsetEdge) => {
-                let start = span_of(line, self.text).start;
+                let start = span_of(word, self.text).start;
                 self.places.push(Place::Edge { index: self.edges, start });
                 self.edges += 1;
             }

@@ -9,8 +9,9 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 use synch_groups::{GroupName, NamedGroup};
-use synch_io::{Dataset, Format, G2oFile, ReadOptions, read_graph, read_nodes};
+use synch_io::{Dataset, Format, PoseFile, ReadOptions, read_graph, read_nodes};
 
+use crate::open3d;
 use crate::support::*;
 
 const SHORT_RUN: u64 = 3000;
@@ -76,14 +77,20 @@ const TOKENS: &[&str] = &[
     "VERTEX_SE2",
     "VERTEX_SE3:QUAT",
     "FIX",
+    "position_weight",
+    "x",
+    "null",
+    "[",
+    "}",
     "pattern",
     "array",
     "general",
     "skew-symmetric",
 ];
 
-const GROUPS: &[&str] =
-    &["u1", "z2", "z5", "o1", "o2", "so2", "so3", "su2", "u2", "s3", "so3xz2", "s3xu1"];
+const GROUPS: &[&str] = &[
+    "u1", "z2", "z5", "o1", "o2", "so2", "so3", "su2", "u2", "s3", "so3xz2", "s3xu1", "se2", "se3",
+];
 
 fn mutate(text: &mut Vec<u8>, other: &[u8], rng: &mut Random) {
     // Most changes to a first line end the reading there, so it is spared half of the time.
@@ -111,7 +118,20 @@ fn mutate(text: &mut Vec<u8>, other: &[u8], rng: &mut Random) {
 }
 
 /// Whatever a reader accepts must be valid for the solvers.
-fn assert_valid(mut dataset: Dataset) {
+fn assert_valid(dataset: Dataset) {
+    // Only a table's matrices are left unchecked until they are split.
+    let mut dataset = match dataset.split_poses() {
+        Err(_) if dataset.format == Some(Format::Table) => return,
+        split => split.unwrap(),
+    };
+    if let Some(translations) = &dataset.translations {
+        assert_eq!(translations.len(), dataset.edges.len() * dataset.group().dim());
+        assert!(translations.iter().all(|part| part.is_finite()));
+    }
+    if let Some(weights) = &dataset.position_weights {
+        assert_eq!(weights.len(), dataset.edges.len());
+        assert!(weights.iter().all(|weight| weight.is_finite() && *weight >= 0.0));
+    }
     dataset.convention.get_or_insert_default();
     match dataset.group().build() {
         NamedGroup::Real(group) => drop(dataset.to_measurements(group).unwrap()),
@@ -164,6 +184,8 @@ fn no_table_makes_a_reader_panic() {
         "i\tj\tqw\tqx\tqy\tqz\tsign\n5\t-9\t1\t0\t0\t0\t-1\n",
         ",a,b,m11,m12,m21,m22\n0,x,y,1,0,0,1\n",
         "i,j,perm,shift\n0,1,2 0 1,3\n1,2,0 1 2,4\n",
+        "i,j,qw,qx,qy,qz,x,y,z,position_weight\n0,1,1,0,0,0,1,2,3,4\n1,2,0,1,0,0,0,0,0,1\n",
+        "i,j,angle_rad,x,y,weight\n0,1,1,2,3,0\n",
         "# i j sign\n0 1 -3\n1 2 4\n",
         "node,component,m11_re,m11_im\na,0,1,0\nb,0,0,1\n",
     ];
@@ -182,12 +204,21 @@ fn no_pose_graph_makes_a_reader_panic() {
         "PARAMS_SE3OFFSET 0 0 0 0 1 0 0 1\nVERTEX_SE3:EXPMAP 1 0 0 0 0 0 0 1\nFIX 1 2\nEDGE_SE3_OFFSET 1 2 0 0 1 0 0 0 1 0 1\n",
         "# graph\nEDGE3 0 1 1 0 0 0.1 0.2 0.3\nEDGE3 1 2 1 0 0 0 0 0\n",
     ];
-    fuzz(Format::G2o, &samples, |path, _, dataset| {
-        let Some(Dataset { labels, layout, .. }) = dataset else { return };
-        if let Ok(file) = G2oFile::read(path, labels, layout) {
-            file.write(&mut Vec::new(), labels, &vec![0.5; 9 * labels.len()]).unwrap();
-        }
-    });
+    fuzz(Format::G2o, &samples, rewrite);
+}
+
+#[test]
+fn no_json_makes_a_reader_panic() {
+    let edges = [open3d::edge(1, [2.0; 6]), open3d::edge(2, [0.0; 6])];
+    fuzz(Format::Open3d, &[&open3d::graph(&edges), &open3d::graph(&edges[..1])], rewrite);
+}
+
+fn rewrite(path: &Path, _: &GroupName, dataset: Option<&Dataset>) {
+    let Some(dataset) = dataset else { return };
+    let Ok(file) = PoseFile::read(path, dataset) else { return };
+    let length = if dataset.group().rotations().dim() == 3 { 16 } else { 9 };
+    let poses = vec![0.5; length * dataset.labels.len()];
+    file.write(&mut Vec::new(), &dataset.labels, &poses, &[0]).unwrap();
 }
 
 #[test]

@@ -4,7 +4,9 @@
 mod colmap;
 mod fuzz;
 mod matrices;
+mod open3d;
 mod pose_graphs;
+mod poses;
 mod support;
 mod tables;
 mod writing;

@@ -1,4 +1,4 @@
-use synch_io::{Convention, Format, G2oFile, ReadOptions};
+use synch_io::{Convention, Format, PoseFile, ReadOptions};
 
 use crate::support::*;
 
@@ -76,9 +76,9 @@ fn an_expmap_edge_has_its_rotations_information_first() {
     assert_close(&numbers(&dataset.blocks), &QUARTER_TURN);
     assert_close(dataset.weights.as_ref().unwrap(), &[1.5 / (19.0 / 12.0)]);
     assert_eq!((dataset.convention, &dataset.edges[..]), (Some(Convention::InvIJ), &[[0, 1]][..]));
-    let (g2o, mut out) = (G2oFile::read(&input, &dataset.labels, &dataset.layout), Vec::new());
-    g2o.unwrap().write(&mut out, &dataset.labels, &QUARTER_TURN.repeat(2)).unwrap();
-    assert!(out.starts_with(b"VERTEX_SE3:EXPMAP 0 0 0 0 0 0 0.7071"));
+    let (g2o, mut out) = (PoseFile::read(&input, &dataset), Vec::new());
+    g2o.unwrap().write(&mut out, &dataset.labels, &QUARTER_TURN_AT_123.repeat(2), &[]).unwrap();
+    assert!(out.starts_with(b"VERTEX_SE3:EXPMAP 0 1 2 3 0 0 0.7071"));
 }
 
 #[test]
@@ -96,11 +96,7 @@ fn offsets_are_taken_out_of_an_edge_wherever_they_stand() {
     let edge = "EDGE_SE3_OFFSET 0 1 3 3 1 0 0 0 1 0 1\n";
     assert_close(&numbers(&read([offset, offset, edge].concat()).blocks), &QUARTER_TURN);
     assert_refused(edge, 1, "offset 3, which no PARAMS_SE3OFFSET line gives");
-    assert_refused(
-        [offset, &offset.replace("1 0 0", "0 1 0"), edge].concat(),
-        2,
-        "another rotation",
-    );
+    assert_refused([offset, &offset.replace("1 0 0", "0 1 0"), edge].concat(), 2, "another pose");
 }
 
 #[test]
@@ -140,21 +136,4 @@ fn epipolar_geometries_hold_a_rotation_by_rows() {
     assert_eq!(numbers(&dataset.blocks), QUARTER_TURN);
     assert_eq!((dataset.convention, &dataset.edges[..]), (Some(Convention::IInvJ), &[[1, 0]][..]));
     assert_refused("8 3 0 -1 0 1 0 0 0 0 1 0.6 0.8 0\n8 4 0 -1 0\n", 2, "found 5 fields where 14");
-}
-
-#[test]
-fn rewriting_changes_only_rotations_and_adds_missing_vertices() {
-    let input =
-        file("# kept\r\nVERTEX_SE2  1 2.50 3.0  0.1 # too\r\nFIX 1\r\nEDGE_SE2 1 5 0 0 0.3\r\n");
-    let dataset = synch_io::read(&input, &ReadOptions::default()).unwrap();
-    let g2o = G2oFile::read(&input, &dataset.labels, &dataset.layout).unwrap();
-    assert_close(
-        g2o.rotation(0).unwrap(),
-        &[0.1f64.cos(), -0.1f64.sin(), 0.1f64.sin(), 0.1f64.cos()],
-    );
-    let mut out = Vec::new();
-    g2o.write(&mut out, &dataset.labels, &[-1.0, 0.0, -0.0, -1.0, 1.0, 0.0, 0.0, 1.0]).unwrap();
-    let expected = "VERTEX_SE2 5 0 0 0\n# kept\r\nVERTEX_SE2  1 2.50 3.0  3.141592653589793 # too\r\n\
-                    FIX 1\r\nEDGE_SE2 1 5 0 0 0.3\r\n";
-    assert_eq!(String::from_utf8(out).unwrap(), expected);
 }

@@ -57,3 +57,7 @@ pub fn assert_close(found: &[f64], expected: &[f64]) {
 
 /// A quarter turn about z, by rows.
 pub const QUARTER_TURN: [f64; 9] = [0.0, -1.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0];
+
+/// The same turn at (1, 2, 3), as a homogeneous matrix.
+pub const QUARTER_TURN_AT_123: [f64; 16] =
+    [0.0, -1.0, 0.0, 1.0, 1.0, 0.0, 0.0, 2.0, 0.0, 0.0, 1.0, 3.0, 0.0, 0.0, 0.0, 1.0];
