@@ -19,6 +19,7 @@
 //! |---|---|
 //! | solve a file or labelled edges, as the command does | [`io`], [`solve`] |
 //! | pick an estimator | [`spectral`], [`baselines`], [`Method`] |
+//! | solve for rotations and positions together | [`poses`] |
 //! | write an estimator | [`spectral`], [`Estimator`], [`models::Study`] |
 //! | pick a group, or add one | [`groups`], [`CompactGroup`], [`testing`] |
 //! | simulate, and compare methods | [`models`], [`study`] |
@@ -31,6 +32,7 @@ pub mod cli;
 mod names;
 #[cfg(feature = "plot")]
 pub mod plot;
+mod pose_sets;
 pub mod solve;
 pub mod study;
 pub mod testing;
@@ -52,18 +54,29 @@ pub mod groups {
         Cyclic, GroupName, GroupNameError, NamedGroup, Orthogonal, Permutation, Phase, Product,
         Rotation, Sign, SpecialUnitary2, Unitary,
     };
+
+    pub use crate::names::require_compact;
 }
 
 /// Readers and writers of measurement files.
 pub mod io {
     pub use synch_io::{
-        AngleUnit, Blocks, Convention, Dataset, Entry, Fields, Format, G2oFile, Graph,
-        HermitianMatrix, LabelList, Labels, Layout, NodeTable, Problem, ReadError, ReadOptions,
-        Row, UnknownName, read, read_graph, read_matrix, read_nodes, read_table, write_assignment,
+        AngleUnit, Blocks, Convention, Dataset, Entry, Fields, Format, Graph, HermitianMatrix,
+        LabelList, Labels, Layout, NodeTable, PoseFile, Problem, ReadError, ReadOptions, Row,
+        UnknownName, read, read_graph, read_matrix, read_nodes, read_table, write_assignment,
         write_measurements, write_table,
     };
     #[cfg(feature = "files")]
     pub use synch_io::{Outputs, WriteError};
+}
+
+/// Whole poses in the plane and in space: their cost, its certified optimum, and their outliers.
+pub mod poses {
+    pub use synch_geometry::{
+        Held, Marks, PoseErrors, PoseEstimate, PoseGraph, PoseStopping, Poses,
+    };
+
+    pub use crate::pose_sets::{pose_loss, world_from_body};
 }
 
 /// Projections and small dense matrices, for writing a group.
@@ -117,6 +130,7 @@ struct StudyPages;
 #[doc = include_str!("../docs/adding-a-group.md")]
 #[doc = include_str!("../docs/groups.md")]
 #[doc = include_str!("../docs/outliers.md")]
+#[doc = include_str!("../docs/poses.md")]
 struct GroupsAndOutliers;
 
 #[cfg(doctest)]

@@ -1,12 +1,22 @@
-//! The built-in estimators by name.
+//! The built-in estimators by name, and the groups that they take.
 
 use std::fmt;
 use std::str::FromStr;
 
 use synch_baselines::{Gpm, Mle, Sdp};
+use synch_groups::GroupName;
 use synch_inference::RejectOutliers;
 use synch_spectral::Spectral;
 use synch_traits::{CompactGroup, Error, Estimator};
+
+/// Refuses `se2` and `se3`, which have no spectral matrix, uniform element or nearest element.
+pub fn require_compact(group: GroupName) -> Result<GroupName, Error> {
+    let expected = "compact here, such as so2 or so3; whole poses are only solved and certified";
+    match group {
+        GroupName::Pose(_) => Err(Error::parameter("the group", group, expected)),
+        _ => Ok(group),
+    }
+}
 
 /// A built-in estimator with its default settings, as named on the command line.
 ///

@@ -13,7 +13,7 @@ from . import _native
 
 
 class Rotations(Protocol):
-    """SciPy's `Rotation`."""
+    """SciPy's `Rotation` or `RigidTransform`."""
 
     def as_matrix(self) -> Any: ...
 
@@ -35,6 +35,10 @@ class Group(NamedTuple):
     name: str
     dim: int
     is_complex: bool
+
+    @property
+    def is_pose(self) -> bool:
+        return self.name in ("se2", "se3")
 
     def shaped(self, entries: Array) -> Array:
         """Flat entries as one number or one matrix per row."""
@@ -74,7 +78,7 @@ def group_of(name: str | None, what: str, given: object, values: Array) -> Group
     if name is not None:
         return group_named(name)
     if _is_rotations(given):
-        return group_named("so3")
+        return group_named("se3" if values.shape[-1] == 4 else "so3")
     if values.dtype.kind == "c" and values.ndim < 3:
         return group_named("u1")
     raise ValueError(f"{what} does not say which group is meant; give group=, such as z2 or so3")
@@ -123,12 +127,12 @@ def flat_numbers(array: Array) -> Array:
     return flat(array, np.complex128 if array.dtype.kind == "c" else np.float64)
 
 
-def flat_weights(weights: ArrayLike) -> Array:
-    array = unmasked("weights", weights)
-    array = array if array.dtype.kind == "b" else numbers("weights", array)
+def flat_weights(weights: ArrayLike, what: str = "weights") -> Array:
+    array = unmasked(what, weights)
+    array = array if array.dtype.kind == "b" else numbers(what, array)
     if array.dtype.kind == "c" or array.ndim != 1:
         raise ValueError(
-            f"weights are {array.dtype} of shape {array.shape}; they must be a real number per edge"
+            f"{what} are {array.dtype} of shape {array.shape}; they must be a real number per edge"
         )
     return flat(array, np.float64)
 

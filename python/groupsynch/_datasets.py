@@ -1,17 +1,21 @@
 """Measurements with all that is known about them, and reading them from files."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import (
     Array,
     Elements,
+    Group,
     Path,
+    flat,
     flat_certain,
     flat_pairs,
     flat_weights,
@@ -22,8 +26,38 @@ from ._arrays import (
 )
 from ._labels import Labels
 
-# The group, the convention, the weights and which edges are certain.
-Meaning: TypeAlias = tuple[str, str | None, Array | None, Array | None]
+
+class Meaning(NamedTuple):
+    """What is known of measurements beside their matrices, in flat arrays."""
+
+    group: str
+    convention: str | None = None
+    weights: Array | None = None
+    certain: Array | None = None
+    translations: Array | None = None
+    position_weights: Array | None = None
+
+
+def meaning_of(
+    group: Group,
+    convention: str | None,
+    weights: ArrayLike | None,
+    certain: ArrayLike | None,
+    position_weights: ArrayLike | None,
+    translations: Array | None = None,
+) -> Meaning:
+    if position_weights is not None:
+        if not group.is_pose and translations is None:
+            raise TypeError(f"position_weights need poses, in se2 or se3; these are {group.name}")
+        position_weights = flat_weights(position_weights, "position_weights")
+    return Meaning(
+        group.name,
+        convention,
+        None if weights is None else flat_weights(weights),
+        None if certain is None else flat_certain(certain),
+        None if translations is None else flat(numbers("translations", translations), np.float64),
+        position_weights,
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -34,8 +68,10 @@ class Dataset:
         group: The group's name.
         nodes: Each node's label, least first.
         edges: Each edge's ends as places in `nodes`, of shape (m, 2).
-        x: The measurements, of shape (m,) or (m, d, d).
+        x: The measurements, of shape (m,) or (m, d, d). Poses are homogeneous matrices.
         weights: Each edge's weight, or None if all are one.
+        translations: For a pose graph in so2 or so3, each edge's translation, of shape (m, d).
+        position_weights: The weight of each edge's translation, or None if all are one.
         certain: Whether each edge is never rejected as an outlier, or None if that is not said.
         convention: What an edge measures, or None for a table that does not say.
         origin: For a file: its `path`, `format` and `columns`, and the reader's `notes` and
@@ -47,6 +83,8 @@ class Dataset:
     edges: Array
     x: Array
     weights: Array | None = None
+    translations: Array | None = None
+    position_weights: Array | None = None
     certain: Array | None = None
     convention: str | None = "i_invj"
     origin: dict[str, Any] | None = None
@@ -75,15 +113,14 @@ class Dataset:
         group: str | None = None,
         convention: str | None = None,
         weights: ArrayLike | None = None,
+        position_weights: ArrayLike | None = None,
         certain: ArrayLike | None = None,
     ) -> "Dataset":
         """A dataset of its own copy of these measurements. The arguments are those of `solve`."""
-        factors = None if weights is None else flat_weights(weights).copy()
-        flags = None if certain is None else flat_certain(certain)
         labels = Labels()
         values = numbers("x", x)
         chosen = group_of(group, "x", x, values)
-        meaning = (chosen.name, convention, factors, flags)
+        meaning = copy.deepcopy(meaning_of(chosen, convention, weights, certain, position_weights))
         fields = _native.number(edge_input(meaning, i, j, values.copy(), labels))
         return Dataset(**shaped(fields, labels))
 
@@ -159,15 +196,40 @@ class Trial(Dataset):
 
 def shaped(fields: dict[str, Any], labels: Labels | None = None) -> dict[str, Any]:
     """The native module's flat fields of a dataset, in their shapes."""
+    group, translations = group_named(fields["group"]), fields["translations"]
     return fields | {
+        "translations": None if translations is None else translations.reshape(-1, group.dim),
         "nodes": (labels or Labels()).from_native(fields["nodes"]),
         "edges": fields["edges"].reshape(-1, 2),
-        "x": group_named(fields["group"]).shaped(fields["x"]),
+        "x": group.shaped(fields["x"]),
     }
 
 
+def regrouped(data: Dataset, group: Group) -> Dataset:
+    """A pose graph as whole poses, or as rotations with their translations beside them."""
+    d = group.dim - group.is_pose
+    position = ["x", "y", "z"][:d]
+    columns = data.origin["columns"] if data.origin else []
+    if (data.group, group.name) == (f"so{d}", f"se{d}"):
+        if data.translations is None:
+            raise ValueError(f"the dataset has no translations, which {group.name} needs")
+        x, translations = np.zeros((len(data.x), d + 1, d + 1)), None
+        x[:, :d, :d], x[:, :d, d], x[:, d, d] = data.x, data.translations, 1
+        columns = [*columns, *position]
+    elif (data.group, group.name) == (f"se{d}", f"so{d}"):
+        x, translations = data.x[:, :d, :d], data.x[:, :d, d]
+        corner = [f"m{row + 1}{column + 1}" for row in range(d) for column in range(d)]
+        columns = columns[:-d] if columns[-d:] == position else corner
+    elif group.name != data.group and data.translations is not None:
+        return replace(data, translations=None, position_weights=None)
+    else:
+        return data
+    origin = data.origin and data.origin | {"columns": columns}
+    return replace(data, group=group.name, x=x, translations=translations, origin=origin)
+
+
 def edge_input(meaning: Meaning, i: Any, j: Any, x: Array, labels: Labels) -> _native.Input:
-    blocks = group_named(meaning[0]).flattened("x", x)
+    blocks = group_named(meaning.group).flattened("x", x)
     i, j = labels.to_native("i", i), labels.to_native("j", j)
     if not len(i) == len(j) == len(x):
         raise ValueError(
@@ -178,7 +240,7 @@ def edge_input(meaning: Meaning, i: Any, j: Any, x: Array, labels: Labels) -> _n
 
 def dataset_input(meaning: Meaning, data: Dataset, labels: Labels) -> _native.Input:
     nodes = labels.to_native("nodes", data.nodes)
-    blocks = group_named(meaning[0]).flattened("x", data.x)
+    blocks = group_named(meaning.group).flattened("x", data.x)
     edges = flat_pairs("edges", data.edges)
     return _native.Input.numbered(meaning, nodes, edges, blocks, data.convention, data.origin)
 
@@ -190,7 +252,7 @@ def native_operator(data: Dataset, threads: int | None, single: bool = False) ->
             "Dataset.from_edges"
         )
     weights = None if data.weights is None else flat_weights(data.weights)
-    given = dataset_input((data.group, None, weights, None), data, Labels())
+    given = dataset_input(Meaning(data.group, weights=weights), data, Labels())
     return _native.Operator(given, single, thread_count(threads))
 
 
@@ -210,13 +272,13 @@ def read(
     weights: Literal["file", "unit"] = "file",
     threads: int | None = None,
 ) -> Dataset:
-    """Reads a table, a g2o or TORO pose graph, EGs.txt, a COLMAP database or a Matrix Market file.
+    """Reads a table, a pose graph, EGs.txt, a COLMAP database or a Matrix Market file.
 
     Args:
         path: The file.
         group: The group, in place of the one that the file suggests.
         convention: What an edge measures: i_invj, j_invi, invi_j or invj_i.
-        format: table, g2o, toro, 1dsfm, colmap or mtx. By default the contents tell.
+        format: table, g2o, toro, open3d, 1dsfm, colmap or mtx. By default the contents tell.
         columns: The names of a table's columns, if it has no header, such as "i,j,sign".
         weights: "unit" ignores the file's weights.
         threads: How many to use. By default, one per core.

@@ -3,6 +3,7 @@ from typing import Any, TypeAlias, final
 
 from ._arrays import Array, Path
 from ._compare import Setup
+from ._datasets import Meaning
 from ._models import Variant
 
 __all__ = [
@@ -32,7 +33,6 @@ __all__ = [
 ]
 
 _Labels: TypeAlias = Array | list[str]
-_Meaning: TypeAlias = tuple[str, str | None, Array | None, Array | None]
 _Table: TypeAlias = tuple[list[str], Array, bool] | Array | Path
 _Setting: TypeAlias = tuple[int | None, float | None, float]
 _Trial: TypeAlias = tuple[int, float, float, int, int]
@@ -50,12 +50,12 @@ class Matrix:
 @final
 class Input:
     @staticmethod
-    def edges(meaning: _Meaning, i: _Labels, j: _Labels, x: Array) -> Input: ...
+    def edges(meaning: Meaning, i: _Labels, j: _Labels, x: Array) -> Input: ...
     @staticmethod
-    def matrix(meaning: _Meaning, matrix: Matrix) -> Input: ...
+    def matrix(meaning: Meaning, matrix: Matrix) -> Input: ...
     @staticmethod
     def numbered(
-        meaning: _Meaning,
+        meaning: Meaning,
         nodes: _Labels,
         edges: Array,
         x: Array,

@@ -29,7 +29,7 @@ class Solution(_Report):
     """Each node's label, least first."""
     elements: Array
     """The element of each of `nodes`, of shape (n,) or (n, d, d), in the input's convention. In a
-    component with no anchor, the first supported node's is the identity."""
+    component with no anchor, the first supported node's is the identity. Poses are homogeneous."""
     component: Array
     """The component of each of `nodes`, counting from 0."""
     rejected: Array
@@ -38,6 +38,8 @@ class Solution(_Report):
     """The labels of the nodes that their edges do not pin down."""
     std_errors: Array | None
     """With `errors=True`, each node's standard error; for rotations, an angle. NaN if unsupported."""
+    position_errors: Array | None
+    """The same for each position in the world, in se2 and se3. `std_errors` is then the angle's."""
     residuals: Array | None
     """With `residuals=True`, each edge's distance from its fit, in the Frobenius norm."""
 

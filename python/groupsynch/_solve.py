@@ -15,8 +15,6 @@ from ._arrays import (
     Path,
     Sparse,
     flat,
-    flat_certain,
-    flat_weights,
     group_named,
     group_of,
     matrix,
@@ -24,7 +22,16 @@ from ._arrays import (
     stopping,
     thread_count,
 )
-from ._datasets import Dataset, dataset_input, drops_weights, edge_input, read
+from ._datasets import (
+    Dataset,
+    Meaning,
+    dataset_input,
+    drops_weights,
+    edge_input,
+    meaning_of,
+    read,
+    regrouped,
+)
 from ._labels import Labels, text
 from ._results import Certificate, Solution, warn
 
@@ -42,6 +49,7 @@ def solve(
     method: str | None = None,
     convention: str | None = None,
     weights: Weights = None,
+    position_weights: ArrayLike | None = None,
     outliers: str | None = None,
     certain: ArrayLike | None = None,
     anchors: Table | None = None,
@@ -66,13 +74,16 @@ def solve(
         i: The label of each edge's first node. Or, by itself, the whole problem: a `Dataset`, the
             path of a file, or the Hermitian matrix X, dense or sparse.
         j: The label of each edge's second node.
-        x: The measurements: (m,) numbers, (m, d, d) matrices or a SciPy `Rotation`.
-        group: u1, o3, so3, u2, su2, z2, z8, s5, any other size, or a product such as so3xz2. By
-            default complex numbers are u1, and a `Rotation` is so3.
+        x: The measurements: (m,) numbers, (m, d, d) matrices or a SciPy `Rotation`. Poses are
+            homogeneous matrices, of shape (m, 3, 3) or (m, 4, 4), or a SciPy `RigidTransform`.
+        group: u1, o3, so3, u2, su2, z2, z8, s5, any other size, or a product such as so3xz2; or
+            se2 or se3 for whole poses. By default complex numbers are u1, a `Rotation` is so3 and
+            a `RigidTransform` is se3.
         method: spectral, spectral-plain, gpm, mle, sdp or auto. The default is auto: mle with its
             certificate, and `outliers="auto"`.
         convention: What an edge measures: i_invj (the default for arrays), j_invi, invi_j, invj_i.
         weights: One per edge, proportional to 1/variance; or "unit" to ignore a file's own.
+        position_weights: The same for the edges' translations. By default a file's own, or ones.
         outliers: auto, keep or reject. With a named method, the default is keep.
         certain: One boolean per edge, true for those that are never rejected as outliers. It
             replaces a dataset's own.
@@ -84,11 +95,11 @@ def solve(
         tolerance: The relative error at which the method stops, in place of its own default.
         max_iterations: The most products for spectral, steps for gpm and sdp, or steps of each
             descent for mle.
-        errors: Whether to find `std_errors` and `noise_level`.
+        errors: Whether to find `std_errors`, `noise_level` and, for poses, `position_errors`.
         residuals: Whether to find `residuals`, `rms_residual`, `worst_edges` and `bridges`. Given
             a path, it also writes the residuals there.
-        output: Where to write the elements, as a table or a g2o file.
-        plot: Where to draw the residuals and errors, as SVG.
+        output: Where to write the elements, as a table; or the g2o or Open3D input with new poses.
+        plot: Where to draw a pose graph's trajectory, the residuals and the errors, as SVG.
         title: The plot's title.
         x_scale, y_scale: linear or log. By default log where values are positive and far apart.
         format: As for `read`, with a path.
@@ -104,11 +115,11 @@ def solve(
     threads = thread_count(threads)
     if j is None and isinstance(i, PATH_TYPES):
         given: dict[str, Any] = {"convention": convention, "format": format, "columns": columns}
-        i = read(i, group=group, weights=_for_file(weights), threads=threads, **given)
+        i = _read(i, weights, position_weights, group=group, threads=threads, **given)
     elif format is not None or columns is not None:
         raise TypeError("format and columns describe a file, so they need a path")
     labels = Labels()
-    data, chosen = _input(i, j, x, group, convention, weights, certain, labels)
+    data, chosen = _input(i, j, x, group, convention, (weights, position_weights), certain, labels)
     tables = ("anchors", anchors), ("truth", truth), ("start", start)
     fields = _native.solve(
         data,
@@ -135,6 +146,7 @@ def certify(
     group: str | None = None,
     convention: str | None = None,
     weights: Weights = None,
+    position_weights: ArrayLike | None = None,
     threads: int | None = None,
 ) -> Certificate:
     """Checks whether elements, from any tool, have the least possible cost on every edge.
@@ -147,9 +159,11 @@ def certify(
         raise TypeError("certify takes (data, elements) or (i, j, x, elements)")
     first, j, x = arguments[:3] if len(arguments) == 4 else (arguments[0], None, None)
     if isinstance(first, PATH_TYPES) and j is None:
-        choice = _for_file(weights)
-        first = read(first, group=group, convention=convention, weights=choice, threads=threads)
-    data, chosen = _input(first, j, x, group, convention, weights, None, Labels())
+        given = {"group": group, "convention": convention, "threads": threads}
+        first = _read(first, weights, position_weights, **given)
+    data, chosen = _input(
+        first, j, x, group, convention, (weights, position_weights), None, Labels()
+    )
     elements = node_table("elements", arguments[-1], chosen)
     return Certificate(_native.certify(data, elements, thread_count(threads)))
 
@@ -163,6 +177,8 @@ def loss(
     component: ArrayLike | None = None,
 ) -> float:
     """The mean squared Frobenius distance to the truth, after the best alignment.
+
+    Poses are compared as world-from-body matrices, whatever their convention.
 
     Args:
         elements: One element per node; or a `Solution`, which also supplies the keywords.
@@ -185,9 +201,14 @@ def loss(
     return _native.loss(chosen.name, convention or "i_invj", found, true, links)
 
 
-def _for_file(weights: Weights) -> Any:
-    """How to read a file's weights. Those that will be replaced need not be valid."""
-    return weights if isinstance(weights, str) else "file" if weights is None else "unit"
+def _read(path: Path, weights: Any, position_weights: ArrayLike | None, **given: Any) -> Dataset:
+    """Reads a file. Weights that will be replaced need not be valid."""
+    choice = "file" if weights is None else weights
+    if isinstance(choice, str):
+        return read(path, weights="unit" if drops_weights(choice) else "file", **given)
+    data = read(path, weights="unit", **given)
+    has_positions = data.translations is not None or group_named(data.group).is_pose
+    return read(path, **given) if has_positions and position_weights is None else data
 
 
 def _input(
@@ -196,35 +217,40 @@ def _input(
     x: Any,
     group: str | None,
     convention: str | None,
-    weights: Weights,
+    both_weights: tuple[Weights, ArrayLike | None],
     certain: ArrayLike | None,
     labels: Labels,
 ) -> tuple[_native.Input, Group]:
     if (j is None) != (x is None) or (j is not None and isinstance(i, Dataset)):
         raise TypeError("give i, j and x, or else one dataset, path or matrix")
-    if weights is None or isinstance(weights, str):
-        drop = weights is not None and drops_weights(weights)
-        weights = i.weights if isinstance(i, Dataset) and not drop else None
-    factors = None if weights is None else flat_weights(weights)
-    if certain is None and isinstance(i, Dataset):
-        certain = i.certain
-    flags = None if certain is None else flat_certain(certain)
+    weights, position_weights = both_weights
+    keeps_own = not (isinstance(weights, str) and drops_weights(weights))
+    weights = None if isinstance(weights, str) else weights
 
     if isinstance(i, Dataset):
         chosen = group_named(group or i.group)
-        meaning = (chosen.name, convention, factors, flags)
-        return dataset_input(meaning, i, labels), chosen
+        data = regrouped(i, chosen)
+        if weights is None and keeps_own:
+            weights = data.weights
+        if position_weights is None and keeps_own:
+            position_weights = data.position_weights
+        flags = data.certain if certain is None else certain
+        meaning = meaning_of(
+            chosen, convention, weights, flags, position_weights, data.translations
+        )
+        return dataset_input(meaning, data, labels), chosen
     if x is None:
-        if factors is not None:
+        if weights is not None or position_weights is not None:
             raise TypeError("a matrix holds its weights in the size of its blocks")
-        if flags is not None:
+        if certain is not None:
             raise TypeError("certain has a value per edge, so it needs i, j and x, not a matrix")
         square, values = matrix("the matrix", i)
         chosen = group_of(group, "a real matrix", i, values)
-        return _native.Input.matrix((chosen.name, convention, None, None), square), chosen
+        return _native.Input.matrix(Meaning(chosen.name, convention), square), chosen
     values = numbers("x", x)
     chosen = group_of(group, "x", x, values)
-    return edge_input((chosen.name, convention, factors, flags), i, j, values, labels), chosen
+    meaning = meaning_of(chosen, convention, weights, certain, position_weights)
+    return edge_input(meaning, i, j, values, labels), chosen
 
 
 def node_table(what: str, table: Any, group: Group) -> tuple[list[str], Array, bool] | Array | Path:

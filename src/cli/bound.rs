@@ -8,7 +8,7 @@ use synch_io::read_matrix;
 use synch_models::Model;
 use synch_spectral::bounds::{BoundError, Report};
 
-use super::model::{GROUP_HELP, Variant, failure};
+use super::model::{GROUP_HELP, Variant, compact_group, failure};
 use super::{Console, Ending, Failure};
 use crate::study::{check_matrices, check_model};
 
@@ -35,7 +35,7 @@ pub(super) struct BoundArguments {
     #[arg(long, value_name = "D", default_value_t = 1, conflicts_with_all = MODEL)]
     dim: usize,
 
-    #[arg(long, value_name = "G", help = GROUP_HELP, requires = "sigma")]
+    #[arg(long, value_name = "G", help = GROUP_HELP, value_parser = compact_group, requires = "sigma")]
     group: Option<GroupName>,
 
     /// The number of nodes

@@ -11,7 +11,7 @@ use synch_io::Outputs;
 use synch_models::{Design, Monitor, Record, Shard, Study, Summary, Trial};
 
 use super::interrupt::{lock, saving_on_interrupt};
-use super::model::{GROUP_HELP, Variant, failure};
+use super::model::{GROUP_HELP, Variant, compact_group, failure};
 use super::{Console, Ending, Failure};
 use crate::study::{BuiltInScore, DEFAULT_METHODS, StudyFiles, StudyMethod, read_records};
 use crate::{CompactGroup, Stopping};
@@ -29,7 +29,7 @@ To replay a trial, give its row's group, n, p, sigma and seed to `simulate`.";
 #[derive(Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub(super) struct CompareArguments {
-    #[arg(long, value_name = "G", help = GROUP_HELP, required_unless_present = "merge")]
+    #[arg(long, value_name = "G", help = GROUP_HELP, value_parser = compact_group, required_unless_present = "merge")]
     #[arg(requires = "levels")]
     group: Option<GroupName>,
 

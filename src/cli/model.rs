@@ -3,14 +3,22 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use synch_groups::GroupName;
 use synch_models::{Graph, GraphKind, Graphs, Noise, NoiseKind};
 
 use super::{Console, Failure};
 use crate::Error;
+use crate::names::require_compact;
 use crate::study::{GraphError, graphs_named};
 
 pub(super) const GROUP_HELP: &str =
     "The group: u1, o3, so3, u2, su2, z2, z8, s5, any other size, or a product such as so3xz2";
+
+pub(super) fn compact_group(
+    text: &str,
+) -> Result<GroupName, Box<dyn std::error::Error + Send + Sync>> {
+    Ok(require_compact(text.parse()?)?)
+}
 
 /// What a model has beyond its group, `n`, `p` and `σ`.
 #[derive(Args)]

@@ -9,7 +9,7 @@ use synch_io::Outputs;
 use synch_io::{write_assignment, write_measurements};
 use synch_models::Model;
 
-use super::model::{GROUP_HELP, Variant, failure};
+use super::model::{GROUP_HELP, Variant, compact_group, failure};
 use super::{Console, Ending, Failure};
 use crate::CompactGroup;
 
@@ -22,7 +22,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub(super) struct SimulateArguments {
-    #[arg(long, value_name = "G", help = GROUP_HELP)]
+    #[arg(long, value_name = "G", help = GROUP_HELP, value_parser = compact_group)]
     group: GroupName,
 
     /// The number of nodes

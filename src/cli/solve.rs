@@ -17,7 +17,8 @@ use crate::{Method, Step, Stopping};
 const EXAMPLES: &str = "\
 Examples:
   groupsynch solve garage.g2o --output rotations.csv
-  groupsynch solve garage.g2o --output started.g2o
+  groupsynch solve garage.g2o --group se3 --output solved.g2o --plot trajectory.svg
+  groupsynch solve scans.json --group se3 --output aligned.json
   groupsynch solve database.db --errors --output cameras.csv --plot fit.svg
   groupsynch solve phases.csv --convention i-j --anchors known.csv --residuals edges.csv
   groupsynch solve ratings.csv --columns i,j,sign --json
@@ -25,7 +26,8 @@ Examples:
 A table has two columns of nodes, then the measurement in one of:
   re,im   angle_rad   angle_deg   qw,qx,qy,qz   m11,m12,…   sign   shift   perm
 and, if the edges differ in precision, a column weight or sigma. An edge with 1 in a column
-certain is never rejected as an outlier.";
+certain is never rejected as an outlier. Whole poses add the columns x,y or x,y,z, and perhaps
+position_weight.";
 
 const CONVENTION_HELP: &str = "\
 What a table's edge from i to j measures: i_invj (Z_i Z_j⁻¹; for angles i-j), j_invi (Z_j Z_i⁻¹; \
@@ -35,11 +37,11 @@ j-i; as in COLMAP), invi_j (Z_i⁻¹ Z_j; as in g2o) or invj_i (Z_j⁻¹ Z_i)";
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct SolveArguments {
-    /// A table of edges, a g2o or TORO pose graph, 1DSfM's EGs.txt, a COLMAP database or a Matrix Market file
+    /// A table of edges, a g2o, TORO or Open3D pose graph, 1DSfM's EGs.txt, a COLMAP database or a Matrix Market file
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
 
-    #[arg(long, value_name = "G", help = format!("{GROUP_HELP} [default: what the file suggests]"))]
+    #[arg(long, value_name = "G", help = format!("{GROUP_HELP}; or se2 or se3 for whole poses [default: what the file suggests]"))]
     group: Option<GroupName>,
 
     /// spectral, spectral-plain, gpm, mle, sdp or auto, which is mle with --outliers auto [default: auto]
@@ -49,7 +51,7 @@ pub(super) struct SolveArguments {
     #[arg(long, value_name = "C", help = CONVENTION_HELP)]
     convention: Option<Convention>,
 
-    /// table, g2o, toro, 1dsfm, colmap or mtx [default: told from the contents]
+    /// table, g2o, toro, open3d, 1dsfm, colmap or mtx [default: told from the contents]
     #[arg(long, value_name = "F")]
     format: Option<Format>,
 
@@ -105,9 +107,9 @@ pub(super) fn run(arguments: &SolveArguments, console: &Console) -> Result<Endin
         spinner.enable_steady_tick(Duration::from_millis(100));
     }
     let mut dataset = read(file, &arguments.read_options())?;
-    let g2o = files.g2o_to_rewrite(&dataset, file)?;
+    let pose_file = files.pose_file_to_rewrite(&dataset, file)?;
     let mut options = arguments.solve_options(dataset.group())?;
-    options.anchors = SolutionFiles::anchors_for(g2o.as_ref(), &mut dataset, options.anchors);
+    options.anchors = SolutionFiles::anchors_for(pose_file.as_ref(), &mut dataset, options.anchors);
     spinner.set_message("building");
     let show = |step: &Step| {
         spinner.set_message(format!(
@@ -120,7 +122,7 @@ pub(super) fn run(arguments: &SolveArguments, console: &Console) -> Result<Endin
     let mut solution =
         solve(dataset, &options, observer).map_err(|error| arguments.blame(error))?;
     spinner.set_message("writing");
-    files.write(&solution, file, g2o, outputs)?;
+    files.write(&solution, file, pose_file, outputs)?;
     drop(spinner);
 
     solution.report.seconds.total = start.elapsed().as_secs_f64();

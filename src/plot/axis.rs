@@ -40,6 +40,17 @@ impl Axis {
         Self { ends: [low - margin, high + margin], ..axis }
     }
 
+    /// Two linear axes, one of them widened so that a pixel is as long on both.
+    pub(super) fn to_one_scale(axes: [Self; 2], pixels: [u32; 2]) -> [Self; 2] {
+        let pixels = pixels.map(f64::from);
+        let step = |k: usize| (axes[k].ends[1] - axes[k].ends[0]) / pixels[k];
+        let step = step(0).max(step(1));
+        [0, 1].map(|k| {
+            let middle = axes[k].ends[0].midpoint(axes[k].ends[1]);
+            Self { ends: [-0.5, 0.5].map(|side| middle + side * step * pixels[k]), ..axes[k] }
+        })
+    }
+
     pub(super) fn shows(self, value: f64) -> bool {
         value > 0.0 || !self.logarithmic
     }

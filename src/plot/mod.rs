@@ -1,4 +1,4 @@
-//! Line charts with error bars, as SVG.
+//! Line charts with error bars, and maps, as SVG.
 
 mod axis;
 mod look;
@@ -7,15 +7,18 @@ mod series;
 
 use std::io::{self, Write};
 
+use plotters::coord::cartesian::Cartesian2d;
 use plotters::prelude::*;
 
 use self::axis::Axis;
 pub use self::look::{Look, Scale};
 use self::pen::{Area, Drawn, Pen};
 use self::series::Role;
-pub use self::series::{Point, Series};
+pub use self::series::{Place, Point, Series};
 
 const CHART_SIZE: (u32, u32) = (500, 380);
+/// The same in a figure that has a map.
+const MAP_SIZE: (u32, u32) = (680, 600);
 const TITLE_HEIGHT: u32 = 40;
 const LEGEND_LINE: u32 = 24;
 /// The length of a line in the legend.
@@ -61,10 +64,12 @@ impl Figure {
     fn draw(&self, look: &Look, svg: &mut String) -> Drawn {
         let legend = self.legend();
         let columns = self.charts.iter().map(Vec::len).max().unwrap_or(0).max(1);
-        let width = CHART_SIZE.0 * columns as u32;
+        let has_map = self.charts.iter().flatten().any(Chart::is_map);
+        let cell = if has_map { MAP_SIZE } else { CHART_SIZE };
+        let width = cell.0 * columns as u32;
         let places = key_places(&legend, width);
         let top = places.last().map_or(TITLE_HEIGHT, |&(_, y)| y + LEGEND_LINE / 2);
-        let height = top + CHART_SIZE.1 * self.charts.len() as u32;
+        let height = top + cell.1 * self.charts.len() as u32;
         let page = SVGBackend::with_string(svg, (width, height)).into_drawing_area();
         page.fill(&WHITE)?;
         let title = printable(look.title.as_ref().unwrap_or(&self.title));
@@ -108,24 +113,43 @@ impl Figure {
         let across = points_of(|chart| &chart.x_label).map(|point| (point.x, 0.0));
         let up = points_of(|chart| &chart.y_label).map(|point| (point.y, point.error));
         let y_scale = look.y_scale.or(chart.series.iter().find_map(|series| series.y_scale));
-        [Axis::around(across.collect(), look.x_scale), Axis::around(up.collect(), y_scale)]
+        let [x_scale, y_scale] =
+            if chart.is_map() { [Some(Scale::Linear); 2] } else { [look.x_scale, y_scale] };
+        [Axis::around(across.collect(), x_scale), Axis::around(up.collect(), y_scale)]
     }
 }
 
+type Frame<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<Axis, Axis>>;
+
 impl Chart {
-    fn draw(
-        &self,
-        [page, area]: [&Area<'_>; 2],
-        [across, up]: [Axis; 2],
-        legend: &[&Series],
-    ) -> Drawn {
-        let mut chart = ChartBuilder::on(area)
+    fn is_map(&self) -> bool {
+        self.series.iter().any(|series| series.role.is_on_map())
+    }
+
+    fn frame<'a, 'b>(&self, area: &'a Area<'b>, [across, up]: [Axis; 2]) -> Drawn<Frame<'a, 'b>> {
+        ChartBuilder::on(area)
             .caption(printable(&self.title), (FONT, 18))
             .margin(10)
             .margin_right(20)
             .x_label_area_size(44)
             .y_label_area_size(76)
-            .build_cartesian_2d(across, up)?;
+            .build_cartesian_2d(across, up)
+    }
+
+    /// A map's axes at one scale. Only laying the chart out tells how many pixels each has.
+    fn fitted(&self, area: &Area<'_>, axes: [Axis; 2]) -> Drawn<[Axis; 2]> {
+        if !self.is_map() {
+            return Ok(axes);
+        }
+        let mut scratch = String::new();
+        let trial = SVGBackend::with_string(&mut scratch, area.dim_in_pixel()).into_drawing_area();
+        let pixels = self.frame(&trial, axes)?.plotting_area().dim_in_pixel();
+        Ok(Axis::to_one_scale(axes, pixels.into()))
+    }
+
+    fn draw(&self, [page, area]: [&Area<'_>; 2], axes: [Axis; 2], legend: &[&Series]) -> Drawn {
+        let [across, up] = self.fitted(area, axes)?;
+        let mut chart = self.frame(area, [across, up])?;
         let [x_notation, y_notation] = [across, up].map(Axis::notation);
         chart
             .configure_mesh()
@@ -139,12 +163,18 @@ impl Chart {
             .y_desc(printable(&self.y_label))
             .draw()?;
         let pixel = |x, y| chart.backend_coord(&(x, y));
+        for series in &self.series {
+            let pen = Pen { role: series.role, place: None };
+            for line in series.lines() {
+                pen.draw_path(page, line.iter().map(|point| pixel(point.x, point.y)).collect())?;
+            }
+        }
         let mut place = None;
-        let lines = self.series.iter().map(|series| {
+        let lines = self.series.iter().filter(|series| !series.role.is_on_map()).map(|series| {
             place = match series.role {
                 Role::Measured => legend.iter().position(|known| is_same(known, series)),
-                Role::Reference => None,
                 Role::Marks => place,
+                _ => None,
             };
             let shown =
                 series.points.iter().filter(|point| across.shows(point.x) && up.shows(point.y));

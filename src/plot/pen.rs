@@ -9,7 +9,7 @@ use plotters::prelude::*;
 use super::series::Role;
 
 pub(super) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-pub(super) type Drawn = Result<(), DrawingAreaErrorKind<io::Error>>;
+pub(super) type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<io::Error>>;
 pub(super) type Pixel = (i32, i32);
 
 /// Okabe and Ito's colours, which stay apart under colour blindness.
@@ -21,6 +21,10 @@ const COLOURS: [RGBColor; 6] = [
     RGBColor(230, 159, 0),
     RGBColor(86, 180, 233),
 ];
+
+/// A map's paths, and the links behind them.
+const INK: RGBColor = RGBColor(20, 40, 70);
+const FAINT: RGBColor = RGBColor(175, 200, 215);
 
 /// The lengths of a dash and of its gap. Later lines are drawn on top, so they have wider gaps.
 const DASHES: [[u32; 2]; 7] = [[1, 0], [14, 6], [7, 7], [3, 5], [10, 13], [2, 9], [5, 14]];
@@ -44,13 +48,18 @@ pub(super) struct Pen {
 
 impl Pen {
     fn colour(self) -> RGBColor {
-        self.place.map_or(BLACK, |place| COLOURS[place % COLOURS.len()])
+        match self.role {
+            Role::Paths => INK,
+            Role::Links => FAINT,
+            Role::FlaggedLinks => COLOURS[1],
+            _ => self.place.map_or(BLACK, |place| COLOURS[place % COLOURS.len()]),
+        }
     }
 
     pub(super) fn draw_line(self, page: &Area<'_>, points: Vec<Pixel>) -> Drawn {
         let (width, [dash, gap]) = match self.role {
             Role::Measured => (2, DASHES[self.place.unwrap_or(0) % DASHES.len()]),
-            Role::Reference => (1, DASHES[0]),
+            Role::Reference | Role::Paths | Role::Links | Role::FlaggedLinks => (1, DASHES[0]),
             Role::Marks => return Ok(()),
         };
         let style = self.colour().stroke_width(width);
@@ -60,13 +69,21 @@ impl Pen {
         }
     }
 
+    /// A line on a map, with any marker halfway between its ends.
+    pub(super) fn draw_path(self, page: &Area<'_>, points: Vec<Pixel>) -> Drawn {
+        let (Some(&first), Some(&last)) = (points.first(), points.last()) else { return Ok(()) };
+        self.draw_line(page, points)?;
+        self.draw_marker(page, (first.0.midpoint(last.0), first.1.midpoint(last.1)), false)
+    }
+
     /// A reference has markers only if it is `alone`, and so has no line.
     pub(super) fn draw_marker(self, page: &Area<'_>, (x, y): Pixel, alone: bool) -> Drawn {
         let style = self.colour().stroke_width(1);
         match (self.role, self.place.unwrap_or(0) % (MARKERS.len() + 1)) {
             (Role::Marks, _) => page.draw(&Cross::new((x, y), 8, style.stroke_width(2))),
             (Role::Reference, _) if alone => self.draw_line(page, vec![(x - 14, y), (x + 14, y)]),
-            (Role::Reference, _) => Ok(()),
+            (Role::FlaggedLinks, _) => page.draw(&Cross::new((x, y), 4, style.stroke_width(2))),
+            (Role::Reference | Role::Paths | Role::Links, _) => Ok(()),
             (Role::Measured, 0) => page.draw(&Circle::new((x, y), 3, style.filled())),
             (Role::Measured, shape) => {
                 let corners = MARKERS[shape - 1];

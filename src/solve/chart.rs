@@ -1,6 +1,7 @@
-//! A picture of a solution's residuals and errors.
+//! A picture of a solution's positions, residuals and errors.
 
 use synch_io::AngleUnit;
+use synch_traits::Error;
 
 use super::Solution;
 use crate::plot::{Chart, Figure, Point, Series};
@@ -12,37 +13,44 @@ const POINTS: usize = 60;
 const NEGLIGIBLE: f64 = 1e-7;
 
 impl Solution {
-    /// The distribution of the residuals and, if they were found, that of the nodes' errors.
-    pub fn figure(&self, title: &str) -> Figure {
+    /// A pose graph's trajectory, the distribution of the residuals and, if they were found, those
+    /// of the nodes' errors.
+    pub fn figure(&self, title: &str) -> Result<Figure, Error> {
         let (mut kept, mut rejected) = (Vec::new(), Vec::new());
         for (edge, residual) in self.residuals().into_iter().enumerate() {
-            let [i, j] = self.dataset.edges[edge];
-            if self.rejected.binary_search(&edge).is_ok() {
+            if self.is_rejected(edge) {
                 rejected.push(residual);
-            } else if i != j
-                && self.dataset.weights.as_ref().is_none_or(|weights| weights[edge] > 0.0)
-            {
+            } else if self.counts(edge) {
                 kept.push(residual);
             }
         }
-        let mut charts = vec![Chart {
+        let mut charts = Vec::from_iter(self.poses()?.map(|poses| self.trajectory(&poses)));
+        charts.push(Chart {
             title: "Residuals".into(),
             x_label: "residual (Frobenius norm)".into(),
             y_label: "edges with at least this residual".into(),
             series: vec![tail("kept edges", kept), tail("rejected edges", rejected)],
-        }];
+        });
         let unit = match self.error_unit() {
             Some(AngleUnit::Degrees) => "degrees",
             Some(AngleUnit::Radians) => "radians",
             None => "Frobenius norm",
         };
-        charts.extend(self.std_errors.clone().map(|errors| Chart {
-            title: "Standard errors".into(),
-            x_label: format!("standard error ({unit})"),
-            y_label: "nodes with at least this error".into(),
-            series: vec![tail("nodes", errors)],
+        let errors = [
+            (&self.std_errors, "Standard errors", format!("standard error ({unit})")),
+            (&self.position_errors, "Errors in position", "standard error of the position".into()),
+        ];
+        charts.extend(errors.into_iter().filter_map(|(errors, title, x_label)| {
+            Some(Chart {
+                title: title.into(),
+                x_label,
+                y_label: "nodes with at least this error".into(),
+                series: vec![tail("nodes", errors.clone()?)],
+            })
         }));
-        Figure { title: title.into(), charts: vec![charts] }
+        let rows =
+            if charts.len() > 3 { charts.chunks(2).map(Vec::from).collect() } else { vec![charts] };
+        Ok(Figure { title: title.into(), charts: rows })
     }
 }
 

@@ -1,17 +1,19 @@
 //! The files that a solution is written to.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use synch_groups::GroupName;
-use synch_io::{Blocks, Dataset, Format, G2oFile, NodeTable, Outputs, WriteError};
+use synch_io::{Blocks, Dataset, Format, NodeTable, Outputs, PoseFile, WriteError};
 
 use super::Solution;
+use super::frame::corner;
 use crate::plot::Look;
 
 /// Where a solution goes.
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct SolutionFiles {
-    /// Where to write the elements: a table, or for a name in .g2o the input with new rotations
+    /// Where to write the elements: a table, or for a name in .g2o or .json the input with new poses
     #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     pub output: Option<PathBuf>,
 
@@ -19,7 +21,7 @@ pub struct SolutionFiles {
     #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     pub residuals: Option<PathBuf>,
 
-    /// Where to draw the residuals and, with --errors, the nodes' errors
+    /// Where to draw a pose graph's trajectory, the residuals and, with --errors, the nodes' errors
     #[cfg_attr(feature = "cli", arg(long, value_name = "FILE.svg"))]
     pub plot: Option<PathBuf>,
 
@@ -38,57 +40,60 @@ impl SolutionFiles {
         Outputs::new([&self.output, &self.residuals, &self.plot].into_iter().flatten(), inputs)
     }
 
-    /// The `source` of the dataset, if the output is that g2o file with new rotations.
-    pub fn g2o_to_rewrite(
+    /// The `source` of the dataset, if the output is that pose graph with new poses.
+    pub fn pose_file_to_rewrite(
         &self,
         dataset: &Dataset,
         source: &Path,
-    ) -> Result<Option<G2oFile>, WriteError> {
+    ) -> Result<Option<PoseFile>, WriteError> {
         let extension = self.output.as_ref().and_then(|output| output.extension());
-        if !extension.is_some_and(|extension| extension.eq_ignore_ascii_case("g2o")) {
-            return Ok(None);
+        let (format, refusal) = match extension.unwrap_or_default() {
+            name if name.eq_ignore_ascii_case("g2o") => (Format::G2o, WriteError::NotG2o),
+            name if name.eq_ignore_ascii_case("json") => (Format::Open3d, WriteError::NotOpen3d),
+            _ => return Ok(None),
+        };
+        let is_rigid = matches!(dataset.group(), GroupName::Rotation(_) | GroupName::Pose(_));
+        if dataset.format != Some(format) || !is_rigid {
+            return Err(refusal);
         }
-        if dataset.format != Some(Format::G2o) || !matches!(dataset.group(), GroupName::Rotation(_))
-        {
-            return Err(WriteError::NotG2o);
-        }
-        Ok(Some(G2oFile::read(source, &dataset.labels, &dataset.layout)?))
+        Ok(Some(PoseFile::read(source, dataset)?))
     }
 
-    /// The `given` anchors, joined by the fixed vertices of the `g2o` file that is to be rewritten.
-    /// A node that is both takes its given anchor, with a warning if that turns it.
+    /// The `given` anchors, joined by the fixed vertices of the `file` that is to be rewritten.
+    /// A node that is both takes its given anchor, with a warning if that moves it.
     pub fn anchors_for(
-        g2o: Option<&G2oFile>,
+        file: Option<&PoseFile>,
         dataset: &mut Dataset,
         given: Option<NodeTable>,
     ) -> Option<NodeTable> {
-        let Some(file) = g2o else { return given };
+        let Some(file) = file else { return given };
         let Dataset { labels, warnings, layout, .. } = dataset;
         let mut is_held: Vec<_> = (0..labels.len()).map(|node| file.is_fixed(node)).collect();
         let (mut names, mut blocks) = match &given {
             Some(NodeTable { labels, blocks: Blocks::Real(blocks) }) => {
                 (labels.clone(), blocks.to_vec())
             }
-            // The first vertex keeps its rotation anyway.
+            // The first vertex keeps its pose anyway.
             None if is_held.iter().skip(1).any(|&held| held) => Default::default(),
             _ => return given,
         };
-        let mut turned = Vec::new();
-        for (name, block) in names.iter().zip(blocks.chunks(layout.group().dim().pow(2))) {
+        let (dim, mut moved) = (layout.group().dim(), Vec::new());
+        let size = layout.group().rotations().dim() + 1;
+        for (name, block) in names.iter().zip(blocks.chunks(dim * dim)) {
             if let Some(node) = labels.find(name).filter(|&node| file.is_fixed(node)) {
                 is_held[node] = false;
-                turned.extend((!file.is_fixed_at(node, block)).then_some(name));
+                moved.extend((!file.is_fixed_at(node, block)).then_some(name));
             }
         }
-        if let [first, ..] = turned[..] {
-            let count = turned.len();
+        if let [first, ..] = moved[..] {
+            let (count, verb) = (moved.len(), if dim == size { "move" } else { "turn" });
             warnings.push(format!(
-                "the anchors turn {count} of the FIX vertices, the first being {first}"
+                "the anchors {verb} {count} of the FIX vertices, the first being {first}"
             ));
         }
         for node in (0..labels.len()).filter(|&node| is_held[node]) {
             names.push(labels.get(node).into());
-            blocks.extend(file.rotation(node).unwrap_or_default());
+            blocks.extend(corner(file.pose(node).unwrap_or_default(), size, dim));
         }
         Some(NodeTable { labels: names, blocks: blocks.into() })
     }
@@ -98,12 +103,12 @@ impl SolutionFiles {
         &self,
         solution: &Solution,
         source: &Path,
-        g2o: Option<G2oFile>,
+        pose_file: Option<PoseFile>,
         outputs: Outputs,
     ) -> Result<(), WriteError> {
         if let Some(path) = &self.output {
-            outputs.write(path, |out| match &g2o {
-                Some(file) => solution.write_g2o(file, out),
+            outputs.write(path, |out| match &pose_file {
+                Some(file) => solution.write_pose_file(file, out),
                 None => solution.write_nodes(out),
             })?;
         }
@@ -112,7 +117,9 @@ impl SolutionFiles {
         }
         if let Some(path) = &self.plot {
             let title = source.file_name().unwrap_or_default().to_string_lossy();
-            outputs.write(path, |out| solution.figure(&title).write_svg_with(&self.look, out))?;
+            outputs.write(path, |out| {
+                solution.figure(&title).map_err(io::Error::other)?.write_svg_with(&self.look, out)
+            })?;
         }
         outputs.commit()
     }

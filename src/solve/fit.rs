@@ -1,15 +1,12 @@
-//! Running the estimator that the options describe.
+//! An estimate with the edges and the anchors that it was fitted to.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use synch_inference::{Anchored, RejectOutliers};
-use synch_io::{Dataset, Format};
 use synch_linalg::block;
-use synch_traits::{AnyGroup, CompactGroup, Components, Error, Estimate, Estimator, Field, Run};
+use synch_traits::{AnyGroup, CompactGroup, Components, Error, Estimate, Field};
 
-use super::known::Known;
-use super::options::{Options, Outliers};
+use super::task::Task;
 use super::types::Data;
 
 /// A problem with its estimate, in the convention `i_invj`.
@@ -22,15 +19,9 @@ pub(super) struct Solved<T: Field> {
 }
 
 impl<T: Field> Solved<T> {
-    pub(super) fn new(
-        dataset: &Dataset,
-        data: Data<T>,
-        anchors: Option<Known<T>>,
-        options: &Options,
-        run: Run<'_, AnyGroup<T>>,
-    ) -> Result<Self, Error> {
-        let nodes = anchors.as_ref().map_or(Vec::new(), |anchors| anchors.nodes.clone());
-        let mut estimate = estimator(dataset, anchors, options).estimate_with(&data, run)?;
+    pub(super) fn new(task: &Task<T>, mut estimate: Estimate<AnyGroup<T>>) -> Result<Self, Error> {
+        let data = task.data.clone();
+        let nodes = task.anchors.as_ref().map_or(Vec::new(), |anchors| anchors.nodes.clone());
         estimate.unsupported.extend(silent_nodes(&data).filter(|node| !nodes.contains(node)));
         estimate.unsupported.sort_unstable();
         let kept = estimate.kept(&data)?;
@@ -43,17 +34,30 @@ impl<T: Field> Solved<T> {
 
     /// For each component, whether it has an anchor.
     pub(super) fn is_anchored(&self) -> Vec<bool> {
-        let mut anchored = vec![false; self.components().count()];
-        self.anchors
-            .iter()
-            .for_each(|&node| anchored[self.components().labels()[node] as usize] = true);
-        anchored
+        self.has_any(&self.anchors)
     }
 
-    /// For each component with no anchor, the node that the others are given relative to: its
+    fn has_any(&self, nodes: &[usize]) -> Vec<bool> {
+        let mut found = vec![false; self.components().count()];
+        nodes.iter().for_each(|&node| found[self.components().labels()[node] as usize] = true);
+        found
+    }
+
+    /// The anchors, and then the origins of the other components.
+    pub(super) fn held(&self) -> Vec<usize> {
+        self.with_origins(self.anchors.clone())
+    }
+
+    /// These `nodes`, and then the origins of the components that have none of them.
+    pub(super) fn with_origins(&self, mut nodes: Vec<usize>) -> Vec<usize> {
+        nodes.extend(self.origins(&nodes).into_iter().flatten());
+        nodes
+    }
+
+    /// For each component with no `held` node, the one that the others are given relative to: its
     /// first, unless that is unsupported.
-    pub(super) fn origins(&self) -> Vec<Option<usize>> {
-        let (labels, anchored) = (self.components().labels(), self.is_anchored());
+    fn origins(&self, held: &[usize]) -> Vec<Option<usize>> {
+        let (labels, anchored) = (self.components().labels(), self.has_any(held));
         let mut origins = vec![None; anchored.len()];
         let nodes = (0..labels.len()).filter(|&node| self.is_supported(node));
         for node in nodes.chain(self.estimate.unsupported.iter().copied()) {
@@ -85,7 +89,8 @@ impl<T: Field> Solved<T> {
             }
             (origin, wanted)
         };
-        let targets: Vec<_> = self.origins().into_iter().flatten().map(target_of).collect();
+        let targets: Vec<_> =
+            self.origins(&self.anchors).into_iter().flatten().map(target_of).collect();
         let targets: Vec<_> =
             targets.iter().map(|(origin, wanted)| (*origin, &wanted[..])).collect();
         let assignment =
@@ -104,29 +109,4 @@ fn silent_nodes<T: Field>(data: &Data<T>) -> impl Iterator<Item = usize> {
         data.active_edges().flat_map(|(_, ends, _)| ends).for_each(|node| _ = nodes.remove(&node));
     }
     nodes.into_iter().map(|node| node as usize)
-}
-
-fn estimator<T: Field>(
-    dataset: &Dataset,
-    anchors: Option<Known<T>>,
-    options: &Options,
-) -> Box<dyn Estimator<AnyGroup<T>>> {
-    let mut estimator = options.method().estimator_with(options.stopping);
-    if let Some(Known { nodes, elements }) = anchors {
-        estimator = Box::new(Anchored::new(estimator, nodes, elements));
-    }
-    let mut robust = match options.outliers() {
-        Outliers::Keep => return estimator,
-        Outliers::Auto => RejectOutliers::auto(estimator),
-        Outliers::Reject => RejectOutliers::always(estimator),
-    };
-    if let Some(certain) = &dataset.certain {
-        robust = robust.certain(certain.clone());
-    }
-    let is_pose_graph = matches!(dataset.format, Some(Format::G2o | Format::Toro));
-    Box::new(match dataset.odometry() {
-        Some(consecutive) if is_pose_graph => robust.odometry(consecutive),
-        Some(consecutive) => robust.favoured(consecutive),
-        None => robust,
-    })
 }

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use synch_io::{Dataset, NodeTable};
+use synch_geometry::Poses;
+use synch_groups::GroupName;
+use synch_io::{Blocks, Dataset, NodeTable};
 use synch_linalg::block;
-use synch_traits::{AnyGroup, Assignment, CompactGroup, Components, Error, Field};
+use synch_traits::{AnyGroup, Assignment, Components, Error, Field};
 
 use super::{Elements, SolveError};
+use crate::pose_sets::{pose_loss, select, world_from_body};
 
 /// The elements of a table that lists every node, in the dataset's order and the convention `i_invj`.
 /// Errors call the table by its `name`.
@@ -16,13 +19,7 @@ pub fn assignment<T: Field>(
     dataset: &Dataset,
     group: &AnyGroup<T>,
 ) -> Result<Assignment<AnyGroup<T>>, SolveError> {
-    let Known { nodes, elements } = Known::new(name, table, dataset, group)?;
-    match (0..dataset.labels.len()).find(|&node| nodes.get(node) != Some(&node)) {
-        Some(node) => {
-            Err(SolveError::MissingNode { table: name, label: dataset.labels.get(node).into() })
-        }
-        None => Ok(elements),
-    }
+    Ok(Known::all(name, table, dataset, group)?.elements)
 }
 
 /// A table of nodes, matched to a dataset and turned to the convention `i_invj`.
@@ -31,9 +28,27 @@ pub(super) struct Known<T: Field> {
     pub(super) nodes: Vec<usize>,
     /// One for each of `nodes`.
     pub(super) elements: Elements<T>,
+    /// For whole poses, of which `elements` holds the rotations: each as world-from-body.
+    pub(super) poses: Option<Poses>,
 }
 
 impl<T: Field> Known<T> {
+    /// A table that must list every node.
+    pub(super) fn all(
+        name: &'static str,
+        table: &NodeTable,
+        dataset: &Dataset,
+        group: &AnyGroup<T>,
+    ) -> Result<Self, SolveError> {
+        let known = Self::new(name, table, dataset, group)?;
+        match (0..dataset.labels.len()).find(|&node| known.nodes.get(node) != Some(&node)) {
+            Some(node) => {
+                Err(SolveError::MissingNode { table: name, label: dataset.labels.get(node).into() })
+            }
+            None => Ok(known),
+        }
+    }
+
     pub(super) fn anchors(
         table: &NodeTable,
         dataset: &Dataset,
@@ -60,7 +75,7 @@ impl<T: Field> Known<T> {
         dataset: &Dataset,
         group: &AnyGroup<T>,
     ) -> Result<Self, SolveError> {
-        let (blocks, length) = (table.blocks.entries::<T>()?, group.dim().pow(2));
+        let (blocks, length) = (table.blocks.entries::<T>()?, dataset.group().dim().pow(2));
         Error::check_size("block entries", blocks.len(), table.labels.len() * length)?;
         let label = |row: usize| table.labels.get(row).cloned().unwrap_or_default();
         let find = |(row, label): (usize, &String)| Some((dataset.labels.find(label)?, row));
@@ -74,21 +89,35 @@ impl<T: Field> Known<T> {
         }
         let blocks =
             rows.iter().flat_map(|&(_, row)| block::at(&blocks, length, row)).copied().collect();
-        let elements =
-            Assignment::from_blocks(group.clone(), blocks).map_err(|error| match error {
-                Error::NotInGroup { node, distance } => SolveError::NotInGroup {
-                    table: name,
-                    label: label(rows[node].1),
-                    group: group.name(),
-                    distance,
-                },
-                error => error.into(),
-            })?;
-        let inverted = dataset.convention.unwrap_or_default().inverts_elements();
-        Ok(Self {
-            nodes: rows.into_iter().map(|(node, _)| node).collect(),
-            elements: if inverted { elements.inverted() } else { elements },
+        let nodes = rows.iter().map(|&(node, _)| node).collect();
+        Self::from_blocks(nodes, blocks, dataset, group).map_err(|error| match error {
+            Error::NotInGroup { node, distance } => SolveError::NotInGroup {
+                table: name,
+                label: label(rows[node].1),
+                group: dataset.group().to_string(),
+                distance,
+            },
+            error => error.into(),
         })
+    }
+
+    fn from_blocks(
+        nodes: Vec<usize>,
+        blocks: Vec<T>,
+        dataset: &Dataset,
+        group: &AnyGroup<T>,
+    ) -> Result<Self, Error> {
+        let convention = dataset.convention.unwrap_or_default();
+        let &GroupName::Pose(d) = dataset.group() else {
+            let given = Assignment::from_blocks(group.clone(), blocks)?;
+            let elements = if convention.inverts_elements() { given.inverted() } else { given };
+            return Ok(Self { nodes, elements, poses: None });
+        };
+        let poses = Poses::new(d, blocks.into_iter().map(Field::re).collect())?;
+        let poses = world_from_body(poses, convention);
+        let rotations = Blocks::from(poses.rotations().into_blocks()).entries()?.to_vec();
+        let elements = Assignment::unchecked(group.clone(), rotations);
+        Ok(Self { nodes, elements, poses: Some(poses) })
     }
 
     /// The loss of `estimate` over these nodes, each of its components aligned alone.
@@ -97,15 +126,32 @@ impl<T: Field> Known<T> {
             return estimate.loss(&self.elements);
         }
         let blocks = self.nodes.iter().flat_map(|&node| estimate.block(node)).copied().collect();
-        let mut firsts = vec![None; estimate.len()];
+        let components = self.among(estimate.components().map(Arc::as_ref));
+        Assignment::rounded(estimate.group().clone(), blocks)?
+            .with_components(Arc::new(components))?
+            .loss(&self.elements)
+    }
+
+    /// The same for whole poses, if these are.
+    pub(super) fn pose_loss(
+        &self,
+        estimate: &Poses,
+        components: &Components,
+    ) -> Result<Option<f64>, Error> {
+        let loss = |truth| {
+            pose_loss(&select(estimate, &self.nodes)?, truth, &self.among(Some(components)))
+        };
+        self.poses.as_ref().map(loss).transpose()
+    }
+
+    /// Which of these nodes share one of the `components`.
+    fn among(&self, components: Option<&Components>) -> Components {
+        let mut firsts = vec![None; components.map_or(1, Components::count)];
         let links = self.nodes.iter().zip(0..).map(|(&node, place)| {
-            let component = estimate.components().map_or(0, |components| components.labels()[node]);
+            let component = components.map_or(0, |components| components.labels()[node]);
             [*firsts[component as usize].get_or_insert(place), place]
         });
-        let components = Arc::new(Components::new(self.nodes.len(), links));
-        Assignment::rounded(estimate.group().clone(), blocks)?
-            .with_components(components)?
-            .loss(&self.elements)
+        Components::new(self.nodes.len(), links)
     }
 
     /// A warning if these are not all the nodes.

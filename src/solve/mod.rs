@@ -20,34 +20,44 @@ mod errors;
 #[cfg(feature = "files")]
 mod files;
 mod fit;
+mod frame;
 mod known;
 mod options;
+mod pose_fit;
 mod report;
+mod results;
 mod solution;
 mod summary;
+mod task;
+#[cfg(feature = "plot")]
+mod trajectory;
 mod types;
 mod verdict;
 mod wording;
 
-use std::sync::Arc;
-use std::time::Instant;
-
-use synch_groups::NamedGroup;
+use synch_geometry::PoseGraph;
+use synch_groups::{GroupName, NamedGroup};
 use synch_io::Dataset;
-use synch_traits::{AnyGroup, Field, Observer, Run};
+use synch_traits::{AnyGroup, CompactGroup, Error, Field, Observer};
 
 pub use diagnostics::Inspection;
 #[cfg(feature = "files")]
 pub use files::SolutionFiles;
 use fit::Solved;
-use known::Known;
+use frame::Positions;
 pub use known::assignment;
 pub use options::{Options, Outliers};
+use pose_fit::{WholePoses, pose_graph};
 pub use report::{Report, Seconds};
+use results::Results;
+use solution::AnyFit;
 pub use solution::Solution;
+use task::Task;
 pub use types::SolveError;
 use types::{Data, Elements};
 pub use verdict::{Verdict, certify};
+
+use crate::Method;
 
 /// Solves a dataset and checks the result. The `observer` follows the run and can cancel it.
 pub fn solve(
@@ -56,61 +66,54 @@ pub fn solve(
     observer: Option<&dyn Observer>,
 ) -> Result<Solution, SolveError> {
     match dataset.group().build() {
-        NamedGroup::Real(group) => solve_in(group, dataset, options, observer),
-        NamedGroup::Complex(group) => solve_in(group, dataset, options, observer),
+        NamedGroup::Real(group) => solve_real(group, dataset, options, observer),
+        NamedGroup::Complex(group) => {
+            solve_compact(Task::new(group, dataset, options, observer)?, AnyFit::Complex)
+        }
     }
 }
 
-fn solve_in<T: Field>(
-    group: AnyGroup<T>,
+fn solve_real(
+    group: AnyGroup<f64>,
     dataset: Dataset,
     options: &Options,
     observer: Option<&dyn Observer>,
 ) -> Result<Solution, SolveError> {
-    let start = Instant::now();
-    let data = dataset.to_measurements(group.clone())?;
-    data.active_edges().next().ok_or(SolveError::NoActiveEdges)?;
-    let anchors = options
-        .anchors
-        .as_ref()
-        .map(|table| Known::anchors(table, &dataset, &group))
-        .transpose()?;
-    let truth =
-        options.truth.as_ref().map(|table| Known::truth(table, &dataset, &group)).transpose()?;
-    let first = options
-        .start
-        .as_ref()
-        .map(|table| assignment("start", table, &dataset, &group))
-        .transpose()?;
-    synch_engine::prepare(&data)?;
-    let built = Instant::now();
-
-    let fit =
-        Solved::new(&dataset, data, anchors, options, Run { start: first.as_ref(), observer })?;
-    let mut report = Report::new(&dataset, options, &fit);
-    if let Some(truth) = &truth {
-        report.loss = Some(truth.loss(&fit.estimate.assignment)?);
-        report.warnings.extend(truth.coverage(dataset.labels.len()));
+    let task = Task::new(group, dataset, options, observer)?;
+    match (pose_graph(task.dataset(), &task.data)?, task.given.group()) {
+        (None, _) => solve_compact(task, |fit| AnyFit::Real(fit, Positions::Unknown)),
+        (Some(graph), GroupName::Pose(_)) => solve_poses(task, graph),
+        (Some(graph), _) => solve_rotations(task, graph),
     }
-    let std_errors =
-        if options.errors { fit.standard_errors(&dataset, &mut report)? } else { None };
-    let given = (options.method(), truth.as_ref());
-    for finding in diagnostics::findings(&dataset, &fit, given, observer)? {
-        report.trusted &= !finding.affects_result;
-        report.warnings.push(finding.text);
-    }
+}
 
-    let inverted = dataset.convention.unwrap_or_default().inverts_elements();
-    let elements = fit.elements(inverted, &|_| None).into();
-    report.seconds = Seconds::new(dataset.read_time, built - start, built.elapsed());
-    Ok(Solution {
-        dataset,
-        elements,
-        components: fit.components().clone(),
-        rejected: fit.estimate.rejected.clone(),
-        unsupported: fit.estimate.unsupported.clone(),
-        std_errors,
-        report,
-        fit: Arc::new(fit),
-    })
+fn solve_compact<T: Field>(
+    task: Task<T>,
+    erase: impl FnOnce(Solved<T>) -> AnyFit,
+) -> Result<Solution, SolveError> {
+    let fit = Solved::new(&task, task.estimate(task.options.estimator(), &task.data)?)?;
+    Ok(Results::new(&task, &fit)?.into_solution(task, fit, erase))
+}
+
+/// The rotations of a pose graph, whose positions help to judge the edges.
+fn solve_rotations(task: Task<f64>, graph: PoseGraph) -> Result<Solution, SolveError> {
+    let fit = task.solve_rotations(&graph, &|| task.options.estimator())?;
+    let mut results = Results::new(&task, &fit)?;
+    let d = task.data.group().dim();
+    results.report.notes.push(format!("these are the rotations alone; se{d} gives whole poses"));
+    Ok(results.into_solution(task, fit, |fit| AnyFit::Real(fit, Positions::Unfitted(graph))))
+}
+
+fn solve_poses(task: Task<f64>, graph: PoseGraph) -> Result<Solution, SolveError> {
+    if task.options.method() == Method::Sdp {
+        let expected = "auto, mle, gpm, spectral or spectral-plain for whole poses";
+        return Err(Error::parameter("the method", Method::Sdp, expected).into());
+    }
+    let mut fit = task.solve_rotations(&graph, &|| task.first_stage())?;
+    let whole = WholePoses::new(&task, &graph, &fit)?;
+    let findings = diagnostics::pose_findings(&task, &fit, &whole)?;
+    whole.update(&mut fit.estimate);
+    let results = Results::of_poses(&task, &fit, &whole, findings)?;
+    let positions = Positions::Solved(graph, whole.placed.poses().clone());
+    Ok(results.into_solution(task, fit, |fit| AnyFit::Real(fit, positions)))
 }

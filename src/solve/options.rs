@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use synch_io::{NodeTable, UnknownName};
+use synch_traits::{CompactGroup, Estimator};
 
 use crate::{Method, Stopping};
 
@@ -28,6 +29,10 @@ pub struct Options {
 impl Options {
     pub(super) fn method(&self) -> Method {
         self.named_method().unwrap_or(Method::Mle)
+    }
+
+    pub(super) fn estimator<G: CompactGroup>(&self) -> Box<dyn Estimator<G>> {
+        self.method().estimator_with(self.stopping)
     }
 
     pub(super) fn outliers(&self) -> Outliers {

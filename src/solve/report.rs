@@ -7,8 +7,10 @@ use synch_groups::GroupName;
 use synch_io::{Convention, Dataset, Format};
 use synch_traits::{Certificate, Check, Field, Relaxation, Stage, Status};
 
+use super::diagnostics::Diagnosis;
+use super::task::Task;
 use super::wording::describe_edge;
-use super::{Options, Outliers, Solved};
+use super::{Outliers, Solved};
 use crate::Method;
 
 /// The facts about one run of [`solve`](super::solve).
@@ -33,7 +35,8 @@ pub struct Report {
     pub components: usize,
     /// The nodes that were held fixed.
     pub anchors: usize,
-    /// `Σ w‖X_ij − Z_i Z_jᴴ‖²_F` over the edges that were kept.
+    /// `Σ w‖X_ij − Z_i Z_jᴴ‖²_F` over the edges that were kept. For whole poses it is
+    /// `Σ κ‖R_j − R_i R_ij‖²_F + τ‖t_j − t_i − R_i t_ij‖²`.
     pub cost: f64,
     /// Why the estimator stopped.
     pub status: Status,
@@ -89,10 +92,11 @@ impl Seconds {
 }
 
 impl Report {
-    pub(super) fn new<T: Field>(dataset: &Dataset, options: &Options, fit: &Solved<T>) -> Self {
+    pub(super) fn new<T: Field>(task: &Task<T>, fit: &Solved<T>) -> Self {
+        let (dataset, options) = (task.dataset(), task.options);
         let Solved { data, estimate, .. } = fit;
         let mut report = Self {
-            group: dataset.group().clone(),
+            group: task.given.group().clone(),
             method: options.method(),
             format: dataset.format,
             convention: dataset.convention,
@@ -129,7 +133,15 @@ impl Report {
             report.notes.push(format!("edges left out for having weight zero: {weightless}"));
         }
         report.add_warnings(dataset, fit);
+        report.warnings.extend(task.truth.as_ref().and_then(|truth| truth.coverage(data.nodes())));
         report
+    }
+
+    pub(super) fn add_findings(&mut self, findings: Vec<Diagnosis>) {
+        for finding in findings {
+            self.trusted &= !finding.affects_result;
+            self.warnings.push(finding.text);
+        }
     }
 
     fn add_warnings<T: Field>(&mut self, dataset: &Dataset, fit: &Solved<T>) {

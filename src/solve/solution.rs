@@ -5,10 +5,13 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use synch_io::{Blocks, Dataset, G2oFile, Row, write_table};
+use synch_geometry::Poses;
+use synch_groups::GroupName;
+use synch_io::{Blocks, Dataset, PoseFile, Row, write_table};
 use synch_linalg::block;
-use synch_traits::{Components, Field};
+use synch_traits::{Components, Error, c64};
 
+use super::frame::Positions;
 use super::{Inspection, Report, Solved};
 
 /// One element per node, with all that is known about them.
@@ -30,44 +33,60 @@ pub struct Solution {
     /// supported node. For rotations it is an angle, in the input's unit or else in radians. It is
     /// NaN for an unsupported node.
     pub std_errors: Option<Vec<f64>>,
+    /// For whole poses, the same for each node's position in the world. `std_errors` is then that of
+    /// its rotation.
+    pub position_errors: Option<Vec<f64>>,
     /// The facts about the run.
     pub report: Report,
-    pub(super) fit: Arc<dyn AnyFit>,
+    pub(super) fit: Arc<AnyFit>,
 }
 
 /// A [`Solved`] over either scalar.
-pub(super) trait AnyFit: Send + Sync {
-    fn residuals(&self) -> Vec<f64>;
-    fn inspect(&self) -> Inspection;
-    /// The elements' real parts, each free component moved to where `file` has its first node.
-    fn in_frame_of(&self, file: &G2oFile, inverted: bool) -> Vec<f64>;
-}
-
-impl<T: Field> AnyFit for Solved<T> {
-    fn residuals(&self) -> Vec<f64> {
-        self.data.residuals(&self.estimate.assignment).expect("the estimate is of these data")
-    }
-
-    fn inspect(&self) -> Inspection {
-        Inspection::new(&self.kept, self.residuals())
-    }
-
-    fn in_frame_of(&self, file: &G2oFile, inverted: bool) -> Vec<f64> {
-        let target =
-            |node| Some(file.rotation(node)?.iter().map(|entry| entry.to_field()).collect());
-        self.elements(inverted, &target).into_iter().map(Field::re).collect()
-    }
+#[expect(clippy::large_enum_variant, reason = "a solution has one, behind a pointer")]
+pub(super) enum AnyFit {
+    Real(Solved<f64>, Positions),
+    Complex(Solved<c64>),
 }
 
 impl Solution {
-    /// `‖X_ij − Z_i Z_jᴴ‖_F` for every edge of the input, without its weight.
+    /// `‖X_ij − Z_i Z_j⁻¹‖_F` for every edge of the input, without its weight.
     pub fn residuals(&self) -> Vec<f64> {
-        self.fit.residuals()
+        match &*self.fit {
+            AnyFit::Real(_, Positions::Solved(graph, poses)) => graph.residuals(poses),
+            AnyFit::Real(fit, _) => fit.data.residuals(&fit.estimate.assignment),
+            AnyFit::Complex(fit) => fit.data.residuals(&fit.estimate.assignment),
+        }
+        .expect("the estimate is of these data")
     }
 
     /// Finds the bridges and the worst edges, which takes a few passes over the edges.
     pub fn inspect(&self) -> Inspection {
-        self.fit.inspect()
+        match &*self.fit {
+            AnyFit::Real(fit, _) => Inspection::new(&fit.kept, self.residuals()),
+            AnyFit::Complex(fit) => Inspection::new(&fit.kept, self.residuals()),
+        }
+    }
+
+    /// Each node's world-from-body pose, if the input has positions. Under `so2` or `so3` they are
+    /// fitted to the rotations now, with each component's first supported node at zero.
+    pub fn poses(&self) -> Result<Option<Poses>, Error> {
+        match &*self.fit {
+            AnyFit::Real(fit, positions) => {
+                fit.poses(positions, self.dataset.convention.unwrap_or_default())
+            }
+            AnyFit::Complex(_) => Ok(None),
+        }
+    }
+
+    pub(super) fn is_rejected(&self, edge: usize) -> bool {
+        self.rejected.binary_search(&edge).is_ok()
+    }
+
+    /// Whether an edge is neither a self-loop nor of weight zero.
+    #[cfg(feature = "plot")]
+    pub(super) fn counts(&self, edge: usize) -> bool {
+        let [i, j] = self.dataset.edges[edge];
+        i != j && self.dataset.weights.as_ref().is_none_or(|weights| weights[edge] > 0.0)
     }
 
     /// The labels of an edge's first and second node. Like indexing, it panics past the last edge.
@@ -89,12 +108,13 @@ impl Solution {
     }
 
     /// Writes a table of `node`, `component`, the element in the input's own columns and, if errors
-    /// were found, `std_error`.
+    /// were found, `std_error` and for whole poses `position_error`.
     pub fn write_nodes(&self, out: &mut dyn Write) -> io::Result<()> {
         let (layout, length) = (self.dataset.layout.for_results(), self.report.group.dim().pow(2));
         let mut columns = vec!["node".to_owned(), "component".to_owned()];
         columns.extend(layout.columns());
         columns.extend(self.std_errors.as_ref().map(|_| "std_error".to_owned()));
+        columns.extend(self.position_errors.as_ref().map(|_| "position_error".to_owned()));
         write_table(out, &columns, self.report.nodes, &|node, row| {
             row.label(&self.dataset.labels, node);
             row.integer(self.components.labels()[node].into());
@@ -102,7 +122,8 @@ impl Solution {
                 Blocks::Real(blocks) => layout.encode(block::at(blocks, length, node), row),
                 Blocks::Complex(blocks) => layout.encode(block::at(blocks, length, node), row),
             }
-            self.std_errors.iter().for_each(|errors| row.number(errors[node]));
+            let errors = self.std_errors.iter().chain(&self.position_errors);
+            errors.for_each(|errors| row.number(errors[node]));
         })
     }
 
@@ -113,15 +134,25 @@ impl Solution {
         write_table(out, &columns, edges.len(), &|edge, row: &mut Row| {
             edges[edge].iter().for_each(|&node| row.label(labels, node as usize));
             row.number(residuals[edge]);
-            row.integer(self.rejected.binary_search(&edge).is_ok().into());
+            row.integer(self.is_rejected(edge).into());
         })
     }
 
-    /// Writes the g2o `file` that was solved, with its vertices' rotations replaced. In a component
-    /// with no anchor, the first supported vertex keeps its rotation.
-    pub fn write_g2o(&self, file: &G2oFile, out: &mut dyn Write) -> io::Result<()> {
-        let inverted = self.dataset.convention.unwrap_or_default().inverts_elements();
-        file.write(out, &self.dataset.labels, &self.fit.in_frame_of(file, inverted))
+    /// Writes the `file` that was solved, with new poses and without the rejected edges. Its fixed
+    /// vertices keep their places, as does the first supported one of a component with none held.
+    pub fn write_pose_file(&self, file: &PoseFile, out: &mut dyn Write) -> io::Result<()> {
+        let (AnyFit::Real(fit, positions), GroupName::Rotation(_) | GroupName::Pose(_)) =
+            (&*self.fit, &self.report.group)
+        else {
+            let expected = "one of rotations or poses for a pose graph";
+            return Err(io::Error::other(Error::parameter(
+                "the group",
+                &self.report.group,
+                expected,
+            )));
+        };
+        let poses = fit.poses_for(file, positions, self.dataset.convention.unwrap_or_default());
+        file.write(out, &self.dataset.labels, &poses.map_err(io::Error::other)?, &self.rejected)
     }
 }
 

@@ -63,18 +63,29 @@ impl Solution {
 
     fn describe_errors(&self) -> Option<String> {
         let (errors, noise_level) = self.std_errors.as_ref().zip(self.report.noise_level)?;
-        let known = || errors.iter().enumerate().filter(|(_, error)| !error.is_nan());
-        let (node, &largest) = known().max_by(|a, b| a.1.total_cmp(b.1))?;
-        let squares: f64 = known().map(|(_, error)| error * error).sum();
-        let rms = (squares / known().count() as f64).sqrt();
         let unit = match self.error_unit() {
             Some(AngleUnit::Degrees) => "°",
             Some(AngleUnit::Radians) => " rad",
             None => "",
         };
-        Some(format!(
-            "noise level {}; standard error rms {}{unit}, largest {}{unit} at node {}",
+        let mut text = format!(
+            "noise level {}; standard error {}",
             figure(noise_level, 3),
+            self.describe_spread(errors, unit)?
+        );
+        if let Some(positions) = &self.position_errors {
+            text += &format!("; in position {}", self.describe_spread(positions, "")?);
+        }
+        Some(text)
+    }
+
+    fn describe_spread(&self, errors: &[f64], unit: &str) -> Option<String> {
+        let known = || errors.iter().enumerate().filter(|(_, error)| !error.is_nan());
+        let (node, &largest) = known().max_by(|a, b| a.1.total_cmp(b.1))?;
+        let squares: f64 = known().map(|(_, error)| error * error).sum();
+        let rms = (squares / known().count() as f64).sqrt();
+        Some(format!(
+            "rms {}{unit}, largest {}{unit} at node {}",
             figure(rms, 3),
             figure(largest, 3),
             self.dataset.labels.get(node).escape_debug()

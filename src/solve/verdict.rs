@@ -1,10 +1,12 @@
 //! The certificate of labelled elements that came from elsewhere.
 
 use serde_json::{Value, json};
-use synch_groups::NamedGroup;
+use synch_groups::{GroupName, NamedGroup};
 use synch_io::{Dataset, NodeTable};
 use synch_traits::{AnyGroup, Certificate, Field};
 
+use super::known::Known;
+use super::pose_fit::pose_graph;
 use super::report::check_name;
 use super::{SolveError, assignment};
 
@@ -35,9 +37,23 @@ impl Verdict {
 /// [Checks](synch_baselines::certify) `elements`, one for every node in the dataset's convention.
 pub fn certify(dataset: &Dataset, elements: &NodeTable) -> Result<Verdict, SolveError> {
     match dataset.group().build() {
+        NamedGroup::Real(group) if let GroupName::Pose(_) = dataset.group() => {
+            certify_poses(group, dataset, elements)
+        }
         NamedGroup::Real(group) => certify_in(group, dataset, elements),
         NamedGroup::Complex(group) => certify_in(group, dataset, elements),
     }
+}
+
+fn certify_poses(
+    group: AnyGroup<f64>,
+    dataset: &Dataset,
+    table: &NodeTable,
+) -> Result<Verdict, SolveError> {
+    let (known, split) = (Known::all("elements", table, dataset, &group)?, dataset.split_poses()?);
+    let graph = pose_graph(&split, &split.to_measurements(group)?)?;
+    let (graph, poses) = graph.zip(known.poses).expect("whole poses have positions");
+    Ok(Verdict { cost: graph.cost(&poses)?, certificate: graph.certify(&poses)? })
 }
 
 fn certify_in<T: Field>(

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use groupsynch::groups::{GroupName, NamedGroup};
 use groupsynch::io::{Blocks, Convention};
+use groupsynch::poses::{Poses, pose_loss, world_from_body};
 use groupsynch::{AnyGroup, Assignment, Components, Error, Field, models, spectral};
 use pyo3::prelude::*;
 
 use crate::arrays::{borrow, borrow_blocks, copy_blocks};
-use crate::errors::{failed, parse};
+use crate::errors::{compact_group, failed, parse};
 use crate::input::numbers;
 use crate::runtime;
 
@@ -20,7 +21,7 @@ pub(crate) fn round<'py>(
     blocks: &Bound<'py, PyAny>,
     eigenvectors_of: Option<&str>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (py, group) = (blocks.py(), parse::<GroupName>(group)?);
+    let (py, group) = (blocks.py(), compact_group(group)?);
     let convention = eigenvectors_of.map(parse).transpose()?;
     let blocks = borrow_blocks(blocks)?;
     let elements = runtime::run_sized(py, None, numbers(&blocks), move |_| {
@@ -59,7 +60,7 @@ pub(crate) fn overlap(
     blocks: &Bound<'_, PyAny>,
     truth: &Bound<'_, PyAny>,
 ) -> PyResult<f64> {
-    let (py, group) = (blocks.py(), parse::<GroupName>(group)?);
+    let (py, group) = (blocks.py(), compact_group(group)?);
     let (blocks, truth) = (borrow_blocks(blocks)?, borrow_blocks(truth)?);
     runtime::run_sized(py, None, numbers(&blocks), move |_| {
         match group.build() {
@@ -92,9 +93,15 @@ pub(crate) fn loss(
     let pair = [borrow_blocks(elements)?, borrow_blocks(truth)?];
     let links = links.map(borrow::<u32>).transpose()?;
     runtime::run_sized(py, None, numbers(&pair[0]), move |_| {
+        let components = links.map(|links| {
+            Components::new(links.len(), links.iter().zip(0..).map(|(&other, node)| [other, node]))
+        });
         match group.build() {
-            NamedGroup::Real(group) => loss_in(group, convention, &pair, links.as_deref()),
-            NamedGroup::Complex(group) => loss_in(group, convention, &pair, links.as_deref()),
+            _ if let GroupName::Pose(dim) = group => {
+                loss_of_poses(dim, convention, &pair, components)
+            }
+            NamedGroup::Real(group) => loss_in(group, convention, &pair, components),
+            NamedGroup::Complex(group) => loss_in(group, convention, &pair, components),
         }
         .map_err(failed)
     })
@@ -104,16 +111,30 @@ fn loss_in<T: Field>(
     group: AnyGroup<T>,
     convention: Convention,
     [elements, truth]: &[Blocks; 2],
-    links: Option<&[u32]>,
+    components: Option<Components>,
 ) -> Result<f64, Error> {
     let assignment =
         |blocks| to_assignment(&group, blocks).map(|given| in_convention(given, convention));
     let mut elements = assignment(elements)?;
-    if let Some(links) = links {
-        let edges = links.iter().zip(0..).map(|(&other, node)| [other, node]);
-        elements = elements.with_components(Arc::new(Components::new(links.len(), edges)))?;
+    if let Some(components) = components {
+        elements = elements.with_components(Arc::new(components))?;
     }
     elements.loss(&assignment(truth)?)
+}
+
+fn loss_of_poses(
+    dim: usize,
+    convention: Convention,
+    [elements, truth]: &[Blocks; 2],
+    components: Option<Components>,
+) -> Result<f64, Error> {
+    let poses = |blocks: &Blocks| {
+        Poses::new(dim, blocks.entries()?.to_vec()).map(|poses| world_from_body(poses, convention))
+    };
+    match components {
+        Some(components) => pose_loss(&poses(elements)?, &poses(truth)?, &components),
+        None => poses(elements)?.loss(&poses(truth)?),
+    }
 }
 
 fn to_assignment<T: Field>(

@@ -5,6 +5,7 @@ use std::io;
 use std::str::FromStr;
 
 use groupsynch::Error;
+use groupsynch::groups::{GroupName, require_compact};
 use groupsynch::io::{Problem, ReadError, WriteError};
 use groupsynch::solve::SolveError;
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyValueError};
@@ -41,6 +42,10 @@ pub(crate) fn unwritable(error: WriteError) -> PyErr {
 
 pub(crate) fn parse<T: FromStr<Err: Display>>(name: &str) -> PyResult<T> {
     name.parse().map_err(refused)
+}
+
+pub(crate) fn compact_group(name: &str) -> PyResult<GroupName> {
+    require_compact(parse(name)?).map_err(refused)
 }
 
 pub(crate) fn parse_optional<T: FromStr<Err: Display>>(name: Option<&str>) -> PyResult<Option<T>> {

@@ -15,7 +15,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arrays::{borrow, borrow_blocks, lend, lend_blocks};
-use crate::errors::{parse, parse_optional, refused, unreadable};
+use crate::errors::{compact_group, parse, parse_optional, refused, unreadable};
 use crate::labels::{self, LabelColumn};
 use crate::runtime;
 
@@ -92,6 +92,8 @@ pub(crate) struct Input {
     source: Source,
     weights: Option<Shared<f64>>,
     certain: Option<Shared<bool>>,
+    translations: Option<Shared<f64>>,
+    position_weights: Option<Shared<f64>>,
     convention: Option<Convention>,
 }
 
@@ -116,8 +118,16 @@ struct Origin {
     warnings: Vec<String>,
 }
 
-/// The group, the convention, the weights and which edges are certain.
-type Meaning<'py> = (String, Option<String>, Option<Bound<'py, PyAny>>, Option<Bound<'py, PyAny>>);
+/// What is known of the measurements beside their matrices.
+#[derive(FromPyObject)]
+struct Meaning<'py> {
+    group: String,
+    convention: Option<String>,
+    weights: Option<Bound<'py, PyAny>>,
+    certain: Option<Bound<'py, PyAny>>,
+    translations: Option<Bound<'py, PyAny>>,
+    position_weights: Option<Bound<'py, PyAny>>,
+}
 
 #[pymethods]
 impl Input {
@@ -136,6 +146,7 @@ impl Input {
 
     #[staticmethod]
     fn matrix(meaning: Meaning<'_>, matrix: Matrix) -> PyResult<Self> {
+        compact_group(&meaning.group)?;
         Self::new(meaning, Source::Matrix(matrix))
     }
 
@@ -148,7 +159,7 @@ impl Input {
         stated: Option<&str>,
         origin: Option<Origin>,
     ) -> PyResult<Self> {
-        let (group, edges) = (parse(&meaning.0)?, borrow::<u32>(edges)?.cast::<[u32; 2]>());
+        let (group, edges) = (parse(&meaning.group)?, borrow::<u32>(edges)?.cast::<[u32; 2]>());
         let mut dataset = Dataset::new(&group, Labels::Indices(0), edges, borrow_blocks(x)?);
         dataset.convention = parse_optional(stated)?;
         let mut path = None;
@@ -166,13 +177,17 @@ impl Input {
 }
 
 impl Input {
-    fn new((group, convention, weights, certain): Meaning<'_>, source: Source) -> PyResult<Self> {
+    fn new(meaning: Meaning<'_>, source: Source) -> PyResult<Self> {
+        let Meaning { group, convention, weights, certain, translations, position_weights } =
+            meaning;
         Ok(Self {
             group: parse(&group)?,
             path: None,
             source,
             weights: weights.as_ref().map(borrow).transpose()?,
             certain: certain.as_ref().map(borrow).transpose()?,
+            translations: translations.as_ref().map(borrow).transpose()?,
+            position_weights: position_weights.as_ref().map(borrow).transpose()?,
             convention: parse_optional(convention.as_deref())?,
         })
     }
@@ -199,6 +214,8 @@ impl Input {
             }
         };
         dataset.weights = self.weights;
+        dataset.translations = self.translations;
+        dataset.position_weights = self.position_weights;
         dataset.certain = self.certain.map(|certain| certain.to_vec());
         self.convention.into_iter().for_each(|convention| dataset.read_as(convention));
         Ok(dataset)
@@ -228,8 +245,13 @@ pub(crate) fn to_python<'py>(py: Python<'py>, dataset: &Dataset) -> PyResult<Bou
     fields.set_item("nodes", labels::to_python(py, &dataset.labels)?)?;
     fields.set_item("edges", lend(py, &dataset.edges.clone().cast::<u32>())?)?;
     fields.set_item("x", lend_blocks(py, &dataset.blocks)?)?;
-    let weights = dataset.weights.as_ref().map(|weights| lend(py, weights));
-    fields.set_item("weights", weights.transpose()?)?;
+    for (name, numbers) in [
+        ("weights", &dataset.weights),
+        ("translations", &dataset.translations),
+        ("position_weights", &dataset.position_weights),
+    ] {
+        fields.set_item(name, numbers.as_ref().map(|numbers| lend(py, numbers)).transpose()?)?;
+    }
     let certain = dataset.certain.as_ref().map(|certain| PyArray1::from_slice(py, certain));
     fields.set_item("certain", certain)?;
     fields.set_item("convention", dataset.convention.map(Convention::name))?;
@@ -242,6 +264,9 @@ pub(crate) fn number(py: Python<'_>, input: Input) -> PyResult<Bound<'_, PyDict>
     let dataset = runtime::run_sized(py, None, input.numbers(), move |_| {
         let dataset = input.into_dataset().map_err(refused)?;
         match dataset.group().build() {
+            NamedGroup::Real(group) if let GroupName::Pose(_) = dataset.group() => {
+                dataset.split_poses().and_then(|split| split.to_measurements(group)).map(drop)
+            }
             NamedGroup::Real(group) => dataset.to_measurements(group).map(drop),
             NamedGroup::Complex(group) => dataset.to_measurements(group).map(drop),
         }

@@ -14,7 +14,7 @@ use pythonize::pythonize;
 
 use crate::arrays::{borrow, copy_blocks, indices, lend};
 use crate::callables::Callable;
-use crate::errors::{failed, parse, refused, unreadable};
+use crate::errors::{compact_group, failed, parse, refused, unreadable};
 use crate::input::{self, Matrix};
 use crate::runtime::{self, Caller};
 
@@ -47,7 +47,7 @@ impl VariantName<'_> {
 
     fn at(&self, (n, p, level): Setting) -> PyResult<(GroupName, Graph, Noise)> {
         let noise = Noise { kind: parse(&self.noise)?, level, outlier_rate: self.outlier_rate };
-        Ok((parse(&self.group)?, self.graphs()?.at(n, p).map_err(failed)?, noise))
+        Ok((compact_group(&self.group)?, self.graphs()?.at(n, p).map_err(failed)?, noise))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use groupsynch::groups::NamedGroup;
+use groupsynch::groups::{NamedGroup, require_compact};
 use groupsynch::io::{Blocks, Dataset};
 use groupsynch::solve::assignment;
 use groupsynch::spectral::bounds::Report;
@@ -121,7 +121,8 @@ impl<T: Field + numpy::Element> AnyMatrix for Built<T> {
 impl Operator {
     #[new]
     fn new(py: Python<'_>, input: Input, single: bool, threads: Option<usize>) -> PyResult<Self> {
-        let (dim, numbers) = (input.group.dim(), input.numbers());
+        let dim = require_compact(input.group.clone()).map_err(refused)?.dim();
+        let numbers = input.numbers();
         let precision = if single { Precision::Single } else { Precision::Double };
         let matrix = runtime::run_sized(py, threads, numbers, move |_| {
             let dataset = input.into_dataset().map_err(refused)?;

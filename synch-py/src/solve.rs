@@ -112,19 +112,19 @@ pub(crate) fn solve<'py>(
         let (start, source) = (Instant::now(), input.path.clone().unwrap_or_default());
         let mut dataset = input.into_dataset().map_err(refused)?;
         let numbering = start.elapsed().as_secs_f64();
-        let g2o = files.g2o_to_rewrite(&dataset, &source).map_err(unwritable)?;
+        let pose_file = files.pose_file_to_rewrite(&dataset, &source).map_err(unwritable)?;
         let table = |table: &Option<Table>| {
             table.as_ref().map(|table| table.for_dataset(&dataset)).transpose()
         };
         let [anchors, truth, first] = tables.each_ref().map(table);
         let (anchors, truth, first) = (anchors?, truth?, first?);
-        let anchors = SolutionFiles::anchors_for(g2o.as_ref(), &mut dataset, anchors);
+        let anchors = SolutionFiles::anchors_for(pose_file.as_ref(), &mut dataset, anchors);
         let options = Options { method, outliers, anchors, truth, start: first, stopping, errors };
         let mut solution = pipeline::solve(dataset, &options, Some(caller)).map_err(unsolved)?;
         solution.report.seconds.build += numbering;
         solution.report.seconds.total += numbering;
         if !caller.should_stop() {
-            files.write(&solution, &source, g2o, outputs).map_err(unwritable)?;
+            files.write(&solution, &source, pose_file, outputs).map_err(unwritable)?;
         }
         Ok(Answer::new(solution, inspect))
     })?;
@@ -140,6 +140,7 @@ struct Answer {
     rejected: Vec<usize>,
     unsupported: Vec<usize>,
     std_errors: Option<Vec<f64>>,
+    position_errors: Option<Vec<f64>>,
     residuals: Option<Vec<f64>>,
 }
 
@@ -159,6 +160,7 @@ impl Answer {
             rejected: solution.rejected,
             unsupported: solution.unsupported,
             std_errors: solution.std_errors,
+            position_errors: solution.position_errors,
         }
     }
 
@@ -172,6 +174,7 @@ impl Answer {
         fields.set_item("rejected", indices(py, &self.rejected))?;
         fields.set_item("unsupported", indices(py, &self.unsupported))?;
         fields.set_item("std_errors", self.std_errors.map(array))?;
+        fields.set_item("position_errors", self.position_errors.map(array))?;
         fields.set_item("residuals", self.residuals.map(array))?;
         Ok(fields)
     }

@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use pythonize::pythonize;
 
 use crate::callables::{Callable, TrialFields, fields_of};
-use crate::errors::{failed, parse, parse_optional, refused, unwritable};
+use crate::errors::{compact_group, failed, parse, parse_optional, refused, unwritable};
 use crate::input;
 use crate::look::LookNames;
 use crate::models::VariantName;
@@ -70,7 +70,7 @@ impl Plan {
         let Setup { variant, stopping: (tolerance, max_iterations), .. } = setup;
         tolerance.map(Error::check_tolerance).transpose().map_err(failed)?;
         Ok(Self {
-            group: parse(&variant.group)?,
+            group: compact_group(&variant.group)?,
             design: Design {
                 signal_to_noise: setup.snr,
                 graph: variant.graphs()?,

@@ -32,9 +32,17 @@ fn run_page(page: &str) {
 #[test]
 #[cfg(unix)]
 fn the_commands_in_the_manual_do_what_it_shows() {
-    for page in
-        ["command-line", "conventions", "formats", "limits", "paper", "studies", "bounds", "errors"]
-    {
+    for page in [
+        "command-line",
+        "conventions",
+        "formats",
+        "limits",
+        "paper",
+        "studies",
+        "bounds",
+        "errors",
+        "poses",
+    ] {
         run_page(&format!("docs/{page}.md"));
     }
 }

@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
+use crate::scene::{Pose, assert_same_poses};
 use crate::support::*;
 
 /// The numbers after the id of each vertex.
-fn vertices(folder: &Folder, name: &str) -> Vec<Vec<f64>> {
+pub fn vertices(folder: &Folder, name: &str) -> Vec<Vec<f64>> {
     let text = folder.read(name);
     let numbers = |line: &str| line.split(' ').skip(2).map(|word| word.parse().unwrap()).collect();
     text.lines().filter(|line| line.starts_with("VERTEX")).map(numbers).collect()
@@ -57,20 +58,20 @@ fn given_anchors_join_the_fixed_vertices_and_override_them() {
     assert_close(&headings(&folder), &[-1.0, -0.5, 0.0], 1e-7);
 }
 
-/// Solves noiseless `edges` from a file in which only one fixed vertex has its true rotation.
-fn assert_recovered(truth: &[Turn], vertex_tag: &str, edges: &str) {
+/// Solves noiseless `edges` from a file in which only one fixed vertex has its true pose.
+fn assert_recovered(truth: &[Pose], vertex_tag: &str, edges: &str) {
     let (folder, mut graph) = (Folder::new(), String::new());
-    for (node, turn) in truth.iter().enumerate() {
-        let rotation = if node == 2 { turn.text(" ") } else { "0 0 0 1".into() };
-        writeln!(graph, "{vertex_tag} {node} 1 2 3 {rotation}").unwrap();
+    for (node, pose) in truth.iter().enumerate() {
+        let pose = if node == 2 { pose.text(" ") } else { "1 2 3 0 0 0 1".into() };
+        writeln!(graph, "{vertex_tag} {node} {pose}").unwrap();
     }
     folder.write("in.g2o", graph + "FIX 2\n" + edges);
-    folder.json("solve in.g2o --output out.g2o");
-    let poses = vertices(&folder, "out.g2o");
-    assert!(poses.len() == truth.len() && folder.read("out.g2o").ends_with(edges));
-    for (pose, turn) in poses.iter().zip(truth) {
-        assert_eq!(pose[..3], [1.0, 2.0, 3.0]);
-        assert!(Turn(pose[3..].try_into().unwrap()).distance(*turn) < 1e-7);
+    for group in ["so3", "se3"] {
+        folder.json(&format!("solve in.g2o --group {group} --output out.g2o"));
+        let written = vertices(&folder, "out.g2o");
+        let poses: Vec<_> = written.iter().map(|numbers| Pose::from_numbers(numbers)).collect();
+        assert!(folder.read("out.g2o").ends_with(edges));
+        assert_same_poses(&poses, truth, 1e-7);
     }
 }
 
@@ -79,25 +80,34 @@ const PAIRS: [[usize; 2]; 5] = [[0, 1], [1, 2], [3, 2], [3, 0], [0, 2]];
 #[test]
 fn expmap_vertices_come_back_as_g2o_would_write_them() {
     // g2o holds camera-from-world poses and C = T_j T_i⁻¹, and writes the inverse of each.
-    let held = Turn::random(4, 1.0, 1);
+    let held = Pose::random(4, 1.0, 3.0, 1);
     let edges = PAIRS.map(|[i, j]| {
         let written = held[j].times(held[i].inverse()).inverse();
-        format!("EDGE_SE3:EXPMAP {i} {j} 0 0 0 {}\n", written.text(" "))
+        format!("EDGE_SE3:EXPMAP {i} {j} {}\n", written.text(" "))
     });
-    let written: Vec<_> = held.iter().map(|turn| turn.inverse()).collect();
+    let written: Vec<_> = held.iter().map(|pose| pose.inverse()).collect();
     assert_recovered(&written, "VERTEX_SE3:EXPMAP", &edges.concat());
 }
 
 #[test]
-fn edges_between_sensors_give_the_rotations_of_their_vertices() {
-    let (truth, offsets) = (Turn::random(4, 1.0, 1), Turn::random(2, 1.0, 2));
-    let parameters =
-        [0, 1].map(|id| format!("PARAMS_SE3OFFSET {id} 0 0 0 {}\n", offsets[id].text(" ")));
+fn edges_between_sensors_give_the_poses_of_their_vertices() {
+    let (truth, offsets) = (Pose::random(4, 1.0, 3.0, 1), Pose::random(2, 1.0, 1.0, 2));
+    let parameters = [0, 1].map(|id| format!("PARAMS_SE3OFFSET {id} {}\n", offsets[id].text(" ")));
     let edges = PAIRS.map(|[i, j]| {
         let measured = truth[i].times(offsets[1]).inverse().times(truth[j].times(offsets[0]));
-        format!("EDGE_SE3_OFFSET {i} {j} 1 0 0 0 0 {}\n", measured.text(" "))
+        format!("EDGE_SE3_OFFSET {i} {j} 1 0 {}\n", measured.text(" "))
     });
     assert_recovered(&truth, "VERTEX_SE3:QUAT", &(parameters.concat() + &edges.concat()));
+}
+
+#[test]
+fn without_usable_positions_a_g2o_output_keeps_the_files_own() {
+    let folder = Folder::new();
+    let vertices_given = "VERTEX_SE2 0 5 6 0.1\nVERTEX_SE2 1 7 8 0\n";
+    folder.write("in.g2o", format!("{vertices_given}EDGE_SE2 0 1 1 0 0.5 1 0 0 0 0 1\n"));
+    folder.json("solve in.g2o --output out.g2o");
+    assert_close(&vertices(&folder, "out.g2o").concat(), &[5.0, 6.0, 0.1, 7.0, 8.0, 0.6], 1e-9);
+    folder.run("solve in.g2o --group se2").expect(1).says("between nodes 0 and 1");
 }
 
 #[test]

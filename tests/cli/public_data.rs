@@ -98,3 +98,18 @@ fn real_cameras_end_nearer_their_reference_than_under_least_squares() {
     assert!(default["certified"] == true, "{default:#}");
     assert!(number(&default, "loss") < number(&kept, "loss"), "{default:#}");
 }
+
+#[test]
+#[ignore = "needs GROUPSYNCH_DATA"]
+fn whole_poses_reach_each_known_optimum_and_are_certified() {
+    let table = std::fs::read_to_string(data().join("pose_optima.csv")).unwrap();
+    let rows: Vec<_> = table.lines().skip(1).map(|row| row.split_once(',').unwrap()).collect();
+    assert!(!rows.is_empty());
+    for (file, optimum) in rows {
+        let is_planar = std::fs::read_to_string(data().join(file)).unwrap().contains("EDGE_SE2");
+        let group = if is_planar { "se2" } else { "se3" };
+        let report = solve(&Folder::new(), file, &format!("--group {group} --method mle"));
+        let ratio = number(&report, "cost") / optimum.parse::<f64>().unwrap();
+        assert!((ratio - 1.0).abs() < 1e-6 && report["certified"] == true, "{file}: {report:#}");
+    }
+}

@@ -1,5 +1,6 @@
 use std::f64::consts::PI;
 
+use crate::scene::Pose;
 use crate::support::*;
 
 const CONVENTIONS: [&str; 4] = ["i_invj", "j_invi", "invi_j", "invj_i"];
@@ -160,7 +161,7 @@ fn tables_of_nodes_are_checked_against_the_edges() {
 }
 
 #[test]
-fn a_rewritten_pose_graph_keeps_its_first_vertex_and_all_but_rotations() {
+fn a_rewritten_pose_graph_keeps_its_first_vertex_and_its_edges() {
     let folder = Folder::new();
     let truth = Turn::random(3, 2.0, 2);
     let edge = |i: usize, j: usize| {
@@ -177,10 +178,14 @@ fn a_rewritten_pose_graph_keeps_its_first_vertex_and_all_but_rotations() {
     folder.write("in.g2o", vertices + &edges);
     assert_eq!(folder.json("solve in.g2o --output out.g2o")["frame"], "world-from-body");
     let written = folder.read("out.g2o");
+    let [first, last] = [0, 2].map(|node| Turn::ratio("invi_j", truth[1], truth[node]));
+    let start = Pose(truth[0], [1.0, 2.0, 3.0]);
+    let middle = start.times(Pose(first, [1.0, 0.0, 0.0]).inverse());
+    let expected = [start, middle, middle.times(Pose(last, [1.0, 0.0, 0.0]))];
     for (node, line) in written.strip_suffix(&edges).unwrap().lines().enumerate() {
         let fields: Vec<f64> =
             line.split(' ').skip(2).map(|field| field.parse().unwrap()).collect();
-        assert_eq!(fields[2], 3.0 * (node + 1) as f64);
+        assert_close(&fields[..3], &expected[node].1, 1e-7);
         assert!(Turn(fields[3..].try_into().unwrap()).distance(truth[node]) < 1e-7);
     }
 }

@@ -46,14 +46,8 @@ pub(super) fn check<T: Field>(
     else {
         return Ok(None);
     };
-    let (other, inverse) = match convention {
-        Convention::IInvJ => (Convention::JInvI, Convention::InvJI),
-        Convention::JInvI => (Convention::IInvJ, Convention::InvIJ),
-        Convention::InvIJ => (Convention::InvJI, Convention::JInvI),
-        Convention::InvJI => (Convention::InvIJ, Convention::IInvJ),
-    };
     let mut turned = dataset.clone();
-    turned.convention = Some(other);
+    turned.convention = Some(exchanged(convention)[0]);
     let turned = turned.to_measurements(data.group().clone())?;
     // The result at hand may be anchored, robust or stuck, so both sides get the same estimator.
     let poor = totals.misfit_per_cycle(cost) > POOR_FIT;
@@ -62,8 +56,29 @@ pub(super) fn check<T: Field>(
         |data| Ok::<_, Error>(spectral.estimate_with(data, Run { start: None, observer })?.cost);
     let (as_read, better) = (solve(data)?.min(cost), solve(&turned)?);
     let is_ahead = |lead: f64| totals.unit_cost(better) * lead < totals.unit_cost(as_read);
+    Ok(rival(convention, [better, as_read], totals.cycles, is_ahead))
+}
+
+/// The convention that exchanges `i` and `j`, and the one that also inverts every element.
+pub(super) fn exchanged(convention: Convention) -> [Convention; 2] {
+    match convention {
+        Convention::IInvJ => [Convention::JInvI, Convention::InvJI],
+        Convention::JInvI => [Convention::IInvJ, Convention::InvIJ],
+        Convention::InvIJ => [Convention::InvJI, Convention::JInvI],
+        Convention::InvJI => [Convention::InvIJ, Convention::IInvJ],
+    }
+}
+
+/// The [`exchanged`] reading, if it `is_ahead` by a factor that is worth a mention.
+pub(super) fn rival(
+    convention: Convention,
+    [better, as_read]: [f64; 2],
+    cycles: usize,
+    is_ahead: impl Fn(f64) -> bool,
+) -> Option<RivalConvention> {
+    let [other, inverse] = exchanged(convention);
     // A few cycles can close well by luck.
-    let is_clear = is_ahead(BETTER + 200.0 / (totals.cycles as f64).powi(2));
+    let is_clear = is_ahead(BETTER + 200.0 / (cycles as f64).powi(2));
     let degree = if is_clear { "far better" } else { "better, though perhaps by luck," };
     let warning = format!(
         "the edges fit {degree} under the convention {other} or {inverse} (cost {}) than under \
@@ -72,7 +87,7 @@ pub(super) fn check<T: Field>(
         figure(better, 3),
         figure(as_read, 3)
     );
-    Ok(is_ahead(BETTER).then_some(RivalConvention { is_clear, warning }))
+    is_ahead(BETTER).then_some(RivalConvention { is_clear, warning })
 }
 
 /// A screen that costs far less than solving again.

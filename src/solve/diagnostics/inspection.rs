@@ -23,7 +23,7 @@ pub struct Inspection {
 }
 
 impl Inspection {
-    pub(in crate::solve) fn new<T: Field>(kept: &Data<T>, residuals: Vec<f64>) -> Self {
+    pub(crate) fn new<T: Field>(kept: &Data<T>, residuals: Vec<f64>) -> Self {
         let (mut worst_edges, mut sum, mut count) = (Vec::new(), 0.0, 0);
         let mut to_beat = 0.0;
         for (edge, ..) in kept.active_edges() {

@@ -4,6 +4,7 @@ mod convention;
 mod finding;
 mod inspection;
 mod noise;
+mod positions;
 mod reflections;
 mod sample;
 mod totals;
@@ -12,10 +13,11 @@ use synch_inference::anchor_conflict;
 use synch_io::{AngleUnit, Dataset};
 use synch_traits::{Error, Field, Observer};
 
+use super::known::Known;
 use super::wording::{describe_edge, figure};
-use super::{Known, SolveError, Solved};
+use super::{SolveError, Solved, Task, WholePoses};
 use crate::Method;
-use finding::Diagnosis;
+pub(super) use finding::Diagnosis;
 pub use inspection::Inspection;
 use totals::{POOR_FIT, Totals};
 
@@ -24,18 +26,38 @@ const NAMED_NODES: usize = 5;
 
 /// Runs every check. Each has a cheap way out for good data.
 pub(super) fn findings<T: Field>(
-    dataset: &Dataset,
+    task: &Task<T>,
     fit: &Solved<T>,
-    (method, truth): (Method, Option<&Known<T>>),
-    observer: Option<&dyn Observer>,
 ) -> Result<Vec<Diagnosis>, SolveError> {
+    let mut findings = against_the_edges(task, fit)?;
+    if let Some(truth) = &task.truth {
+        findings.extend(above_truth(fit, task.options.method(), truth)?);
+    }
+    Ok(findings)
+}
+
+/// The same for `whole` poses, which began as the rotations of `fit`.
+pub(super) fn pose_findings(
+    task: &Task<f64>,
+    fit: &Solved<f64>,
+    whole: &WholePoses,
+) -> Result<Vec<Diagnosis>, SolveError> {
+    let mut findings = against_the_edges(task, fit)?;
+    findings.extend(positions::exchanged_ends(task, fit, whole)?);
+    findings.extend(positions::conflicting_positions(task, fit, whole)?);
+    findings.extend(positions::above_true_poses(task, fit, whole)?);
+    Ok(findings)
+}
+
+fn against_the_edges<T: Field>(
+    task: &Task<T>,
+    fit: &Solved<T>,
+) -> Result<Vec<Diagnosis>, SolveError> {
+    let (dataset, observer) = (task.dataset(), task.observer);
     let mut findings = poor_fit(dataset, fit, observer)?;
     findings.extend(reflections::check(dataset, fit));
     findings.extend(unsupported(dataset, &fit.estimate.unsupported));
     findings.extend(conflicting_anchors(dataset, fit, observer)?);
-    if let Some(truth) = truth {
-        findings.extend(above_truth(fit, method, truth)?);
-    }
     Ok(findings)
 }
 
@@ -123,12 +145,6 @@ fn above_truth<T: Field>(
     let (totals, true_cost) = (Totals::new(kept), kept.cost(&truth.elements)?);
     let is_above =
         totals.unit_cost(estimate.cost) > (1.0 + TOLERANCE) * totals.unit_cost(true_cost);
-    Ok(is_above.then(|| Diagnosis {
-        text: format!(
-            "the cost {} is above that of the truth, {}, so {method} did not reach the optimum",
-            figure(estimate.cost, 6),
-            figure(true_cost, 6)
-        ),
-        affects_result: !matches!(method, Method::Spectral | Method::SpectralPlain),
-    }))
+    let is_exact = !matches!(method, Method::Spectral | Method::SpectralPlain);
+    Ok(is_above.then(|| Diagnosis::above_truth([estimate.cost, true_cost], method, is_exact)))
 }
