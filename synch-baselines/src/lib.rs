@@ -1,17 +1,18 @@
 //! GPM, the certified MLE and the SDP for groupsynch.
 
 mod certificate;
+mod descent;
 mod finite;
 mod gpm;
 mod iterative;
 mod mle;
 mod moves;
-mod newton;
+pub mod newton;
 mod point;
 mod sdp;
 mod start;
 
-pub use certificate::certify;
+pub use certificate::{PROOF_SHIFT, certify, least_shift};
 pub use gpm::Gpm;
 pub use mle::Mle;
 pub use sdp::Sdp;

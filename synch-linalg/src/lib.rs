@@ -26,13 +26,14 @@ pub mod vector;
 
 pub use buckets::Buckets;
 pub use buffer::Buffer;
-pub use cholesky::Cholesky;
+pub use cholesky::{Cholesky, InverseBlocks};
 pub use components::{Components, DisjointSets};
 pub use faer;
 pub use field::{Field, c64};
 pub use laplacian::{InverseDiagonal, LaplacianSolver, Network, Wiring};
 pub use matrix::{BlockMatrix, Scratch, residuals};
 pub use polar::{nearest_rotation, nearest_rotations, polar_factor, polar_factors};
+pub use route::price_of_exact_factor;
 pub use shared::Shared;
 pub use topology::{Levels, Topology};
 pub use tuning::{Precision, Route, Tuning};

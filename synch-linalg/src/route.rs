@@ -22,6 +22,18 @@ pub(crate) fn is_exact_factor_due(graph: &Topology, iterations: usize) -> bool {
     tuning.route.is_none() && elimination_within(graph, spent.min(most)).is_some()
 }
 
+/// What an exact factor for blocks of `size` reals a side costs, in iterations without one. `None`
+/// if it would fill in too far to be had at all.
+pub fn price_of_exact_factor(graph: &Topology, size: usize) -> Option<f64> {
+    let (tuning, cube) = (graph.tuning(), (size as f64).powi(3));
+    tuning.route.is_none_or(|route| route == Route::ExactFactor).then_some(())?;
+    let work = elimination_within(graph, scalar_work(graph).max(tuning.utmost_work / cube))?.work();
+    Some(
+        work * cube
+            / (tuning.work_per_iteration * (size * (graph.nodes() + graph.ends().len())) as f64),
+    )
+}
+
 /// The kind of factor that the graph's scalar Laplacian gets.
 pub(crate) fn for_laplacian(graph: &Topology) -> Route {
     exact_within(graph, scalar_work(graph))

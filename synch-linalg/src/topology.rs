@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use crate::cholesky::Elimination;
 use crate::edge_sums::copies;
-use crate::{Buckets, Shared, Tuning, parallel};
+use crate::{Buckets, Cholesky, Field, InverseBlocks, Shared, Tuning, block, parallel};
 
 /// The edges of a graph without self-loops, shared by every matrix on it. Levels and eliminations
 /// need it to be connected.
@@ -131,6 +131,27 @@ impl Topology {
             }
             levels
         })
+    }
+
+    /// Factorises the Hermitian matrix with the `diagonal` blocks, less each edge's block at `(i, j)`.
+    /// `None` if that is not positive definite, or memory runs out.
+    pub fn factorise<T: Field>(
+        &self,
+        dim: usize,
+        diagonal: &[T],
+        blocks: &[T],
+    ) -> Option<Cholesky<'_, T>> {
+        self.elimination()?
+            .factorise(dim, diagonal, &|edge| (1.0, block::at(blocks, dim * dim, edge)))
+    }
+
+    /// The inverse of such a matrix where it lies on the graph, for `D` up to 4, or 6.
+    pub fn invert<const D: usize>(
+        &self,
+        diagonal: &[f64],
+        blocks: &[f64],
+    ) -> Option<InverseBlocks<D>> {
+        self.elimination()?.invert(diagonal, &|edge| (1.0, block::at(blocks, D * D, edge)))
     }
 
     /// The order of an exact factor; `None` if the graph is too large to order.

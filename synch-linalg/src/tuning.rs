@@ -62,6 +62,8 @@ pub struct Tuning {
     pub exact_work: f64,
     /// The same for the certificate on a well-connected graph, where it has far less to beat.
     pub proof_work: f64,
+    /// The multiply-adds, some seconds' worth, up to which a factor is made where nothing else serves.
+    pub utmost_work: f64,
     /// Block products of a factorisation, per node and edge, that take as long as one iteration of
     /// the eigensolver under an approximate factor.
     pub work_per_iteration: f64,
@@ -108,6 +110,7 @@ impl Default for Tuning {
             exact_work_per_item: 2000.0,
             exact_work: 2e8,
             proof_work: 5e6,
+            utmost_work: 5e10,
             work_per_iteration: 40.0,
             level_overstates: 8.0,
             few_nodes: 64,

@@ -12,7 +12,7 @@ use super::lifted::{LONG_RUN, LiftedDual, MAX_ITERATIONS};
 use crate::point::{ManifoldPoint, Multipliers, scale_nodes};
 
 /// The `η` that a certificate must hold at: a few hundred roundings.
-pub(crate) const PROOF_SHIFT: f64 = 1e-13;
+pub const PROOF_SHIFT: f64 = 1e-13;
 /// Iterations for estimating the least eigenvalues, which need not be accurate.
 pub(crate) const ESTIMATE_ITERATIONS: usize = 100;
 
@@ -106,26 +106,34 @@ impl<'a, T: Field> Dual<'a, T> {
         Ok(())
     }
 
-    /// A shift that holds: a little above `guess`, or else at most twice one that does not.
     pub(crate) fn proven_shift(&mut self, guess: f64) -> Result<f64, Error> {
         let useless = self.point.cost / self.problem.total_strength();
-        let mut shift = 1.25 * guess.max(PROOF_SHIFT);
-        let mut failed = shift;
-        let mut growth = 2.0;
-        while shift < useless && !self.holds(shift)? {
-            failed = shift;
-            shift = useless.min(shift * growth);
-            growth *= 2.0;
-        }
-        while shift > 2.0 * failed {
-            let between = (shift * failed).sqrt();
-            *if self.holds(between)? { &mut shift } else { &mut failed } = between;
-        }
-        Ok(if shift < useless { shift } else { f64::INFINITY })
+        least_shift([guess, useless], &mut |shift| self.holds(shift))
     }
 
     fn lifted(&mut self) -> &mut LiftedDual<'a, T> {
         self.lifted
             .get_or_insert_with(|| LiftedDual::new(self.problem, self.point, self.multipliers))
     }
+}
+
+/// A shift that `holds`: a little above `guess`, or else at most twice one that does not. It is
+/// infinite if none below `useless` does.
+pub fn least_shift(
+    [guess, useless]: [f64; 2],
+    holds: &mut dyn FnMut(f64) -> Result<bool, Error>,
+) -> Result<f64, Error> {
+    let mut shift = 1.25 * guess.max(PROOF_SHIFT);
+    let mut failed = shift;
+    let mut growth = 2.0;
+    while shift < useless && !holds(shift)? {
+        failed = shift;
+        shift = useless.min(shift * growth);
+        growth *= 2.0;
+    }
+    while shift > 2.0 * failed {
+        let between = (shift * failed).sqrt();
+        *if holds(between)? { &mut shift } else { &mut failed } = between;
+    }
+    Ok(if shift < useless { shift } else { f64::INFINITY })
 }

@@ -9,7 +9,8 @@ use synch_engine::{Job, Outcome, Problem, Solver};
 use synch_linalg::{Field, block, parallel};
 use synch_traits::{Assignment, Certificate, Check, CompactGroup, Error, Measurements, Run, Stage};
 
-pub(crate) use self::dual::{Dual, PROOF_SHIFT};
+pub(crate) use self::dual::Dual;
+pub use self::dual::{PROOF_SHIFT, least_shift};
 use crate::point::{ManifoldPoint, Multipliers};
 
 /// The relative error of a cost. Measurements far larger or smaller than the group's elements

@@ -5,7 +5,8 @@ use synch_linalg::Field;
 use synch_traits::{Error, Status};
 
 use super::fit::fits_better;
-use crate::newton::{self, Descent, Limits, Relaxed};
+use crate::descent::{self, Descent, Relaxed};
+use crate::newton::Limits;
 use crate::point::{ManifoldPoint, Multipliers};
 use crate::{Gpm, sdp};
 
@@ -21,7 +22,7 @@ pub(crate) fn descend<T: Field>(
         return Ok(first);
     }
     let relaxed =
-        newton::descend(problem, &Relaxed::new(problem), first.point.clone(), limits, "mle")?;
+        descent::smoothly(problem, &Relaxed::new(problem), first.point.clone(), limits, "mle")?;
     let rounded = sdp::round(problem, &relaxed.point).0;
     if !fits_better(problem, &rounded.blocks, &first.point.blocks) {
         return Ok(first);

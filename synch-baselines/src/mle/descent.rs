@@ -4,7 +4,8 @@ use synch_engine::{Clusters, Problem, along, multilevel_start};
 use synch_linalg::{Field, block};
 use synch_traits::{Error, Status};
 
-use crate::newton::{self, Descent, Limits, OnGroup};
+use crate::descent::{self, Descent, OnGroup};
+use crate::newton::Limits;
 use crate::point::{ManifoldPoint, Multipliers};
 use crate::{finite, moves};
 
@@ -28,7 +29,7 @@ pub(super) fn descend<T: Field>(
 ) -> Result<Descent<T>, Error> {
     let smoothly = |start| match problem.is_finite() {
         true => finite::descend(problem, start, limits),
-        false => newton::descend(problem, &OnGroup::new(problem), start, limits, "mle"),
+        false => descent::smoothly(problem, &OnGroup::new(problem), start, limits, "mle"),
     };
     let mut descent = smoothly(start)?;
     for round in 1.. {

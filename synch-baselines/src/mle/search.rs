@@ -7,8 +7,9 @@ use synch_traits::{Certificate, Check, Error, Kind, Stage, Status};
 
 use super::descent::{along_tree, descend};
 use crate::certificate::{Dual, best_bound, bound, prove};
+use crate::descent::{self, Descent, OnGroup};
 use crate::finite::{self, Patience, Walls};
-use crate::newton::{self, Descent, Limits, OnGroup};
+use crate::newton::Limits;
 use crate::point::ManifoldPoint;
 use crate::sdp;
 use crate::start::quick_start;
@@ -187,7 +188,7 @@ impl<'a, T: Field> MleSearch<'a, T> {
         }
         // Where two optima tie, the dual matrix is singular and the proof needs every digit.
         let limits = Limits { tolerance: 0.0, steps: 3, products: usize::MAX };
-        let closer = newton::descend(
+        let closer = descent::smoothly(
             problem,
             &OnGroup::new(problem),
             self.best.point.clone(),

@@ -1,96 +1,74 @@
 //! The Riemannian trust-region Newton method, with steps from preconditioned conjugate gradients.
 //!
-//! Absil, Baker and Gallivan, "Trust-region methods on Riemannian manifolds" (2007). The gradient
-//! and the Hessian here are half the cost's: the tangent parts of `S·Y` and `S·ξ`.
+//! Absil, Baker and Gallivan, "Trust-region methods on Riemannian manifolds" (2007).
 
-mod geometry;
+mod landscape;
 mod model;
 mod stopping;
 
-use synch_engine::Problem;
-use synch_linalg::Field;
 use synch_traits::{Error, Status};
 
-pub(crate) use self::geometry::{Geometry, OnGroup, Relaxed};
-use self::model::{QuadraticModel, Workspace};
+pub use self::landscape::{Landscape, Scales};
+use self::model::QuadraticModel;
 use self::stopping::NewtonStopping;
-use crate::point::{ManifoldPoint, Multipliers};
 
 /// The most conjugate gradient iterations in one step.
 const MAX_INNER: usize = 1000;
+
 /// When to stop.
-#[derive(Clone, Copy)]
-pub(crate) struct Limits {
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
     /// The relative distance to a stationary point.
     pub tolerance: f64,
+    /// The most steps.
     pub steps: usize,
+    /// The most products with the Hessian.
     pub products: usize,
 }
 
-/// Where a descent ended.
-pub(crate) struct Descent<T> {
-    pub point: ManifoldPoint<T>,
-    pub multipliers: Multipliers<T>,
+/// How [`minimise`] ended.
+#[derive(Clone, Copy, Debug)]
+pub struct Ending {
+    /// Why it stopped.
     pub status: Status,
+    /// The steps that it took.
     pub steps: usize,
+    /// Their products with the Hessian.
     pub products: usize,
+    /// The relative size of the gradient that is left.
     pub residual: f64,
 }
 
-pub(crate) fn descend<T: Field>(
-    problem: &Problem<T>,
-    geometry: &dyn Geometry<T>,
-    mut point: ManifoldPoint<T>,
-    limits: Limits,
-    stage: &'static str,
-) -> Result<Descent<T>, Error> {
-    let mut work =
-        Workspace::new(point.blocks.len(), problem.matrix.nodes() * geometry.width(point.rank));
-    let mut multipliers = Multipliers::new(problem, &point);
-    let mut stopping = NewtonStopping::new(problem, limits.tolerance);
+/// Moves the landscape's point down to a local minimum.
+pub fn minimise(landscape: &mut dyn Landscape, limits: Limits) -> Result<Ending, Error> {
+    let scales = landscape.scales();
+    let mut model = QuadraticModel::new(scales.coordinates);
+    let mut stopping = NewtonStopping::new(scales, limits.tolerance);
     // No step can gain more than the whole cost.
-    let mut radius = point.cost.min(stopping.strength).sqrt();
+    let mut radius = landscape.cost().min(scales.strength).sqrt();
     let mut steps = 0;
     loop {
-        let mut model = QuadraticModel {
-            problem,
-            geometry,
-            point: &point,
-            multipliers: &multipliers,
-            work: &mut work,
-        };
-        let decrement = model.start();
-        let residual = (decrement / stopping.strength).sqrt();
-        problem.report(stage, steps, Some(point.cost), residual)?;
-        let products_left = limits.products.saturating_sub(model.work.products);
+        let (cost, decrement) = (landscape.cost(), model.start(landscape));
+        let (products, residual) = (model.products, (decrement / scales.strength).sqrt());
+        landscape.report(steps, Some(cost), residual)?;
+        let products_left = limits.products.saturating_sub(products);
         let spent = (steps >= limits.steps || products_left == 0).then_some(Status::IterationLimit);
-        if let Some(status) = stopping.status(point.cost, decrement, model.distance()).or(spent) {
-            return Ok(Descent {
-                point,
-                multipliers,
-                status,
-                steps,
-                products: work.products,
-                residual,
-            });
+        if let Some(status) =
+            stopping.status(cost, decrement, model.distance(scales.rows)).or(spent)
+        {
+            return Ok(Ending { status, steps, products, residual });
         }
 
-        let patience = problem.patience();
+        let patience = landscape.patience();
         let most = patience.unwrap_or(MAX_INNER).min(products_left);
-        let alive = || problem.report(stage, steps, None, residual);
-        let step = model.minimise(
-            decrement,
-            stopping.inner_goal(point.cost, decrement),
-            radius,
-            most,
-            &alive,
-        )?;
-        let candidate = model.candidate();
+        let alive = |landscape: &dyn Landscape| landscape.report(steps, None, residual);
+        let goal = stopping.inner_goal(cost, decrement);
+        let step = model.minimise(landscape, [decrement, goal], radius, most, &alive)?;
         steps += 1;
 
         // Gains that the cost is too coarse to show are taken on trust.
-        let unseen = stopping.unseen_gain(point.cost);
-        let ratio = (point.cost - candidate.cost + unseen) / (step.gain + unseen);
+        let unseen = stopping.unseen_gain(cost);
+        let ratio = (cost - landscape.try_step(&model.s) + unseen) / (step.gain + unseen);
         stopping.record(decrement, step.gain < unseen);
         if ratio > 0.75 && step.length >= radius {
             radius *= 2.0;
@@ -98,11 +76,8 @@ pub(crate) fn descend<T: Field>(
             radius = 0.25 * step.length;
         }
         if ratio > 0.05 {
-            multipliers = Multipliers::new(problem, &candidate);
-            point = candidate;
+            landscape.accept();
         }
-        if step.ran_out && patience == Some(most) {
-            problem.reconsider(multipliers.fit(&point));
-        }
+        landscape.reconsider(model.products - products, step.ran_out && patience == Some(most));
     }
 }

@@ -1,8 +1,8 @@
 //! When a descent has converged.
 
-use synch_engine::Problem;
-use synch_linalg::Field;
 use synch_traits::Status;
+
+use super::landscape::Scales;
 
 /// The distance that is left may be this many times the tolerance on the gradient, as it is in the
 /// slow modes of a thin graph.
@@ -13,7 +13,7 @@ const DISTANCE_ALLOWANCE: f64 = 1e3;
 pub(super) struct NewtonStopping {
     tolerance: f64,
     /// `tr D`.
-    pub strength: f64,
+    strength: f64,
     lightness: f64,
     /// The decrement that rounding alone leaves.
     rounding: f64,
@@ -23,14 +23,16 @@ pub(super) struct NewtonStopping {
 }
 
 impl NewtonStopping {
-    pub(super) fn new<T: Field>(problem: &Problem<T>, tolerance: f64) -> Self {
-        let strength = problem.total_strength();
-        let rounding = 16.0 * f64::EPSILON.powi(2) * problem.matrix.nodes() as f64 * strength;
+    pub(super) fn new(
+        Scales { nodes, strength, least_weight, .. }: Scales,
+        tolerance: f64,
+    ) -> Self {
+        let rounding = 16.0 * f64::EPSILON.powi(2) * nodes as f64 * strength;
         Self {
             tolerance,
             strength,
             rounding,
-            lightness: problem.matrix.least_weight().max(1e-4),
+            lightness: least_weight.max(1e-4),
             least_decrement: f64::INFINITY,
             idle_steps: 0,
         }

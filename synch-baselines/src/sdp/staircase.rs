@@ -5,7 +5,8 @@ use synch_linalg::{Field, vector};
 use synch_traits::{Check, Error, Status};
 
 use crate::certificate::{Dual, PROOF_SHIFT};
-use crate::newton::{Geometry, Limits, Relaxed, descend};
+use crate::descent::{Geometry, Relaxed, smoothly};
+use crate::newton::Limits;
 use crate::point::ManifoldPoint;
 
 /// Where the staircase of ranks ended.
@@ -30,7 +31,7 @@ pub(crate) fn staircase<T: Field>(
     loop {
         // A rank that will be left behind needs only a loose minimum.
         let tolerance = if careful { 0.1 * limits.tolerance } else { 1e-3 };
-        let descent = descend(problem, &geometry, point, Limits { tolerance, ..left }, "sdp")?;
+        let descent = smoothly(problem, &geometry, point, Limits { tolerance, ..left }, "sdp")?;
         left.steps = left.steps.saturating_sub(descent.steps.max(1));
         left.products = left.products.saturating_sub(descent.products);
         let (cost, spent) = (descent.point.cost, left.steps == 0 || left.products == 0);

@@ -6,16 +6,16 @@ use crate::block::{self, at, at_mut};
 use crate::{Buffer, Field, vectorised};
 
 pub(super) struct BlockFactor<'a, T> {
-    pattern: &'a Pattern,
+    pub pattern: &'a Pattern,
     dim: usize,
     /// The blocks of `L` below the diagonal, by columns.
-    below: Buffer<T>,
+    pub below: Buffer<T>,
     /// The inverses of `L`'s diagonal blocks.
-    pivots: Vec<T>,
+    pub pivots: Vec<T>,
 }
 
 impl<'a, T: Field> BlockFactor<'a, T> {
-    /// `dim` is at most 4.
+    /// `None` unless `dim` is at most 4, or the 6 of a rigid motion.
     pub(super) fn new(
         ordering: &Ordering,
         pattern: &'a Pattern,
@@ -29,7 +29,9 @@ impl<'a, T: Field> BlockFactor<'a, T> {
             1 => vectorised!(factor.eliminate::<1>(ordering, diagonal, edges)),
             2 => vectorised!(factor.eliminate::<2>(ordering, diagonal, edges)),
             3 => vectorised!(factor.eliminate::<3>(ordering, diagonal, edges)),
-            _ => vectorised!(factor.eliminate::<4>(ordering, diagonal, edges)),
+            4 => vectorised!(factor.eliminate::<4>(ordering, diagonal, edges)),
+            6 if !T::IS_COMPLEX => vectorised!(factor.eliminate::<6>(ordering, diagonal, edges)),
+            _ => None,
         }?;
         Some(factor)
     }
@@ -89,11 +91,14 @@ impl<'a, T: Field> BlockFactor<'a, T> {
         match (self.dim, columns) {
             (1, 1) => vectorised!(self.substitute::<1, 1>(columns, x)),
             (2, 2) => vectorised!(self.substitute::<2, 2>(columns, x)),
+            (3, 1) => vectorised!(self.substitute::<3, 1>(columns, x)),
+            (6, 1) if !T::IS_COMPLEX => vectorised!(self.substitute::<6, 1>(columns, x)),
             (3, 3) => vectorised!(self.substitute::<3, 3>(columns, x)),
             (3, 4) => vectorised!(self.substitute::<3, 4>(columns, x)),
             (1, _) => self.substitute::<1, 0>(columns, x),
             (2, _) => self.substitute::<2, 0>(columns, x),
             (3, _) => self.substitute::<3, 0>(columns, x),
+            (6, _) if !T::IS_COMPLEX => self.substitute::<6, 0>(columns, x),
             _ => self.substitute::<4, 0>(columns, x),
         }
     }
@@ -138,7 +143,7 @@ impl<'a, T: Field> BlockFactor<'a, T> {
 }
 
 #[inline(always)]
-fn subtract_product<T: Field, const D: usize>(
+pub(super) fn subtract_product<T: Field, const D: usize>(
     a: &[[T; D]; D],
     b: &[[T; D]; D],
     out: &mut [[T; D]; D],

@@ -1,17 +1,19 @@
 //! Sparse Cholesky factorisation of block matrices on a graph.
 
 mod blockwise;
+mod inverse;
 mod ordering;
 mod pattern;
 mod supernodal;
 
 use std::sync::{Arc, OnceLock};
 
+pub use self::inverse::InverseBlocks;
 use self::ordering::{EdgeBlocks, Ordering};
 pub(crate) use self::pattern::Pattern;
 use self::supernodal::SupernodalPlan;
 use crate::block::{at, at_mut};
-use crate::{Buffer, Field};
+use crate::{Buffer, Field, vectorised};
 
 /// Multiply-adds per entry of the factor from which dense kernels outrun small blocks.
 const DENSE_ENOUGH: f64 = 150.0;
@@ -62,7 +64,7 @@ impl Elimination {
     ) -> Option<Cholesky<'_, T>> {
         let ordering = &self.ordering;
         let intensity = ordering.work / ordering.fill * (dim * T::PARTS) as f64;
-        let factor = if intensity < DENSE_ENOUGH && dim <= 4 {
+        let factor = if intensity < DENSE_ENOUGH && (dim <= 4 || dim == 6 && !T::IS_COMPLEX) {
             Storage::Blockwise(blockwise::BlockFactor::new(
                 ordering,
                 self.pattern(),
@@ -78,6 +80,17 @@ impl Elimination {
             Storage::Supernodal(supernodal::SupernodalFactor::new(ordering, plan, diagonal, edges)?)
         };
         Some(Cholesky { ordering, dim, factor })
+    }
+
+    /// Part of the inverse of the matrix that [`factorise`](Self::factorise) takes.
+    pub(crate) fn invert<const D: usize>(
+        &self,
+        diagonal: &[f64],
+        edges: &EdgeBlocks<'_, f64>,
+    ) -> Option<InverseBlocks<D>> {
+        let factor =
+            blockwise::BlockFactor::new(&self.ordering, self.pattern(), D, diagonal, edges)?;
+        Some(vectorised!(InverseBlocks::new(&self.ordering, factor)))
     }
 }
 

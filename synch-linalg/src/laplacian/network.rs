@@ -9,6 +9,8 @@ use crate::{Route, Topology, route};
 const SAMPLE_TOLERANCE: f64 = 1e-6;
 /// A mean of [`LANES`] squares falls this far below its expectation once in ten thousand times.
 const SAMPLE_MARGIN: f64 = 16.0;
+/// A squared relative error that rounding lets conjugate gradients reach.
+const PRECISE: f64 = 1e-18;
 /// The relative error of an entry of the inverse.
 const ROUNDING: f64 = 1e-14;
 
@@ -40,6 +42,11 @@ impl<'a> Wiring<'a> {
         let solver = LaplacianSolver::new(self.graph, weights.to_vec(), 0.0, self.route)?;
         Some(Network { graph: self.graph, solver })
     }
+
+    /// A preconditioner for the Laplacian with these conductances, plus `shift` times its diagonal.
+    pub fn shifted(&self, weights: Vec<f64>, shift: f64) -> Option<LaplacianSolver> {
+        LaplacianSolver::new(self.graph, weights, shift, self.route)
+    }
 }
 
 /// A Laplacian `L`, ready to be solved with.
@@ -52,6 +59,15 @@ impl Network<'_> {
     /// The potentials of these currents; see [`LaplacianSolver::solve`].
     pub fn solve(&self, columns: usize, x: &mut [f64]) -> Option<()> {
         self.solver.solve(columns, x)
+    }
+
+    /// The same, as precisely as an exact factor would give them.
+    pub fn solve_precisely(&self, columns: usize, x: &mut [f64]) -> Option<()> {
+        if self.solver.route != Route::ExactFactor {
+            return self.solver.solve_to(PRECISE, columns, x);
+        }
+        self.solver.precondition(columns, x, 0.0);
+        Some(())
     }
 
     /// The effective resistance between the ends of each edge, or a lower bound on it where there

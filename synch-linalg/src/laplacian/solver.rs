@@ -66,6 +66,7 @@ impl LaplacianSolver {
     pub fn precondition(&self, columns: usize, x: &mut [f64], mean_gain: f64) {
         match columns {
             1 => self.precondition_lanes::<1, 1>(1, 0, x, mean_gain),
+            2 => self.precondition_lanes::<2, 4>(2, 0, x, mean_gain),
             3 => self.precondition_lanes::<3, 4>(3, 0, x, mean_gain),
             _ => {
                 let whole = columns / 4 * 4;
@@ -82,9 +83,13 @@ impl LaplacianSolver {
     /// Overwrites currents, whose columns each sum to zero, with the potentials `L⁺x`. Without an
     /// exact factor the error is a few percent. `None` if the weights are too far apart.
     pub fn solve(&self, columns: usize, x: &mut [f64]) -> Option<()> {
+        self.solve_to(TOLERANCE, columns, x)
+    }
+
+    pub(super) fn solve_to(&self, error: f64, columns: usize, x: &mut [f64]) -> Option<()> {
         match columns {
-            1 => in_groups::<1>(columns, x, |group| self.solved(group, TOLERANCE)),
-            _ => in_groups::<4>(columns, x, |group| self.solved(group, TOLERANCE)),
+            1 => in_groups::<1>(columns, x, |group| self.solved(group, error)),
+            _ => in_groups::<4>(columns, x, |group| self.solved(group, error)),
         }
     }
 
