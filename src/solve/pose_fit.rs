@@ -46,7 +46,7 @@ impl Task<'_, f64> {
     /// What finds the rotations that whole poses are built on.
     pub(super) fn first_stage(&self) -> Box<dyn Estimator<AnyGroup<f64>>> {
         match self.options.method() {
-            Method::Mle => Box::new(Mle::new().without_certificate().tolerance(START_TOLERANCE)),
+            Method::Mle => Box::new(Mle::new().rough().tolerance(START_TOLERANCE)),
             method => method.estimator_with(self.options.stopping),
         }
     }

@@ -30,6 +30,7 @@ mod quoting;
 mod read;
 mod table;
 mod text;
+mod vertices;
 
 pub use convention::Convention;
 pub use dataset::{Blocks, Dataset, Graph, NodeTable};

@@ -64,6 +64,11 @@ impl Mle {
     pub fn without_certificate(self) -> Self {
         Self { effort: Effort::Unchecked, ..self }
     }
+
+    /// One unchecked descent from the quickest start, for a result that is itself only a start.
+    pub fn rough(self) -> Self {
+        Self { effort: Effort::Rough, ..self }
+    }
 }
 
 iterative_estimator!(
@@ -71,7 +76,8 @@ iterative_estimator!(
     "mle",
     fn first_attempt(&self, data: &Measurements<G>, run: Run<'_, G>) -> Result<Attempt<G>, Error> {
         // In a finite group the search for a better minimum is what overcomes outliers.
-        let persists = self.effort == Effort::Unchecked || data.group().degrees_of_freedom() == 0;
+        let persists = matches!(self.effort, Effort::Unchecked | Effort::Rough)
+            || data.group().degrees_of_freedom() == 0;
         let effort = if persists { self.effort } else { Effort::FirstDescent };
         let estimate = Self { effort, ..*self }.estimate_with(data, run)?;
         Ok(Attempt { is_final: persists || estimate.certificate.is_some(), estimate })

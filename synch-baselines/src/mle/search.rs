@@ -26,6 +26,8 @@ pub(super) enum Effort {
     FirstDescent,
     /// No proof, and so only the stages that do not wait for one to fail.
     Unchecked,
+    /// One descent, and no proof.
+    Rough,
 }
 
 /// The best descent so far, and what is known of it.
@@ -82,7 +84,7 @@ impl<'a, T: Field> MleSearch<'a, T> {
     }
 
     pub(super) fn is_over(&self) -> bool {
-        self.proof.is_some() || self.effort == Effort::FirstDescent
+        self.proof.is_some() || matches!(self.effort, Effort::FirstDescent | Effort::Rough)
     }
 
     /// The precise spectral estimate, unless that was the first start.
@@ -165,7 +167,7 @@ impl<'a, T: Field> MleSearch<'a, T> {
     }
 
     fn prove(&mut self) -> Result<(), Error> {
-        if self.effort != Effort::Unchecked {
+        if matches!(self.effort, Effort::Certified | Effort::FirstDescent) {
             self.proof = prove(self.problem, &self.best.point, &self.best.multipliers)?;
         }
         Ok(())

@@ -41,9 +41,8 @@ impl Poses {
         check_dimension(dim)?;
         let (size, mut poses) = (dim + 1, Self { dim, matrices });
         Error::check_size("entries of poses", poses.matrices.len(), poses.len() * size * size)?;
-        let mut rotations = poses.transposed_rotations();
-        Assignment::check_blocks(&Rotation::new(dim), &rotations)?;
-        nearest_rotations(dim, &mut rotations);
+        let rotations = Assignment::from_blocks(Rotation::new(dim), poses.transposed_rotations())?
+            .into_blocks();
         for (node, matrix) in poses.matrices.chunks_exact_mut(size * size).enumerate() {
             let is_finite = matrix.iter().all(|entry| entry.abs() <= 1e100);
             let last = &mut matrix[dim * size..];

@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 use super::IDENTITY;
 use super::document::{self, Lists, Matrix, Node, line_of};
 use crate::error::Fault;
-use crate::pose_file::{Vertices, check_count};
 use crate::text::span_of;
+use crate::vertices::{Vertices, check_count};
 use crate::{Dataset, motion};
 
 /// A file, and the places in it that may change.

@@ -10,8 +10,8 @@ use super::pose::Pose;
 use super::record::PoseRecord;
 use super::tag::{Role, Tag};
 use crate::error::Fault;
-use crate::pose_file::{Vertices, check_count};
 use crate::text::{Lines, Words, span_of};
+use crate::vertices::{Vertices, check_count};
 use crate::{Dataset, Format, Labels, Problem, family, labels, motion, number, quaternion};
 
 /// A g2o file, and the places in it that may change.

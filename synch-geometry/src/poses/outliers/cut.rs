@@ -9,6 +9,12 @@ const REACHES: [(f64, f64); 2] = [(4.0, 3000.0), (2.5, 100.0)];
 pub(super) const LONG: f64 = 0.1;
 /// The nearest that the cut can be, as a `χ²` beyond twice its mean.
 const LEAST_REACH: f64 = 60.0;
+/// In medians: a cost that noise often reaches, but so does an outlier that has inflated the median.
+pub(super) const SUSPECT: f64 = 4.0;
+/// In medians: a cost that Gaussian noise never reaches, and real noise seldom.
+pub(super) const GROSS: f64 = 30.0;
+/// With fewer cycles, one outlier strains most of them.
+pub(super) const FEW_CYCLES: f64 = 100.0;
 /// The odds against a variance from few cycles being so low that noise passes the cut.
 const ODDS: f64 = 1e4;
 

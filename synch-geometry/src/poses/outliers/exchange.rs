@@ -6,8 +6,16 @@ use synch_traits::Error;
 use super::cut::Cut;
 use super::judge::Hearing;
 
+/// The loop closures that it takes to outvote one step of odometry.
+pub(super) const ODOMETRY_PRICE: f64 = 16.0;
+/// The share of a typical step by which a bar must miss to be rejected, however exact the others.
+const FLOOR: f64 = 0.01;
 /// An outlier strains the bars near it, so only those within this factor of the worst go at once.
 const BATCH: f64 = 3.0;
+/// The share of the cycles that may go at once.
+const MOST_AT_ONCE: f64 = 0.1;
+/// Bars in series cost the same to within this factor, and then the closure goes.
+const TIE: f64 = 1.05;
 /// A bar that has gone this often stays out.
 const CHANCES: u8 = 3;
 const MAX_ROUNDS: usize = 100;
@@ -42,13 +50,23 @@ pub(super) struct Rules<'a> {
     pub ends: &'a [[u32; 2]],
     /// How many ordinary bars each is worth.
     pub prices: &'a [f64],
-    /// The squared miss up to which no bar is rejected, however exact the others.
-    pub floor: f64,
+    /// The squared length of a typical translation.
+    pub step: f64,
 }
 
 impl Rules<'_> {
+    /// The squared miss that counts as none.
+    pub fn floor(&self) -> f64 {
+        FLOOR * FLOOR * self.step
+    }
+
+    /// Whether a bar misses by more than a typical step.
+    pub fn is_far(&self, verdict: &Verdict, bar: usize) -> bool {
+        verdict.hearings[bar].miss > self.step
+    }
+
     pub fn exceeds(&self, hearing: &Hearing, cut: Cut) -> bool {
-        cut.is_passed_by(hearing) && hearing.miss > self.floor
+        cut.is_passed_by(hearing) && hearing.miss > self.floor()
     }
 
     /// Drops bars past the cut that cost at most the price `dearest`, and takes back those within it.
@@ -95,12 +113,19 @@ impl Rules<'_> {
         guilty.retain(|&bar| hearings[bar].cost * BATCH >= worst);
         let mut kept = kept.clone();
         guilty.iter().for_each(|&bar| kept[bar] = false);
-        self.join(&mut kept, guilty, hearings);
+        let blame =
+            |bar: usize| hearings[bar].cost / if self.prices[bar] > 1.0 { TIE } else { 1.0 };
+        guilty.sort_by(|&a, &b| blame(a).total_cmp(&blame(b)));
+        self.join(&mut kept, guilty.clone());
+        // Enough cycles must remain to show the noise.
+        guilty.retain(|&bar| !kept[bar]);
+        let most = (cut.cycles * MOST_AT_ONCE).ceil() as usize;
+        guilty.iter().rev().skip(most).for_each(|&bar| kept[bar] = true);
         kept
     }
 
-    /// Adds those `spare` bars that join the kept ones into one graph, the dearest and best first.
-    pub fn join(&self, kept: &mut [bool], mut spare: Vec<usize>, hearings: &[Hearing]) {
+    /// Adds those `spare` bars that join the kept ones into one graph, in their order.
+    pub fn join(&self, kept: &mut [bool], spare: Vec<usize>) {
         if spare.is_empty() {
             return;
         }
@@ -110,11 +135,6 @@ impl Rules<'_> {
             .zip(&*kept)
             .filter(|(_, kept)| **kept)
             .for_each(|(&ends, _)| _ = sets.join(ends));
-        spare.sort_by(|&a, &b| {
-            self.prices[b]
-                .total_cmp(&self.prices[a])
-                .then(hearings[a].cost.total_cmp(&hearings[b].cost))
-        });
         spare.into_iter().for_each(|bar| kept[bar] = sets.join(self.ends[bar]));
     }
 }

@@ -3,6 +3,7 @@
 mod copies;
 mod cut;
 mod exchange;
+mod explanations;
 mod judge;
 mod search;
 
@@ -16,6 +17,7 @@ use super::set::Held;
 use super::truss::{Placement, Truss};
 
 type Rotations = Estimate<AnyGroup<f64>>;
+type RotationEstimator<'a> = dyn Fn(&Measurements<AnyGroup<f64>>) -> Result<Rotations, Error> + 'a;
 
 /// What is known of the edges beforehand, with one flag for each.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,7 +36,7 @@ impl PoseGraph {
     pub fn without_outliers(
         &self,
         marks: Marks<'_>,
-        rotations: &dyn Fn(&Measurements<AnyGroup<f64>>) -> Result<Rotations, Error>,
+        rotations: &RotationEstimator<'_>,
         observer: Option<&dyn Observer>,
     ) -> Result<Rotations, Error> {
         let data = self.rotations();
@@ -77,7 +79,7 @@ fn review<const D: usize, const A: usize, const K: usize>(
     let price = |edge: u32| match (is_marked(marks.certain, edge), is_marked(marks.odometry, edge))
     {
         (true, _) => f64::INFINITY,
-        (_, true) => search::ODOMETRY_PRICE,
+        (_, true) => exchange::ODOMETRY_PRICE,
         _ => 1.0,
     };
     let prices: Vec<f64> = truss.bars.iter().map(|bar| price(bar.edge)).collect();
