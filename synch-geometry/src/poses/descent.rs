@@ -116,6 +116,10 @@ impl<const D: usize, const A: usize, const K: usize> Reduced<'_, D, A, K> {
         if self.price <= self.truss.topology.tuning().patience as f64 && self.factorise() {
             return Ok(());
         }
+        self.use_laplacian().ok_or_else(unsolvable)
+    }
+
+    fn use_laplacian(&mut self) -> Option<()> {
         let bars = || self.truss.bars.iter().zip(self.kept);
         let weights: Vec<f64> =
             bars().map(|(bar, &kept)| 2.0 * f64::from(kept) * bar.kappa).collect();
@@ -127,11 +131,13 @@ impl<const D: usize, const A: usize, const K: usize> Reduced<'_, D, A, K> {
             .map(|((arm, _), tau)| tau * dot(arm, arm));
         let shift = RIGIDITY * stiffness.sum::<f64>() / (2.0 * weights.iter().sum::<f64>());
         let solver = Wiring::new(&self.truss.topology).shifted(weights, shift);
-        self.preconditioner = Some(Preconditioner::Laplacian(solver.ok_or_else(unsolvable)?));
-        Ok(())
+        self.preconditioner = Some(Preconditioner::Laplacian(solver?));
+        Some(())
     }
 
     fn factorise(&mut self) -> bool {
+        // Two factors at once would nearly double the memory.
+        self.preconditioner = None;
         let information = Information::<K>::new::<D, A>(self.truss, self.poses, self.kept);
         let factor = information.and_then(|information| {
             let couplings = self.slope.bars.iter().map(|(_, coupling)| coupling);
@@ -247,8 +253,8 @@ impl<const D: usize, const A: usize, const K: usize> Landscape for Reduced<'_, D
 
     fn reconsider(&mut self, iterations: usize, ran_out: bool) {
         let saving = ITERATIONS_TO_COME * (iterations as f64 - LEAST_ITERATIONS);
-        if ran_out || saving > self.price + LEAST_ITERATIONS {
-            self.factorise();
+        if (ran_out || saving > self.price + LEAST_ITERATIONS) && !self.factorise() {
+            self.use_laplacian();
         }
     }
 

@@ -104,17 +104,21 @@ pub(super) fn pick(
     let (best, other) = if prefers_peeled { (peeled, grown) } else { (grown, peeled) };
     let has_rival = penalty(&other, 1.0) + 1.0 < penalty(&best, 1.0);
     let differs = best.rejected().any(|bar| other.kept[bar] && rules.is_far(&best, bar));
-    (best, differs && (has_rival || was_open && prefers_peeled))
+    let cuts_odometry =
+        best.rejected().any(|bar| rules.prices[bar] > 1.0 && rules.is_far(&best, bar));
+    let stays_open = was_open && (cuts_odometry || differs && prefers_peeled);
+    (best, stays_open || differs && has_rival)
 }
 
 /// Whether a bar that is left unchecked could as well have gone in place of a rejected one.
-pub(super) fn is_tied(rules: &Rules<'_>, all: &Verdict, best: &Verdict) -> bool {
+pub(super) fn is_tied(rules: &Rules<'_>, best: &Verdict) -> bool {
     let dearest = best.rejected().map(|bar| rules.prices[bar]).fold(0.0, f64::max);
-    let bridges = |Verdict { kept, .. }: &Verdict| {
-        forest::bridges(rules.joints, rules.ends, (0..kept.len()).filter(|&bar| kept[bar]))
-    };
-    let before = bridges(all);
-    bridges(best)
-        .iter()
-        .any(|bar| rules.prices[*bar] <= dearest && before.binary_search(bar).is_err())
+    let bars = 0..best.kept.len();
+    let before = forest::bridges(
+        rules.joints,
+        rules.ends,
+        bars.clone().filter(|&bar| best.kept[bar] || rules.prices[bar] == dearest),
+    );
+    let after = forest::bridges(rules.joints, rules.ends, bars.filter(|&bar| best.kept[bar]));
+    after.iter().any(|bar| rules.prices[*bar] <= dearest && before.binary_search(bar).is_err())
 }

@@ -127,7 +127,7 @@ pub(super) fn search<const D: usize, const A: usize, const K: usize>(
             (peeled, None)
         };
     let (best, is_open) = pick(&rules, (peeled, is_open), grown);
-    let is_open = is_open || !best.is_stable || is_tied(&rules, &first, &best);
+    let is_open = is_open || !best.is_stable || is_tied(&rules, &best);
     Ok(Some(Finding { rejected: best.rejected().collect(), is_open }))
 }
 
