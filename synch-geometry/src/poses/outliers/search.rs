@@ -70,12 +70,16 @@ pub(super) fn search<const D: usize, const A: usize, const K: usize>(
     };
     let first = Verdict::new(kept, linear)?;
     let rotation_noise = rotation_cost / (A as f64 * first.cut.cycles);
-    let skeleton = skeleton(&rules, &first);
     // Odometry on a long loop may have been cut to make way for a false closure.
     let is_cut = |&bar: &usize| {
         prices[bar] > 1.0 && rules.is_far(&first, bar) && first.hearings[bar].redundancy < LONG
     };
     let is_doubted = is_open || turned_away.iter().any(is_cut);
+    // Otherwise short loops have convicted it, and it is worth no more than a closure.
+    let mut prices = prices.to_vec();
+    turned_away.iter().filter(|_| !is_doubted).for_each(|&bar| prices[bar] = 1.0);
+    let rules = Rules { prices: &prices, ..rules };
+    let skeleton = skeleton(&rules, &first);
     let looks_clean = |verdict: &Verdict, linear: &mut Judge<'_>| {
         if is_doubted || is_strained(&rules, verdict, truss.unit.recip()) {
             return Ok(false);
