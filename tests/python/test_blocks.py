@@ -104,7 +104,9 @@ def test_the_first_order_approximation_and_the_lemma_of_an_instance():
     report = gs.bound(data)
     assert report.epsilon == pytest.approx(np.linalg.norm(matrix - noiseless, 2))
     assert report.lemma["value"] == pytest.approx(sum(report.lemma_terms.values()))
-    assert report.lemma == pytest.approx(gs.bound(group="u1", n=150, p=0.6, sigma=0.3, seed=1).lemma)
+    assert report.lemma == pytest.approx(
+        gs.bound(group="u1", n=150, p=0.6, sigma=0.3, seed=1).lemma
+    )
 
 
 def test_a_dataset_from_edges_keeps_its_labels_and_its_own_copy():

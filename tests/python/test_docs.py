@@ -11,7 +11,9 @@ import groupsynch as gs
 
 
 @pytest.mark.parametrize("name", ["python.md", "poses.md", "writing-an-estimator.md"])
-def test_the_manuals_code_prints_what_its_comments_say(name, samples, python, tmp_path, monkeypatch):
+def test_the_manuals_code_prints_what_its_comments_say(
+    name, samples, python, tmp_path, monkeypatch
+):
     page = (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")
     code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     shutil.copytree(samples, tmp_path / "examples" / "data")
