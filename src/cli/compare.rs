@@ -153,6 +153,12 @@ impl Results<'_> {
         let summary = Summary::new([self.earlier.clone(), records].concat())?;
         if let Some(outputs) = lock(&self.outputs).take() {
             let scores: Vec<_> = self.arguments.scores.iter().map(|score| score.name()).collect();
+            let (scores, absent): (Vec<_>, Vec<_>) = scores
+                .iter()
+                .partition(|name| **name == "loss" || summary.score_names().contains(name));
+            absent
+                .iter()
+                .for_each(|name| self.console.warn(&format!("the trials have no score {name}")));
             self.arguments.files.write(&summary, &scores, outputs)?;
         }
         summary.warnings.iter().for_each(|warning| self.console.warn(warning));

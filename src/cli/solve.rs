@@ -121,6 +121,9 @@ pub(super) fn run(arguments: &SolveArguments, console: &Console) -> Result<Endin
     let observer = (!spinner.is_hidden()).then_some(&show as _);
     let mut solution =
         solve(dataset, &options, observer).map_err(|error| arguments.blame(error))?;
+    if let Some(file) = &pose_file {
+        solution.check_fixed_positions(file).map_err(|error| arguments.blame(error.into()))?;
+    }
     spinner.set_message("writing");
     files.write(&solution, file, pose_file, outputs)?;
     drop(spinner);

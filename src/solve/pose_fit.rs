@@ -12,7 +12,6 @@ use super::known::Known;
 use super::options::Outliers;
 use super::task::Task;
 use super::types::{Data, Elements};
-use crate::pose_sets::select;
 use crate::{Method, Stopping};
 
 /// The rotations' own optimum is only a start for the joint one.
@@ -124,17 +123,6 @@ impl WholePoses {
             }
         }
         Ok(Self { kept, held, placed })
-    }
-
-    /// The same method's poses with only some of the `nodes` held.
-    pub(super) fn holding_only(
-        &self,
-        task: &Task<f64>,
-        nodes: Vec<usize>,
-    ) -> Result<Placed, Error> {
-        let poses = self.placed.poses();
-        let held = Held { poses: select(poses, &nodes)?, nodes };
-        task.place(&self.kept, &poses.rotations(), &held)
     }
 
     /// Makes the rotations' `estimate` speak of these poses.

@@ -5,14 +5,16 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use synch_geometry::Poses;
+use synch_geometry::{Held, Poses};
 use synch_groups::GroupName;
 use synch_io::{Blocks, Dataset, PoseFile, Row, write_table};
 use synch_linalg::block;
 use synch_traits::{Components, Error, c64};
 
+use super::diagnostics::conflicting_positions;
 use super::frame::Positions;
 use super::{Inspection, Report, Solved};
+use crate::pose_sets::{select, world_from_body};
 
 /// One element per node, with all that is known about them.
 #[derive(Clone)]
@@ -136,6 +138,30 @@ impl Solution {
             row.number(residuals[edge]);
             row.integer(self.is_rejected(edge).into());
         })
+    }
+
+    /// Withdraws trust if the `file` fixes vertices at positions that the edges contradict. Whole poses
+    /// have been checked as anchors already, but the rotations alone do not see them.
+    pub fn check_fixed_positions(&mut self, file: &PoseFile) -> Result<(), Error> {
+        let AnyFit::Real(fit, positions @ Positions::Unfitted(graph)) = &*self.fit else {
+            return Ok(());
+        };
+        let fixed: Vec<usize> =
+            (0..self.report.nodes).filter(|&node| file.is_fixed(node)).collect();
+        if fixed.len() < 2 {
+            return Ok(());
+        }
+        let convention = self.dataset.convention.unwrap_or_default();
+        let poses = world_from_body(
+            Poses::new(graph.dim(), fit.poses_for(file, positions, convention)?)?,
+            convention,
+        );
+        let nodes = fit.with_origins(fixed);
+        let held = Held { poses: select(&poses, &nodes)?, nodes };
+        let finding =
+            conflicting_positions(&self.dataset, fit, (&graph.kept(&fit.estimate)?, &held), None)?;
+        self.report.add_findings(Vec::from_iter(finding));
+        Ok(())
     }
 
     /// Writes the `file` that was solved, with new poses and without the rejected edges. Its fixed

@@ -121,6 +121,9 @@ pub(crate) fn solve<'py>(
         let anchors = SolutionFiles::anchors_for(pose_file.as_ref(), &mut dataset, anchors);
         let options = Options { method, outliers, anchors, truth, start: first, stopping, errors };
         let mut solution = pipeline::solve(dataset, &options, Some(caller)).map_err(unsolved)?;
+        if let Some(file) = &pose_file {
+            solution.check_fixed_positions(file).map_err(|error| unsolved(error.into()))?;
+        }
         solution.report.seconds.build += numbering;
         solution.report.seconds.total += numbering;
         if !caller.should_stop() {

@@ -135,6 +135,22 @@ fn an_anchor_in_the_wrong_place_is_not_trusted() {
 }
 
 #[test]
+fn fixed_vertices_that_the_edges_contradict_are_named_under_either_group() {
+    let edges = [(0, 1, 1.0), (1, 2, 1.0), (2, 3, 1.0), (0, 2, 2.01), (1, 3, 1.99), (0, 3, 3.0)];
+    let edges = edges.map(|(i, j, x)| format!("EDGE_SE2 {i} {j} {x} 0 0\n")).concat();
+    let folder = Folder::new();
+    for (group, (x, status)) in
+        ["so2", "se2"].into_iter().flat_map(|group| [(group, (3, 0)), (group, (50, 3))])
+    {
+        folder
+            .write("in.g2o", format!("VERTEX_SE2 0 0 0 0\nVERTEX_SE2 3 {x} 0 0\nFIX 0 3\n{edges}"));
+        let ending =
+            folder.run(&format!("solve in.g2o --group {group} --output out.g2o")).expect(status);
+        assert_eq!(ending.stderr.contains("positions conflict"), status == 3);
+    }
+}
+
+#[test]
 fn a_closure_with_only_a_wrong_position_is_rejected_under_either_group() {
     let mut scene = Scene::new(30, 4, "invi_j", 0.002);
     scene.edge([10, 13]).1[1] += 4.0;

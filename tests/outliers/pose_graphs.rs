@@ -86,6 +86,8 @@ fn with_closure(
     let blocks =
         [&file.blocks.entries::<f64>().unwrap()[..], &measure(poses, ends, error)].concat();
     let mut changed = file.clone();
+    // The closure has no position, so the rotations are judged alone.
+    (changed.translations, changed.position_weights) = (None, None);
     (changed.edges, changed.blocks) = ([&file.edges[..], &[ends]].concat().into(), blocks.into());
     changed.weights = file.weights.as_ref().map(|weights| {
         let pairs = weights.iter().zip(file.odometry().unwrap());

@@ -96,6 +96,22 @@ fn map_coordinates_and_units_change_nothing() {
 }
 
 #[test]
+fn millimetres_under_unit_weights_converge() {
+    for (d, seed) in [2, 3].into_iter().flat_map(|d| (0..4).map(move |seed| (d, seed))) {
+        for (shape, noise) in [([2, 50, 5], [0.01, 0.01]), ([1, 3, 1], [0.0; 2])] {
+            let mut scene = Scene::laps(d, shape, noise, seed);
+            scene.measured.iter_mut().for_each(|x| (0..d).for_each(|k| x[(k, d)] *= 1e3));
+            scene.stated = [1.0; 2];
+            let found = scene.optimum(&Held::none(d));
+            assert!(
+                found.status == Status::Converged && found.certificate.certified,
+                "{d} {seed} {shape:?}"
+            );
+        }
+    }
+}
+
+#[test]
 fn every_route_reaches_the_optimum_and_only_a_factor_certifies_it() {
     for (d, route) in [2, 3]
         .into_iter()

@@ -47,6 +47,24 @@ fn false_closures_that_agree_with_each_other_go_together() {
 }
 
 #[test]
+fn a_false_group_between_nearby_poses_goes_or_is_doubted() {
+    for ((d, seed), gap) in scenes().zip([11, 12, 14, 20, 45].into_iter().cycle()) {
+        let mut scene = Scene::laps(d, [3, 50, 1 + seed as usize % 2 * 24], NOISE, seed);
+        let (first, error) = (scene.edges.len(), scene.random([1.5, 1.0]));
+        for i in 60..70 {
+            scene.edges.push([i, i + gap].map(|node| node as u32));
+            scene.measured.push(inverse(&scene.truth[i]) * &error * &scene.truth[i + gap]);
+        }
+        let found = scene.review(true);
+        assert!(
+            !found.converged() || found.rejected == Vec::from_iter(first..first + 10),
+            "{d} {seed}: {:?}",
+            found.rejected
+        );
+    }
+}
+
+#[test]
 fn a_slip_in_the_odometry_goes_if_closures_place_it_and_is_doubted_if_not() {
     for (d, seed) in scenes() {
         let mut dense = Scene::laps(d, [4, 50, 1], NOISE, seed);
@@ -93,6 +111,31 @@ fn noise_alone_seldom_costs_an_edge() {
         }
     }
     assert!(alarms.len() <= 3, "in 360 graphs: {alarms:?}");
+}
+
+#[test]
+fn a_robot_that_stands_still_casts_no_doubt_on_its_closures() {
+    for ((d, seed), (parked, quiet)) in
+        scenes().zip([(3, 0.0), (30, 0.0), (10, 1e-4), (200, 1e-6)].into_iter().cycle())
+    {
+        let mut scene = Scene::laps(d, [2, 30, 3], [0.01, 0.01], seed);
+        scene.noise = [quiet; 2];
+        scene.truth.extend(vec![scene.truth[59].clone(); parked]);
+        (60..60 + parked).for_each(|node| {
+            (59.max(node - 3)..node).for_each(|earlier| scene.measure(earlier, node))
+        });
+        assert_eq!(scene.review(true).rejected, [0; 0], "{d} {seed}");
+    }
+}
+
+#[test]
+fn a_long_loop_may_sag_where_positions_are_precise() {
+    for (d, seed) in scenes() {
+        let mut scene = Scene::laps(d, [1, 30, 1], [0.05, 0.002], seed);
+        (1..30).for_each(|node| scene.measure(node - 1, node));
+        scene.measure(0, 29);
+        assert_eq!(scene.review(true).rejected, [0; 0], "{d} {seed}");
+    }
 }
 
 #[test]

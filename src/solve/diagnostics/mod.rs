@@ -19,6 +19,7 @@ use super::{SolveError, Solved, Task, WholePoses};
 use crate::Method;
 pub(super) use finding::Diagnosis;
 pub use inspection::Inspection;
+pub(super) use positions::conflicting_positions;
 use totals::{POOR_FIT, Totals};
 
 /// How many unsupported nodes are named in the warning.
@@ -44,7 +45,12 @@ pub(super) fn pose_findings(
 ) -> Result<Vec<Diagnosis>, SolveError> {
     let mut findings = against_the_edges(task, fit)?;
     findings.extend(positions::exchanged_ends(task, fit, whole)?);
-    findings.extend(positions::conflicting_positions(task, fit, whole)?);
+    findings.extend(conflicting_positions(
+        task.dataset(),
+        fit,
+        (&whole.kept, &whole.held),
+        task.observer,
+    )?);
     findings.extend(positions::above_true_poses(task, fit, whole)?);
     Ok(findings)
 }

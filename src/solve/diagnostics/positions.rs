@@ -1,12 +1,14 @@
 //! The checks that need whole poses.
 
-use synch_geometry::Held;
+use synch_geometry::{Held, PoseGraph, PoseStopping};
+use synch_io::Dataset;
 use synch_linalg::block;
-use synch_traits::{CompactGroup, Error};
+use synch_traits::{CompactGroup, Error, Observer};
 
 use super::convention::{exchanged, rival};
 use super::finding::Diagnosis;
 use crate::Method;
+use crate::pose_sets::select;
 use crate::solve::fit::Solved;
 use crate::solve::pose_fit::{WholePoses, pose_graph};
 use crate::solve::task::Task;
@@ -31,35 +33,39 @@ const POOR_POSITIONS: f64 = 0.01;
 
 /// Whether holding every anchor, and not only each component's first, costs more than the noise
 /// accounts for.
-pub(super) fn conflicting_positions(
-    task: &Task<f64>,
+pub(in crate::solve) fn conflicting_positions(
+    dataset: &Dataset,
     fit: &Solved<f64>,
-    whole: &WholePoses,
+    (kept, given): (&PoseGraph, &Held),
+    observer: Option<&dyn Observer>,
 ) -> Result<Option<Diagnosis>, Error> {
-    let (labels, held) = (fit.components().labels(), &whole.held.nodes);
+    let (labels, held) = (fit.components().labels(), &given.nodes);
     if held.len() == fit.components().count() {
         return Ok(None);
     }
     let mut firsts = vec![0; fit.components().count()];
     held.iter().rev().for_each(|&node| firsts[labels[node] as usize] = node);
-    let free = whole.holding_only(task, firsts.clone())?;
+    let optimum =
+        |held| kept.optimise(&fit.estimate.assignment, held, PoseStopping::default(), observer);
+    let bound = optimum(given)?;
+    let origins = Held { poses: select(&bound.poses, &firsts)?, nodes: firsts.clone() };
+    let free = optimum(&origins)?;
     let miss = |&node: &usize| {
-        let [given, found] = [&whole.placed, &free].map(|placed| placed.poses().position(node));
+        let [given, found] = [&bound, &free].map(|estimate| estimate.poses.position(node));
         (node, block::distance_squared(&given, &found).sqrt())
     };
     let (node, distance) =
         held.iter().map(miss).max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
 
-    let edges = Edges::new(task, fit);
+    let edges = Edges::new(dataset, fit);
     let cycles = edges.cycles;
     let floor = if cycles < FEW_CYCLES { ASSUMED_NOISE.powi(2) * edges.stiffness } else { 0.0 };
-    let noise = (free.cost() / cycles.max(1) as f64).max(floor);
+    let noise = (free.cost / cycles.max(1) as f64).max(floor);
     let limit = noise * (SIGNIFICANT[0] + SIGNIFICANT[1] * (held.len() - firsts.len()) as f64);
-    let is_conflict =
-        distance > HARMLESS * edges.length && whole.placed.cost() - free.cost() > limit;
+    let is_conflict = distance > HARMLESS * edges.length && bound.cost - free.cost > limit;
     Ok(is_conflict.then(|| {
         let [first, node] =
-            [firsts[labels[node] as usize], node].map(|node| task.given.labels.get(node));
+            [firsts[labels[node] as usize], node].map(|node| dataset.labels.get(node));
         Diagnosis::doubt(format!(
             "the anchors' positions conflict with the data: from node {}, the edges put node {} at \
              a distance of {} from its given position",
@@ -78,7 +84,7 @@ pub(super) fn exchanged_ends(
 ) -> Result<Option<Diagnosis>, SolveError> {
     let is_planar = fit.data.group().dim() == 2;
     let Some(convention) = task.given.convention.filter(|_| is_planar) else { return Ok(None) };
-    let (edges, as_read) = (Edges::new(task, fit), whole.placed.cost());
+    let (edges, as_read) = (Edges::new(task.dataset(), fit), whole.placed.cost());
     if as_read - fit.estimate.cost <= POOR_POSITIONS * edges.reach * edges.cycles as f64 {
         return Ok(None);
     }
@@ -108,8 +114,8 @@ struct Edges {
 }
 
 impl Edges {
-    fn new(task: &Task<f64>, fit: &Solved<f64>) -> Self {
-        let (dataset, d) = (task.dataset(), fit.data.group().dim());
+    fn new(dataset: &Dataset, fit: &Solved<f64>) -> Self {
+        let d = fit.data.group().dim();
         let (mut count, mut squares, mut weights, mut reach) = (0, 0.0, 0.0, 0.0);
         for (edge, _, weight) in fit.kept.active_edges() {
             let translation = dataset.translations.as_ref().map(|all| block::at(all, d, edge));
@@ -145,7 +151,7 @@ pub(super) fn above_true_poses(
         return Ok(None);
     };
     let (cost, true_cost) = (whole.placed.cost(), whole.kept.cost(truth)?);
-    let edges = Edges::new(task, fit);
+    let edges = Edges::new(task.dataset(), fit);
     let rounding = TOLERANCE[1] * edges.stiffness * edges.count as f64;
     let method = task.options.method();
     Ok((cost > (1.0 + TOLERANCE[0]) * true_cost + rounding)

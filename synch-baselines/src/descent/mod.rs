@@ -63,6 +63,7 @@ impl<T: Field> Landscape for Misfit<'_, T> {
             rows: matrix.nodes() * matrix.dim(),
             strength: self.problem.total_strength(),
             least_weight: matrix.least_weight(),
+            leverage: 1.0,
         }
     }
 

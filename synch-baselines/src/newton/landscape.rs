@@ -40,4 +40,6 @@ pub struct Scales {
     pub strength: f64,
     /// The least weight over the largest.
     pub least_weight: f64,
+    /// By how much more than for rotations alone rounding shows in the decrement.
+    pub leverage: f64,
 }

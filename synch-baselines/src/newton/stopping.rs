@@ -24,10 +24,10 @@ pub(super) struct NewtonStopping {
 
 impl NewtonStopping {
     pub(super) fn new(
-        Scales { nodes, strength, least_weight, .. }: Scales,
+        Scales { nodes, strength, least_weight, leverage, .. }: Scales,
         tolerance: f64,
     ) -> Self {
-        let rounding = 16.0 * f64::EPSILON.powi(2) * nodes as f64 * strength;
+        let rounding = 16.0 * f64::EPSILON.powi(2) * nodes as f64 * strength * leverage;
         Self {
             tolerance,
             strength,

@@ -160,7 +160,9 @@ impl<const D: usize, const A: usize, const K: usize> Landscape for Reduced<'_, D
     fn scales(&self) -> Scales {
         let (nodes, strength) = (self.truss.size(), self.truss.strength());
         let least_weight = self.truss.bars.iter().map(|bar| bar.kappa).fold(1.0, f64::min);
-        Scales { coordinates: nodes * A, nodes, rows: nodes * D, strength, least_weight }
+        let leverage =
+            strength / self.truss.bars.iter().map(|bar| 2.0 * D as f64 * bar.kappa).sum::<f64>();
+        Scales { coordinates: nodes * A, nodes, rows: nodes * D, strength, least_weight, leverage }
     }
 
     fn cost(&self) -> f64 {

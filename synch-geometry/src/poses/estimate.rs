@@ -19,7 +19,8 @@ use super::truss::{Placement, Truss};
 pub struct PoseStopping {
     /// The relative distance to the minimum; 1e-9 by default.
     pub tolerance: Option<f64>,
-    /// The most Newton steps; 300 by default.
+    /// The most Newton steps; 2,000 by default. A handful suffice, unless the positions outweigh the
+    /// rotations a millionfold, as millimetres do under unit weights.
     pub max_iterations: Option<usize>,
 }
 
@@ -65,7 +66,7 @@ impl PoseGraph {
         observer: Option<&dyn Observer>,
     ) -> Result<PoseEstimate, Error> {
         let (tolerance, steps) =
-            (stopping.tolerance.unwrap_or(1e-9), stopping.max_iterations.unwrap_or(300));
+            (stopping.tolerance.unwrap_or(1e-9), stopping.max_iterations.unwrap_or(2000));
         Error::check_tolerance(tolerance)?;
         let limits = Limits { tolerance, steps, products: usize::MAX };
         in_dimension!(self.dim() => optimise(self, rotations, held, limits, observer))

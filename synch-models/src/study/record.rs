@@ -84,8 +84,9 @@ impl Record {
         let degree = self.nodes as f64 * self.edge_probability;
         // The risk is c·σ²/(np), and recovery ends near σ²/(np) = 1/√(2c), which is 1/d.
         let constant = risk * degree / self.noise_level.powi(2);
-        let is_within =
-            |loss: f64, share: f64| loss == 0.0 || loss <= share * (constant / 2.0).sqrt();
+        let is_within = |loss: f64, share: f64| {
+            loss == 0.0 || loss <= (1.0 + 1e-12) * share * (constant / 2.0).sqrt()
+        };
         if let Some(loss) = self.cramer_rao {
             return [None, is_within(loss, SMALL_ERRORS).then_some(loss)];
         }

@@ -32,12 +32,18 @@ pub(super) struct Cut {
 }
 
 impl Cut {
-    /// From the bars that are `kept`, each of which has so many `coordinates`.
-    pub fn new(hearings: &[Hearing], kept: &[bool], coordinates: usize) -> Self {
-        let checked =
-            hearings.iter().zip(kept).filter(|(hearing, kept)| **kept && hearing.redundancy > 0.0);
-        let mut costs: Vec<_> =
-            checked.map(|(hearing, _)| (hearing.cost, hearing.redundancy)).collect();
+    /// From the bars that are `kept` and not `at_rest`, each of which has so many `coordinates`. It
+    /// allows for at least the `least_noise`.
+    pub fn new(
+        hearings: &[Hearing],
+        [kept, at_rest]: [&[bool]; 2],
+        coordinates: usize,
+        least_noise: f64,
+    ) -> Self {
+        let shows_noise =
+            |&bar: &usize| kept[bar] && !at_rest[bar] && hearings[bar].redundancy > 0.0;
+        let checked = (0..kept.len()).filter(shows_noise).map(|bar| hearings[bar]);
+        let mut costs: Vec<_> = checked.map(|hearing| (hearing.cost, hearing.redundancy)).collect();
         let cycles: f64 = costs.iter().map(|(_, redundancy)| redundancy).sum();
         if cycles < 0.5 {
             return Self {
@@ -52,8 +58,9 @@ impl Cut {
             [0.5, 0.9].map(|level| quantile(level * cycles, &mut costs).max(f64::MIN_POSITIVE));
         let (tail, doubt) = (decile / median, ODDS.powf(2.0 / (coordinates as f64 * cycles)));
         let least = 2.0 + LEAST_REACH / coordinates as f64;
-        let [limit, long_limit] =
-            REACHES.map(|(power, most)| median * doubt * tail.powf(power).clamp(least, most));
+        let [limit, long_limit] = REACHES.map(|(power, most)| {
+            (median * doubt * tail.powf(power).clamp(least, most)).max(least_noise * least)
+        });
         Self { median, limit, long_limit, tail, cycles }
     }
 

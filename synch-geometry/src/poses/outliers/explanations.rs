@@ -112,13 +112,23 @@ pub(super) fn pick(
 
 /// Whether a bar that is left unchecked could as well have gone in place of a rejected one.
 pub(super) fn is_tied(rules: &Rules<'_>, best: &Verdict) -> bool {
-    let dearest = best.rejected().map(|bar| rules.prices[bar]).fold(0.0, f64::max);
-    let bars = 0..best.kept.len();
-    let before = forest::bridges(
-        rules.joints,
-        rules.ends,
-        bars.clone().filter(|&bar| best.kept[bar] || rules.prices[bar] == dearest),
+    let (rejected, cuts) = (
+        Vec::from_iter(best.rejected()),
+        Vec::from_iter(best.rejected().filter(|&bar| rules.prices[bar] > 1.0)),
     );
-    let after = forest::bridges(rules.joints, rules.ends, bars.filter(|&bar| best.kept[bar]));
-    after.iter().any(|bar| rules.prices[*bar] <= dearest && before.binary_search(bar).is_err())
+    left_unchecked(rules, best, &rejected).iter().any(|&bar| rules.prices[bar] == 1.0)
+        || left_unchecked(rules, best, &cuts).iter().any(|&bar| rules.prices[bar].is_finite())
+}
+
+/// The kept bars that are on no cycle for want of these `rejected` ones.
+pub(super) fn left_unchecked(
+    rules: &Rules<'_>,
+    verdict: &Verdict,
+    rejected: &[usize],
+) -> Vec<usize> {
+    let kept = || (0..verdict.kept.len()).filter(|&bar| verdict.kept[bar]);
+    let before = forest::bridges(rules.joints, rules.ends, kept().chain(rejected.iter().copied()));
+    let mut after = forest::bridges(rules.joints, rules.ends, kept());
+    after.retain(|bar| before.binary_search(bar).is_err());
+    after
 }

@@ -1,5 +1,7 @@
 //! What each bar adds to the least cost, whether it is in the fit or not.
 
+use std::ops::Range;
+
 use synch_baselines::newton::Limits;
 use synch_linalg::block;
 use synch_traits::{Error, Observer};
@@ -12,6 +14,9 @@ use crate::poses::truss::Truss;
 
 /// Below this share of its error left in its residual, a bar counts as a bridge.
 const UNCHECKED: f64 = 1e-7;
+
+/// A chain that bends also shortens, by about the root of this times its turn times its sway.
+const SAG: f64 = 0.25;
 
 /// One bar against the fit to the other kept bars. All is zero for a bridge.
 #[derive(Clone, Copy, Default)]
@@ -68,11 +73,14 @@ pub(super) fn by_poses<const D: usize, const A: usize, const K: usize>(
     squared_step: f64,
     observer: Option<&dyn Observer>,
 ) -> Result<Vec<Hearing>, Error> {
-    let limits = Limits { tolerance: 1e-4, steps: 10, products: usize::MAX };
+    let limits = Limits { tolerance: 1e-4, steps: 30, products: usize::MAX };
     descend::<D, A, K>(truss, kept, poses, limits, observer)?;
     let information = Information::<K>::new::<D, A>(truss, poses, kept);
     let covariance =
         information.and_then(|information| information.covariance(truss)).ok_or_else(unsolvable)?;
+    let cycles = kept.iter().filter(|&&kept| kept).count() + 1 - truss.size();
+    let stated = truss.unit.recip();
+    let noise = if cycles > 0 { truss.cost(poses, kept) / (K * cycles) as f64 } else { stated };
     let hearings = truss.links().zip(&covariance.on_edges).zip(kept).map(
         |(((bar, [i, j]), between), &kept)| {
             let Linearised { mut residual, from, to } = Linearised::<K>::new::<D, A>(bar, poses);
@@ -92,6 +100,11 @@ pub(super) fn by_poses<const D: usize, const A: usize, const K: usize>(
             let sign = if kept { -1.0 } else { 1.0 };
             let mut spread =
                 square::<K>(|r, c| f64::from(r == c) * (1.0 + UNCHECKED) + sign * leverage(r, c));
+            if !kept {
+                let drift = |part: Range<usize>| part.map(|k| leverage(k, k)).sum::<f64>();
+                let squared_angle = (noise * drift(0..A) / (2.0 * bar.kappa)).min(1.0);
+                (A..K).for_each(|k| spread[k][k] += SAG * squared_angle * drift(A..K));
+            }
             let (mean, mut root) =
                 (block::trace(K, spread.as_flattened()) / K as f64, [[0.0; K]; K]);
             if mean < 2.0 * UNCHECKED

@@ -6,6 +6,7 @@ mod exchange;
 mod explanations;
 mod judge;
 mod search;
+mod sizes;
 
 use synch_traits::{AnyGroup, Error, Estimate, Measurements, Observer, Status};
 

@@ -5,16 +5,25 @@
 //! odometry, which false closures that agree with each other cannot mislead. Both are settled on the
 //! whole pose.
 
+use std::collections::BTreeSet;
+
 use synch_linalg::price_of_exact_factor;
 use synch_traits::{Error, Observer, Step};
 
 use super::cut::{Cut, FEW_CYCLES, GROSS, LONG, SUSPECT};
 use super::exchange::{Judge, ODOMETRY_PRICE, Rules, Verdict};
-use super::explanations::{grow, is_tied, noise_beside, peel, pick, skeleton};
+use super::explanations::{grow, is_tied, left_unchecked, noise_beside, peel, pick, skeleton};
 use super::judge::{by_poses, by_positions};
-use crate::poses::motion::{Motion, dot};
+use super::sizes::Sizes;
+use crate::poses::motion::Motion;
 use crate::poses::truss::Truss;
 
+/// The closures that it takes to outvote odometry on short loops, where a slip is the likelier fault.
+const SHORT_LOOP_PRICE: f64 = 6.0;
+/// The squared distance of 60°, by which most random rotations miss.
+const WILD: f64 = 2.0;
+/// That of 15°.
+const FAR_TURN: f64 = 0.136;
 /// No real noise has shown a ninth decile of this many medians.
 const HEAVIEST_TAIL: f64 = 15.0;
 /// The factor by which a file may misstate the noise of positions against that of rotations, before
@@ -46,22 +55,22 @@ pub(super) fn search<const D: usize, const A: usize, const K: usize>(
     if truss.bars.len() <= truss.size() {
         return Ok(None);
     }
-    let (topology, step) = (truss.topology.clone(), typical_step(truss));
+    let (topology, sizes) = (truss.topology.clone(), Sizes::new(truss));
+    let (step, [least_turn, least_shift]) = (sizes.step, sizes.least_noise(truss));
     let rules = Rules { joints: truss.size(), ends: topology.ends(), prices, step };
     let turned_away: Vec<usize> = (0..kept.len()).filter(|&bar| !kept[bar]).collect();
-    let rotation_cost: f64 = truss
-        .bars
-        .iter()
-        .zip(&kept)
-        .filter(|(_, kept)| **kept)
-        .map(|(bar, _)| bar.costs(&poses)[0])
+    let rotation_misses: Vec<f64> =
+        truss.bars.iter().map(|bar| bar.costs(&poses)[0] / bar.kappa).collect();
+    let rotation_cost: f64 = (0..kept.len())
+        .filter(|&bar| kept[bar])
+        .map(|bar| truss.bars[bar].kappa * rotation_misses[bar])
         .sum();
     rules.join(&mut kept, turned_away.clone());
 
     let mut iteration = 0;
     let linear = &mut |kept: &[bool]| {
         let hearings = by_positions(truss, &mut poses, kept)?;
-        let cut = Cut::new(&hearings, kept, D);
+        let cut = Cut::new(&hearings, [kept, &sizes.at_rest], D, least_shift);
         iteration += 1;
         Step { stage: "outliers", component: 0, iteration, cost: None, residual: cut.median }
             .report_to(observer)?;
@@ -70,21 +79,36 @@ pub(super) fn search<const D: usize, const A: usize, const K: usize>(
     };
     let first = Verdict::new(kept, linear)?;
     let rotation_noise = rotation_cost / (A as f64 * first.cut.cycles);
-    // Odometry on a long loop may have been cut to make way for a false closure.
-    let is_cut = |&bar: &usize| {
-        prices[bar] > 1.0 && rules.is_far(&first, bar) && first.hearings[bar].redundancy < LONG
-    };
-    let is_doubted = is_open || turned_away.iter().any(is_cut);
-    // Otherwise short loops have convicted it, and it is worth no more than a closure.
+    let (cuts, closures): (Vec<_>, Vec<_>) =
+        turned_away.iter().partition(|&&bar| prices[bar] > 1.0);
+    let far_cuts: Vec<usize> = cuts
+        .iter()
+        .copied()
+        .filter(|&bar| rules.is_far(&first, bar) || rotation_misses[bar] > FAR_TURN)
+        .collect();
+    let is_in_series = !far_cuts.is_empty()
+        && left_unchecked(&rules, &first, &far_cuts).iter().any(|&bar| prices[bar] > 1.0);
     let mut prices = prices.to_vec();
-    turned_away.iter().filter(|_| !is_doubted).for_each(|&bar| prices[bar] = 1.0);
+    for &bar in &cuts {
+        // It may have been cut to make way for false closures, unless short loops find it a little off.
+        let is_far = far_cuts.contains(&bar);
+        prices[bar] = match rules.is_far(&first, bar) && first.hearings[bar].redundancy < LONG {
+            true => ODOMETRY_PRICE,
+            false if rotation_misses[bar] > WILD || is_far && is_in_series => SHORT_LOOP_PRICE,
+            false => 1.0,
+        };
+    }
+    let is_doubted = is_open
+        || cuts.iter().any(|&bar| prices[bar] > 1.0)
+        || has_run(truss, closures.into_iter().filter(|&bar| rotation_misses[bar] > WILD));
     let rules = Rules { prices: &prices, ..rules };
     let skeleton = skeleton(&rules, &first);
     let looks_clean = |verdict: &Verdict, linear: &mut Judge<'_>| {
         if is_doubted || is_strained(&rules, verdict, truss.unit.recip()) {
             return Ok(false);
         }
-        if !(0..prices.len()).any(|bar| verdict.kept[bar] && rules.is_far(verdict, bar)) {
+        let is_far = |bar: usize| verdict.kept[bar] && rules.is_far(verdict, bar);
+        if !(0..prices.len()).any(is_far) {
             return Ok(true);
         }
         // So many may miss by so far that they pass for noise, but not against the odometry.
@@ -102,14 +126,20 @@ pub(super) fn search<const D: usize, const A: usize, const K: usize>(
 
     let beside = skeleton.clone().map(|kept| Verdict::new(kept, linear)).transpose()?;
     let position_noise = beside.iter().map(noise_beside).fold(peeled.cut.median, f64::min);
-    let ratio = (position_noise / rotation_noise).clamp(1e-10, 1e10);
-    let balance = if ratio.max(ratio.recip()) > IMBALANCE { ratio } else { 1.0 };
+    let ratio = position_noise.max(least_shift) / rotation_noise.max(least_turn);
+    let balance =
+        if ratio.is_normal() && ratio.max(ratio.recip()) > IMBALANCE { ratio } else { 1.0 };
     truss.bars.iter_mut().for_each(|bar| bar.kappa *= balance);
-    let truss = &*truss;
+    let (truss, sizes) = (&*truss, &sizes);
     let whole = |mut poses: Vec<Motion<D>>| {
         move |kept: &[bool]| {
             let hearings = by_poses::<D, A, K>(truss, &mut poses, kept, step, observer)?;
-            let cut = Cut::new(&hearings, kept, K);
+            let cut = Cut::new(
+                &hearings,
+                [kept, &sizes.at_rest],
+                K,
+                least_shift.min(balance * least_turn),
+            );
             Ok((hearings, cut))
         }
     };
@@ -143,16 +173,17 @@ fn is_strained(rules: &Rules<'_>, verdict: &Verdict, stated: f64) -> bool {
     let alarm = if is_masked { cut.at(cut.median) } else { *cut };
     (0..kept.len()).filter(|&bar| kept[bar]).any(|bar| {
         rules.exceeds(&hearings[bar], alarm)
-            || rules.is_far(verdict, bar) && hearings[bar].cost > GROSS * stated
+            || rules.exceeds(&hearings[bar], cut.at(GROSS * stated))
     })
 }
 
-/// The squared length that three translations in four stay below.
-fn typical_step<const D: usize>(truss: &Truss<D>) -> f64 {
-    let mut steps: Vec<f64> = truss
-        .bars
-        .iter()
-        .map(|bar| dot(&bar.measured.translation, &bar.measured.translation))
-        .collect();
-    *steps.select_nth_unstable_by(truss.bars.len() * 3 / 4, f64::total_cmp).1
+/// Whether two of these closures are wild and side by side. Such runs may have kin that fit well
+/// enough to hide each other.
+fn has_run<const D: usize>(truss: &Truss<D>, closures: impl Iterator<Item = usize>) -> bool {
+    let sorted = |bar: usize| {
+        let [i, j] = truss.bars[bar].nodes;
+        [i.min(j), i.max(j)]
+    };
+    let all: BTreeSet<[u32; 2]> = closures.map(sorted).collect();
+    all.iter().any(|&[i, j]| [j - 1, j + 1].iter().any(|&next| all.contains(&[i + 1, next])))
 }
