@@ -8,7 +8,7 @@ use synch_traits::limits::MAX_EDGES;
 use synch_traits::{CompactGroup, Error, Measurements};
 
 use crate::labels::LabelPart;
-use crate::{Convention, Format, LabelList, Labels, Layout, Problem};
+use crate::{Convention, Format, GravityTable, LabelList, Labels, Layout, Problem, RigTable};
 
 /// Measurements with their nodes' labels, in the convention of their source.
 #[derive(Clone, Debug)]
@@ -24,6 +24,16 @@ pub struct Dataset {
     pub blocks: Blocks,
     /// Each edge's weight, unless all are one.
     pub weights: Option<Shared<f64>>,
+    /// For `so3`, each edge's symmetric 3×3 information, by rows: that of `δ` in "true ratio =
+    /// block · exp(δ)". A multiple `κI` means the weight `κ`, and [`weights`](Self::weights) is
+    /// then no further factor. A matrix of zeros drops its edge.
+    pub information: Option<Shared<f64>>,
+    /// Whether the blocks are [common lines](Self::from_common_lines), of rank one.
+    pub is_common_lines: bool,
+    /// The gravity that the source gives for some of the nodes.
+    pub gravity: Option<GravityTable>,
+    /// The rigs that the source gives, if some nodes are fixed to each other.
+    pub rigs: Option<RigTable>,
     /// For `so2` and `so3`, each edge's translation, if the source has them: the `d` numbers that
     /// would stand beside its block in a homogeneous matrix.
     pub translations: Option<Shared<f64>>,
@@ -59,6 +69,10 @@ impl Dataset {
             edges: edges.into(),
             blocks,
             weights: None,
+            information: None,
+            is_common_lines: false,
+            gravity: None,
+            rigs: None,
             translations: None,
             position_weights: None,
             certain: None,
@@ -97,6 +111,16 @@ impl Dataset {
         }
     }
 
+    /// Common lines define their own convention, which no other can replace.
+    pub(crate) fn check_line_convention(&self) -> Result<(), Problem> {
+        match self.convention {
+            Some(given) if self.is_common_lines && given != Convention::InvIJ => {
+                Err(Problem::LineConvention { given })
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The edges as measurements of `Z_i Z_j⁻¹`, sharing the blocks. Where the convention
     /// [inverts elements](Convention::inverts_elements), a solution holds the inverses of the
     /// elements meant.
@@ -108,6 +132,7 @@ impl Dataset {
         if let GroupName::Pose(_) = self.group() {
             return Err(Problem::WholePoses { group: self.group().clone() });
         }
+        self.check_line_convention()?;
         if let Some(certain) = &self.certain {
             Error::check_size("values of certain", certain.len(), self.edges.len())?;
         }
@@ -209,6 +234,7 @@ pub(crate) struct RowPart {
     pub(crate) labels: LabelPart,
     pub(crate) numbers: Vec<f64>,
     pub(crate) weights: Vec<f64>,
+    pub(crate) information: Vec<f64>,
     pub(crate) translations: Vec<f64>,
     pub(crate) position_weights: Vec<f64>,
     pub(crate) certain: Vec<bool>,
@@ -220,6 +246,7 @@ pub(crate) struct Rows {
     pub(crate) labels: LabelList,
     pub(crate) numbers: Vec<f64>,
     pub(crate) weights: Vec<f64>,
+    pub(crate) information: Vec<f64>,
     pub(crate) translations: Vec<f64>,
     pub(crate) position_weights: Vec<f64>,
     pub(crate) certain: Vec<bool>,
@@ -231,6 +258,7 @@ impl Rows {
         Error::check_limit("edges", self.labels.len() as u128 / 2, MAX_EDGES)?;
         extend(&mut self.numbers, &part.numbers)?;
         extend(&mut self.weights, &part.weights)?;
+        extend(&mut self.information, &part.information)?;
         extend(&mut self.translations, &part.translations)?;
         extend(&mut self.position_weights, &part.position_weights)?;
         extend(&mut self.certain, &part.certain)
@@ -253,8 +281,10 @@ impl Rows {
         let blocks = Blocks::from_numbers(self.numbers, layout.is_complex());
         let dataset = Dataset::new(layout.group(), labels, Shared::from(nodes).cast(), blocks);
         Ok(Dataset {
+            is_common_lines: layout.is_common_lines(),
             layout,
             weights: unless_empty(self.weights),
+            information: unless_empty(self.information),
             translations: unless_empty(self.translations),
             position_weights: unless_empty(self.position_weights),
             certain: (!self.certain.is_empty()).then_some(self.certain),

@@ -58,7 +58,7 @@ pub enum Problem {
 
     #[error(
         "found no header that names a measurement (re,im; angle_rad; angle_deg; qw,qx,qy,qz; m11…; \
-         sign; shift; perm) in {first:?} or below it; name the columns with --columns, such as \
+         sign; shift; perm; line_i_deg,line_j_deg) in {first:?} or below it; name the columns with --columns, such as \
          i,j,sign, or the kind of file with --format"
     )]
     NoHeader { first: String },
@@ -88,6 +88,30 @@ pub enum Problem {
     NoConvention,
     #[error("the convention {second} contradicts {first}, stated above")]
     TwoConventions { first: Convention, second: Convention },
+    #[error("common lines always have the convention invi_j, not {given}; state none")]
+    LineConvention { given: Convention },
+    #[error(
+        "perm is {perm:?}, which needs a group of at least {needed} points, not {dim}; if it counts \
+         from 0, as it must, give the group s{needed} or a larger one"
+    )]
+    TooManyPoints { perm: String, needed: u64, dim: usize },
+    #[error(
+        "perm has {found} entries where the first row has {dim}; fill it up with -1, or give the \
+         group, such as s{dim}, if the views differ in their numbers of points"
+    )]
+    TooFewPoints { found: usize, dim: usize },
+    #[error(
+        "the information h11,h12,h13,h22,h23,h33 is {upper:?}, which is not positive \
+         semidefinite; mend it or use --weights unit"
+    )]
+    NegativeInformation { upper: [f64; 6] },
+    #[error("3×3 information matrices are for so3, not {group}; use that group or other weights")]
+    InformationGroup { group: GroupName },
+    #[error(
+        "full weights need a 3×3 information matrix on each edge, from a 3D pose graph or the \
+         columns h11,h12,h13,h22,h23,h33, and this file has none"
+    )]
+    NoInformation,
     #[error("a quotation mark is never closed")]
     OpenQuote,
     #[error("the comma in {value:?} may mark decimals or thousands; write numbers like 1234.5")]
@@ -152,10 +176,13 @@ pub enum Problem {
     Database(String),
     #[error(
         "none of the {pairs} image pairs has a relative pose, since default matching stores none; \
-         clear the two-view geometries of a copy of the database, and verify them again with \
-         compute_relative_pose"
+         on a copy of the database, run COLMAP's view graph calibration (colmap \
+         view_graph_calibrator, or pycolmap.calibrate_view_graph), which finds focal lengths and \
+         poses; if the focal lengths are known, match with compute_relative_pose instead"
     )]
     NoPoses { pairs: usize },
+    #[error("COLMAP marks all {pairs} image pairs as degenerate, watermarks or multiple models")]
+    NoUsablePairs { pairs: usize },
 }
 
 impl Problem {

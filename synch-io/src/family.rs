@@ -5,6 +5,7 @@ use std::f64::consts::{PI, TAU};
 use synch_groups::GroupName;
 use synch_linalg::c64;
 
+use crate::matching::UNMATCHED;
 use crate::{Problem, Row, quaternion};
 
 const TABULATED_SHIFTS: usize = 1024;
@@ -46,6 +47,8 @@ pub(crate) enum Family {
     Sign,
     Shift,
     Permutation,
+    /// The angles of a common line in an edge's two images.
+    CommonLine(AngleUnit),
     /// The last column of a homogeneous matrix, for a space of two or three dimensions.
     Position {
         dim: usize,
@@ -63,6 +66,8 @@ impl Family {
             Self::Sign => &["sign"],
             Self::Shift => &["shift"],
             Self::Permutation => &["perm"],
+            Self::CommonLine(AngleUnit::Radians) => &["line_i_rad", "line_j_rad"],
+            Self::CommonLine(AngleUnit::Degrees) => &["line_i_deg", "line_j_deg"],
             Self::Position { dim } => &["x", "y", "z"][..dim],
             Self::Matrix { dim, complex } => {
                 let parts: &[&str] = if complex { &["_re", "_im"] } else { &[""] };
@@ -104,14 +109,16 @@ impl Family {
             Self::Sign => matches!(group, G::Sign | G::Orthogonal(1)),
             Self::Shift => matches!(group, G::Cyclic(_) | G::Sign),
             Self::Permutation => matches!(group, G::Permutation(_)),
+            Self::CommonLine(_) => *group == G::Rotation(3),
             Self::Position { .. } => false,
         }
     }
 
-    /// This family if it can express every element of a group that it holds, or else matrices.
+    /// This family if it can express every element of a group that it holds, or else one that can.
     pub(crate) fn for_results(self, group: &GroupName) -> Self {
         match (self, group) {
             (Self::Matrix { .. }, _) | (_, GroupName::Orthogonal(2..)) => Self::matrix_of(group),
+            (Self::CommonLine(_), _) => Self::Quaternion { scalar_first: false },
             _ => self,
         }
     }
@@ -120,14 +127,22 @@ impl Family {
         Self::Matrix { dim: group.dim(), complex: group.is_complex() }
     }
 
-    /// The phases of the first shifts, since a sine takes as long as the rest of a short row.
+    /// The phases of the first shifts or of whole degrees, since a sine takes as long as the rest of
+    /// a short row.
     pub(crate) fn tabulate(self, group: &GroupName) -> Vec<c64> {
-        let count =
-            if self == Self::Shift { TABULATED_SHIFTS.min(order(group) as usize) } else { 0 };
-        (0..count).flat_map(|shift| root_of_unity(group, shift as f64)).collect()
+        match self {
+            Self::Shift => (0..TABULATED_SHIFTS.min(order(group) as usize))
+                .flat_map(|shift| root_of_unity(group, shift as f64))
+                .collect(),
+            Self::CommonLine(AngleUnit::Degrees) => {
+                (0..360).map(|degrees| c64::cis(f64::from(degrees).to_radians())).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
-    /// Hands each entry that need not be zero to `set`. A permutation's `values` are its images.
+    /// Hands each entry that need not be zero to `set`. A permutation's `values` are its images,
+    /// which are negative for points with no match.
     #[inline]
     pub(crate) fn decode(
         self,
@@ -146,10 +161,17 @@ impl Family {
         match self {
             Self::Complex => set_phase(c64::new(values[0], values[1])),
             Self::Angle(unit) => set_phase(c64::cis(unit.to_radians(values[0]))),
-            Self::Shift => match tabulated.get(values[0] as u32 as usize) {
-                Some(&phase) if f64::from(values[0] as u32) == values[0] => set_phase(phase),
-                _ => set_phase(root_of_unity(group, values[0])?),
+            Self::Shift => match look_up(tabulated, values[0]) {
+                Some(phase) => set_phase(phase),
+                None => set_phase(root_of_unity(group, values[0])?),
             },
+            Self::CommonLine(unit) => {
+                let direction = |angle| {
+                    look_up(tabulated, angle).unwrap_or_else(|| c64::cis(unit.to_radians(angle)))
+                };
+                let block = line_block([direction(values[0]), direction(values[1])]);
+                (0..9).for_each(|k| set(k / 3, k % 3, block[k].into()));
+            }
             Self::Quaternion { .. } => {
                 let unit = quaternion::normalised([values[0], values[1], values[2], values[3]])?;
                 if *group == GroupName::SpecialUnitary2 {
@@ -171,7 +193,8 @@ impl Family {
             }
             Self::Sign => set(0, 0, values[0].into()),
             Self::Permutation => {
-                (0..).zip(values).for_each(|(k, &image)| set(image as usize, k, 1.0.into()));
+                let matched = (0..).zip(values).filter(|&(_, &image)| image >= 0.0);
+                matched.for_each(|(k, &image)| set(image as usize, k, 1.0.into()));
             }
             Self::Position { dim } => {
                 (0..dim).for_each(|k| set(k, dim, values[k].into()));
@@ -209,16 +232,36 @@ impl Family {
                     row.numbers([entry.re, entry.im].into_iter().take(1 + usize::from(complex)));
                 }
             }
+            Self::CommonLine(unit) => {
+                let [a, b, c, d] = [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(i, j)| get(i, j).re);
+                // A block fixes the sum and the difference, and so both angles up to half a turn.
+                let (sum, difference) = ((c + b).atan2(a - d), (c - b).atan2(a + d));
+                row.numbers([sum + difference, sum - difference].map(|x| unit.express(x / 2.0)));
+            }
             Self::Sign => row.number(get(0, 0).re),
             Self::Position { dim } => row.numbers((0..dim).map(|k| get(k, dim).re)),
             Self::Permutation => {
                 let d = group.dim();
-                let image =
-                    |k| (0..d).find(|&image| get(image, k).re > 0.5).unwrap_or(k).to_string();
+                let image = |k| {
+                    let image = (0..d).find(|&image| get(image, k).re > 0.5);
+                    image.map_or(UNMATCHED, |image| image as i64).to_string()
+                };
                 row.text(&(0..d).map(image).collect::<Vec<_>>().join(" "));
             }
         }
     }
+}
+
+/// The block `c_i c_jᵀ` of a common line, from its direction in each image.
+#[inline]
+pub(crate) fn line_block([i, j]: [c64; 2]) -> [f64; 9] {
+    [i.re * j.re, i.re * j.im, 0.0, i.im * j.re, i.im * j.im, 0.0, 0.0, 0.0, 0.0]
+}
+
+#[inline]
+fn look_up(tabulated: &[c64], value: f64) -> Option<c64> {
+    let index = value as u32;
+    tabulated.get(index as usize).copied().filter(|_| f64::from(index) == value)
 }
 
 /// The number of elements of a cyclic group.

@@ -56,6 +56,11 @@ impl Format {
         }
     }
 
+    /// The direction of gravity in the world's frame.
+    pub fn down(self) -> [f64; 3] {
+        if self == Self::Colmap { [0.0, 1.0, 0.0] } else { [0.0, 0.0, -1.0] }
+    }
+
     /// What a node's rotation maps, under the format's own convention.
     pub fn frame(self) -> Option<&'static str> {
         match self {

@@ -185,6 +185,18 @@ impl LabelList {
         let integers: Option<_> = names.iter().map(|name| integer(name)).collect();
         Ok((integers.map_or(Labels::Text(names), Labels::Integers), keys))
     }
+
+    /// The labels in their order, for a table that has one row for each node.
+    pub(crate) fn into_distinct(self) -> Result<Vec<String>, Problem> {
+        let (labels, nodes) = self.finish()?;
+        let mut seen = vec![false; labels.len()];
+        let name = |node: u32| {
+            let label = labels.get(node as usize).into_owned();
+            let is_repeat = std::mem::replace(&mut seen[node as usize], true);
+            if is_repeat { Err(Problem::RepeatedNode { label }) } else { Ok(label) }
+        };
+        nodes.into_iter().map(name).collect()
+    }
 }
 
 fn sorted_order(names: &[String]) -> Vec<usize> {

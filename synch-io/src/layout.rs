@@ -49,16 +49,20 @@ impl Layout {
             let rotation = columns.strip_suffix(&Family::Position { dim }.columns()[..]);
             let layout =
                 rotation.and_then(|names| Self::with_columns(&group.rotations(), names).ok());
-            return layout.map(Self::with_position).ok_or_else(|| Problem::WrongGroup {
-                what: format!("the columns {}", columns.join(",")),
-                group: group.clone(),
-            });
+            return layout
+                .filter(|layout| !layout.is_common_lines())
+                .map(Self::with_position)
+                .ok_or_else(|| Problem::WrongGroup {
+                    what: format!("the columns {}", columns.join(",")),
+                    group: group.clone(),
+                });
         }
         let factors = if let GroupName::Product(factors) = group { &factors[..] } else { &[] };
         let dims = [group].into_iter().chain(factors).map(GroupName::dim);
         let known: Vec<_> = dims
             .flat_map(|dim| [false, true].map(|complex| Family::Matrix { dim, complex }))
             .chain([AngleUnit::Radians, AngleUnit::Degrees].map(Family::Angle))
+            .chain([AngleUnit::Radians, AngleUnit::Degrees].map(Family::CommonLine))
             .chain([false, true].map(|scalar_first| Family::Quaternion { scalar_first }))
             .chain([Family::Complex, Family::Sign, Family::Shift, Family::Permutation])
             .collect();
@@ -118,12 +122,14 @@ impl Layout {
             }
             [] => {}
         }
-        if let GroupName::Pose(2..=3) = group
-            && families.iter().any(|family| family.holds(&group.rotations()))
-        {
-            return Ok(Self::choose(&group.rotations(), families)?.with_position());
-        }
         let mut unused = families.to_vec();
+        // Common lines are never a part of a larger block.
+        unused.retain(|family| !matches!(family, Family::CommonLine(_)));
+        if let GroupName::Pose(2..=3) = group
+            && unused.iter().any(|family| family.holds(&group.rotations()))
+        {
+            return Ok(Self::choose(&group.rotations(), &unused)?.with_position());
+        }
         let mut take = |factor| {
             Some((unused.remove(unused.iter().position(|family| family.holds(factor))?), factor))
         };
@@ -146,6 +152,15 @@ impl Layout {
             }
             group => Err(Problem::WrongGroup { what: "3D rotations".into(), group: group.clone() }),
         }
+    }
+
+    pub(crate) fn of_common_lines() -> Self {
+        let group = GroupName::Rotation(3);
+        Self::from_parts(&group, [(Family::CommonLine(AngleUnit::Degrees), &group)])
+    }
+
+    pub(crate) fn is_common_lines(&self) -> bool {
+        matches!(self.parts[..], [FactorLayout { family: Family::CommonLine(_), .. }])
     }
 
     /// For the formats of poses in space, which may be read for their rotations alone.

@@ -5,15 +5,18 @@
 
 #[cfg(feature = "colmap")]
 mod colmap;
+mod common_lines;
 mod convention;
 mod dataset;
 mod epipolar;
 mod error;
 mod family;
 mod format;
+mod gravity;
 mod information;
 mod labels;
 mod layout;
+mod matching;
 mod matrix;
 mod motion;
 mod number;
@@ -28,6 +31,7 @@ mod poses;
 mod quaternion;
 mod quoting;
 mod read;
+mod rig;
 mod table;
 mod text;
 mod vertices;
@@ -37,8 +41,10 @@ pub use dataset::{Blocks, Dataset, Graph, NodeTable};
 pub use error::{Problem, ReadError};
 pub use family::AngleUnit;
 pub use format::Format;
+pub use gravity::GravityTable;
 pub use labels::{LabelList, Labels};
 pub use layout::Layout;
+pub use matching::matching_block;
 pub use matrix::{Entry, HermitianMatrix};
 pub use motion::Flaw;
 pub use options::ReadOptions;
@@ -46,5 +52,8 @@ pub use options::ReadOptions;
 pub use output::{Outputs, WriteError};
 pub use pose_file::PoseFile;
 pub use quoting::UnknownName;
-pub use read::{read, read_graph, read_matrix, read_nodes, read_table};
-pub use table::{Fields, Row, write_assignment, write_measurements, write_table};
+pub use read::{read, read_graph, read_gravity, read_matrix, read_nodes, read_table};
+pub use rig::RigTable;
+pub use table::{
+    Fields, Row, write_assignment, write_common_lines, write_measurements, write_table,
+};

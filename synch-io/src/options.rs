@@ -17,4 +17,13 @@ pub struct ReadOptions {
     pub columns: Option<Vec<String>>,
     /// Whether to ignore the file's weights, and so not check them either.
     pub unit_weights: bool,
+    /// Whether to keep the whole of each rotation's [information](crate::Dataset::information) from
+    /// a 3D pose graph, and refuse a file that has none. `unit_weights` overrides it.
+    pub full_weights: bool,
+}
+
+impl ReadOptions {
+    pub(crate) fn needs_information(&self) -> bool {
+        self.full_weights && !self.unit_weights
+    }
 }

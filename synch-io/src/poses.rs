@@ -85,12 +85,15 @@ pub(crate) fn refuse_or_drop_singular(
 pub(crate) fn drop_unweighted_positions(dataset: &mut Dataset) {
     let has_positions =
         dataset.translations.is_some() || matches!(dataset.group(), GroupName::Pose(_));
-    if let Some(weights) = &dataset.weights
-        && has_positions
-        && dataset.position_weights.is_none()
-        && weights.contains(&0.0)
-    {
-        let kept: Vec<_> = weights.iter().map(|&weight| f64::from(weight > 0.0)).collect();
+    let (weights, width) = match (&dataset.weights, &dataset.information) {
+        _ if !has_positions || dataset.position_weights.is_some() => return,
+        (Some(weights), _) => (weights, 1),
+        (None, Some(information)) => (information, 9),
+        (None, None) => return,
+    };
+    let is_kept = |weight: &[f64]| f64::from(weight.iter().any(|&entry| entry != 0.0));
+    let kept: Vec<_> = weights.chunks(width).map(is_kept).collect();
+    if kept.contains(&0.0) {
         dataset.position_weights = Some(kept.into());
     }
 }

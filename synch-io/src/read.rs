@@ -10,8 +10,8 @@ use synch_groups::GroupName;
 use crate::error::{Fault, in_file};
 use crate::text::{Text, read_whole};
 use crate::{
-    Dataset, Fields, Format, Graph, HermitianMatrix, NodeTable, Problem, ReadError, ReadOptions,
-    epipolar, matrix, open3d, pose_graph, table,
+    Dataset, Fields, Format, Graph, GravityTable, HermitianMatrix, NodeTable, Problem, ReadError,
+    ReadOptions, epipolar, matrix, open3d, pose_graph, table,
 };
 
 /// How much of a file shows whether it is a database or JSON.
@@ -24,6 +24,13 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, Re
         let mut dataset = OpenFile::open(path, options)?.read(options)?;
         dataset.read_time = start.elapsed();
         options.convention.into_iter().for_each(|convention| dataset.read_as(convention));
+        dataset.check_line_convention()?;
+        if options.needs_information() && dataset.information.is_none() {
+            return Err(match dataset.group() {
+                GroupName::Rotation(3) => Problem::NoInformation.into(),
+                group => Problem::InformationGroup { group: group.clone() }.into(),
+            });
+        }
         Ok(dataset)
     })
 }
@@ -52,6 +59,12 @@ pub fn read_matrix(path: impl AsRef<Path>) -> Result<HermitianMatrix, ReadError>
 /// Reads a table with one element of `group` per row, such as a truth, anchors or earlier results.
 pub fn read_nodes(path: impl AsRef<Path>, group: &GroupName) -> Result<NodeTable, ReadError> {
     in_file(path.as_ref(), |path| table::read_nodes(Text::new(File::open(path)?)?, group))
+}
+
+/// Reads a table of gravity readings: `node,gx,gy,gz`, and optionally `sigma_deg` or `sigma_rad`.
+/// A row whose vector is left empty is skipped.
+pub fn read_gravity(path: impl AsRef<Path>) -> Result<GravityTable, ReadError> {
+    in_file(path.as_ref(), |path| table::read_gravity(Text::new(File::open(path)?)?))
 }
 
 /// Reads a table of any other kind, however it was saved. Its header is the first line that names

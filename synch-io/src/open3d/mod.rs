@@ -18,7 +18,7 @@ use synch_traits::limits::{MAX_EDGES, MAX_NODES};
 use crate::error::Fault;
 use crate::poses::{self, SINGULAR};
 use crate::text::decode;
-use crate::{Dataset, Format, Labels, Layout, Problem, ReadOptions, motion};
+use crate::{Dataset, Format, Labels, Layout, Problem, ReadOptions, information, motion};
 use document::{Edge, Lists, line_of};
 pub(crate) use rewrite::JsonText;
 use weights::Weights;
@@ -53,6 +53,10 @@ pub(crate) fn read(text: &[u8], options: &ReadOptions) -> Result<Dataset, Fault>
             return Err(Problem::MissingInformation.at(line));
         }
         weigh(&mut dataset, &edges);
+        if options.needs_information() && *dataset.group() == GroupName::Rotation(3) {
+            let matrices = edges.iter().flat_map(Registration::information);
+            dataset.information = Some(matrices.collect::<Vec<_>>().into());
+        }
         let singular =
             first_line(|edge| matches!(edge.weights, Some(Weights::Given { position: None, .. })));
         poses::refuse_or_drop_singular(&mut dataset, singular)?;
@@ -69,6 +73,17 @@ struct Registration {
     motion: [f64; 16],
     weights: Option<Weights>,
     certain: bool,
+}
+
+impl Registration {
+    fn information(&self) -> [f64; 9] {
+        match self.weights {
+            Some(Weights::Given { rotation_block, .. }) => {
+                information::of_rotation_block(rotation_block)
+            }
+            _ => [0.0; 9],
+        }
+    }
 }
 
 struct Parser<'a> {
@@ -146,7 +161,7 @@ fn to_dataset(edges: &[Registration], nodes: usize, layout: Layout) -> Dataset {
 
 fn weigh(dataset: &mut Dataset, edges: &[Registration]) {
     let both = |edge: &Registration| match edge.weights {
-        Some(Weights::Given { rotation, position }) => (rotation, position.unwrap_or(SINGULAR)),
+        Some(Weights::Given { rotation, position, .. }) => (rotation, position.unwrap_or(SINGULAR)),
         _ => (0.0, 0.0),
     };
     let (rotations, positions): (Vec<_>, Vec<_>) = edges.iter().map(both).unzip();

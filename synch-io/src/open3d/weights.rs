@@ -3,7 +3,7 @@
 use synch_traits::limits::MAX_ENTRY;
 
 use crate::Problem;
-use crate::information::{self, ROUNDING, inverse_trace};
+use crate::information::{self, ROUNDING, UPPER, is_definite_with};
 
 /// How negative an eigenvalue of a singular block may look, as a share of its trace.
 const SEMIDEFINITE: f64 = 1e-6;
@@ -12,7 +12,7 @@ const SEMIDEFINITE: f64 = 1e-6;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Weights {
     /// The position's is `None` if its block is not positive definite.
-    Given { rotation: f64, position: Option<f64> },
+    Given { rotation: f64, position: Option<f64>, rotation_block: [f64; 6] },
     /// All is zero, as for a registration that matched no points.
     Zero,
     /// The points that were matched lie on one line through the origin, as a single one does.
@@ -35,9 +35,9 @@ impl Weights {
         if position.is_some() && is_singular(rotation) {
             return Ok(Self::Degenerate);
         }
-        let rotation =
+        let weight =
             information::rotation_weight(rotation).ok_or(Problem::IndefiniteInformation)?;
-        Ok(Self::Given { rotation, position })
+        Ok(Self::Given { rotation: weight, position, rotation_block: rotation })
     }
 }
 
@@ -45,15 +45,11 @@ impl Weights {
 /// part of a matrix counts in Open3D's cost.
 fn block(matrix: &[f64; 36], start: usize) -> [f64; 6] {
     let entry = |i: usize, j: usize| matrix[6 * (start + i) + start + j];
-    [(0, 0), (0, 1), (0, 2), (1, 1), (1, 2), (2, 2)].map(|(i, j)| entry(i, j).midpoint(entry(j, i)))
+    UPPER.map(|(i, j)| entry(i, j).midpoint(entry(j, i)))
 }
 
 /// Whether the least eigenvalue is zero, up to rounding.
 fn is_singular(upper: [f64; 6]) -> bool {
-    let [a, b, c, d, e, f] = upper;
-    let is_definite_with = |share: f64| {
-        let shift = share * (a + d + f);
-        inverse_trace([a + shift, b, c, d + shift, e, f + shift], 0.0).is_some()
-    };
-    upper == [0.0; 6] || (!is_definite_with(-ROUNDING) && is_definite_with(SEMIDEFINITE))
+    upper == [0.0; 6]
+        || (!is_definite_with(upper, -ROUNDING) && is_definite_with(upper, SEMIDEFINITE))
 }

@@ -102,7 +102,7 @@ impl PoseGraph {
         let has_fix =
             self.unknown.extract_if(.., |tag, _| tag.eq_ignore_ascii_case(FIX)).count() > 0;
         let unknown = name_unknown(self.unknown);
-        let Some(FirstPose { tag, layout }) =
+        let Some(FirstPose { tag, layout, .. }) =
             self.first_pose.filter(|_| !self.edges.numbers.is_empty())
         else {
             return Err(no_edges(unknown).into());

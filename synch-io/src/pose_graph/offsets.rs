@@ -6,7 +6,7 @@ use super::pose::Pose;
 use super::record::PoseRecord;
 use crate::dataset::Rows;
 use crate::error::Fault;
-use crate::{Layout, Problem, labels};
+use crate::{Layout, Problem, information, labels, quaternion};
 
 /// The offsets of a file and the edges that use them, which may come in any order.
 #[derive(Default)]
@@ -65,7 +65,7 @@ impl Offsets {
     }
 
     /// Replaces the measurement of each such edge. It is `M = (T_i P_i)⁻¹ T_j P_j` for offsets `P`,
-    /// so `T_i⁻¹ T_j = P_i M P_j⁻¹`.
+    /// so `T_i⁻¹ T_j = P_i M P_j⁻¹`, and an error on the right of `M` is turned by `P_j`.
     pub(super) fn apply(
         &self,
         planar: bool,
@@ -83,10 +83,13 @@ impl Offsets {
                 .copied()
                 .ok_or_else(|| Problem::UnknownOffset { id: id.to_string(), tag })
         };
-        let Rows { numbers, translations, .. } = rows;
+        let Rows { numbers, translations, information, .. } = rows;
         let mut replace = |edge: &OffsetEdge| {
-            let [first, second] = edge.offsets.map(offset);
-            let pose = first?.times(edge.pose).times(second?.inverse());
+            let [first, second] = [offset(edge.offsets[0])?, offset(edge.offsets[1])?];
+            let pose = first.times(edge.pose).times(second.inverse());
+            if let Some(matrix) = information.as_chunks_mut().0.get_mut(edge.place) {
+                *matrix = information::turned(matrix, quaternion::to_rotation(second.rotation));
+            }
             layout.set_translation(edge.place, pose.translation, numbers, translations);
             let rotation = if planar { [pose.angle(), 0.0, 0.0, 0.0] } else { pose.rotation };
             let length = layout.block_length();

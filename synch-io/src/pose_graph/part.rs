@@ -14,13 +14,14 @@ use crate::labels::LabelPart;
 use crate::poses::SINGULAR;
 use crate::quoting::excerpt;
 use crate::text::{Lines, Words};
-use crate::{AngleUnit, Layout, Problem, ReadOptions};
+use crate::{AngleUnit, Layout, Problem, ReadOptions, information};
 
 /// The first vertex or edge, which settles the format, the dimension and so the layout.
 #[derive(Clone)]
 pub(super) struct FirstPose {
     pub(super) tag: &'static Tag,
     pub(super) layout: Layout,
+    keeps_information: bool,
 }
 
 impl FirstPose {
@@ -32,7 +33,9 @@ impl FirstPose {
         } else {
             Layout::spatial_poses(group)?
         };
-        Ok(Self { tag, layout })
+        let keeps_information =
+            options.needs_information() && *layout.group() == GroupName::Rotation(3);
+        Ok(Self { tag, layout, keeps_information })
     }
 
     #[inline]
@@ -89,7 +92,7 @@ impl PosePart {
             }
             part.push_edge(&record, lines.number(), &first.layout)?;
             if !options.unit_weights {
-                part.push_weights(&record, lines.number(), &first.layout)?;
+                part.push_weights(&record, lines.number(), first)?;
             }
         }
         Ok(Self { first_pose: found, ..part })
@@ -120,15 +123,24 @@ impl PosePart {
         &mut self,
         record: &PoseRecord<'_>,
         line: u64,
-        layout: &Layout,
+        first: &FirstPose,
     ) -> Result<(), Problem> {
         if record.uncertainty.is_empty() {
             self.first_unweighted.get_or_insert(line);
             return Ok(());
         }
-        self.edges.weights.push(weights::of_rotation(record.tag, record.uncertainty)?);
+        let mut weight = weights::of_rotation(record.tag, record.uncertainty);
+        if first.keeps_information {
+            let block = weights::rotation_block(record.tag, record.uncertainty);
+            self.edges.information.extend(information::of_rotation_block(block));
+            // A singular block still says something about the other axes.
+            if information::is_semidefinite(block) {
+                weight = weight.or(Ok(0.0));
+            }
+        }
+        self.edges.weights.push(weight?);
         self.has_covariances |= record.tag.role == Role::Edge(Uncertainty::Covariance);
-        if layout.keeps_translations() {
+        if first.layout.keeps_translations() {
             let weight = weights::of_position(record.tag, record.uncertainty);
             if weight.is_none() {
                 self.first_singular.get_or_insert(line);

@@ -22,13 +22,19 @@ pub(super) fn of_rotation(tag: &Tag, numbers: &[f64]) -> Result<f64, Problem> {
             Some(angle)
         }
         Role::Edge(Uncertainty::Covariance) => Some(variances(last)?[2].recip()),
-        Role::Edge(Uncertainty::RotationFirst) => {
-            information::rotation_weight(first_block(numbers))
-        }
         _ if tag.planar => Some(last[5]),
-        _ => information::rotation_weight(last),
+        _ => information::rotation_weight(rotation_block(tag, numbers)),
     };
     weight.filter(|&weight| weight >= 0.0).ok_or(Problem::IndefiniteInformation)
+}
+
+/// The rotation's block of the information on an edge in space.
+#[inline]
+pub(super) fn rotation_block(tag: &Tag, numbers: &[f64]) -> [f64; 6] {
+    match tag.role {
+        Role::Edge(Uncertainty::RotationFirst) => first_block(numbers),
+        _ => last_block(numbers),
+    }
 }
 
 /// The weight of the translation's block, if that is positive definite or the whole matrix is zero.

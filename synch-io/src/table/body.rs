@@ -3,21 +3,22 @@
 use std::f64::consts::TAU;
 
 use synch_traits::Error;
-use synch_traits::limits::{MAX_DIM, MAX_ENTRY};
+use synch_traits::limits::MAX_ENTRY;
 
 use super::cells::Cells;
-use super::columns::{Columns, Weight};
+use super::columns::{Columns, InformationColumns, Weight};
 use super::decimal::DecimalMarks;
 use super::header::{self, Header};
 use super::missing::is_missing;
+use super::perm;
 use super::rows::{Asides, RowFinder};
 use crate::dataset::{RowPart, Rows, reserve};
 use crate::error::Fault;
 use crate::family::Family;
 use crate::poses::SINGULAR;
 use crate::quoting::excerpt;
-use crate::text::{Lines, Text, Words};
-use crate::{Convention, Problem, number};
+use crate::text::{Lines, Text};
+use crate::{Convention, Problem, information};
 
 /// One turn, with room for 2π rounded up.
 const ONE_TURN: f64 = TAU + 0.02;
@@ -74,6 +75,8 @@ struct BodyPart {
     marks: DecimalMarks,
     angles_past_one_turn: usize,
     first_singular: Option<u64>,
+    /// The line, the length and the group's size of the last list of matches that was short.
+    last_short_list: Option<(u64, usize, usize)>,
     asides: Asides,
 }
 
@@ -86,8 +89,16 @@ impl Parser<'_> {
     fn parse(&self, lines: &mut Lines<'_>) -> Result<BodyPart, Problem> {
         let needed = self.columns.used().max().map_or(0, |last| last + 1);
         let (mut part, mut values) = (BodyPart::default(), Vec::new());
+        let ends_midway = !matches!(lines.rest(), [.., b'\n' | b'\r']);
         let asides = RowFinder { header: self.header, needed }
             .for_each(lines, |cells, line| self.parse_row(cells, line, &mut values, &mut part))?;
+        if let Some((line, found, dim)) = part.last_short_list
+            && ends_midway
+            && line == lines.number()
+        {
+            let hint = "is the last perm cut off? If not, end its line";
+            return Err(Problem::FieldCount { found, expected: dim.to_string(), hint });
+        }
         Ok(BodyPart { asides, ..part })
     }
 
@@ -100,7 +111,7 @@ impl Parser<'_> {
         part: &mut BodyPart,
     ) -> Result<(), Problem> {
         let Self { columns, .. } = self;
-        let BodyPart { rows, marks, angles_past_one_turn, .. } = part;
+        let BodyPart { rows, marks, angles_past_one_turn, last_short_list, .. } = part;
         for &column in &columns.nodes {
             match cells.short_integer(column) {
                 Some(label) => rows.labels.push_integer(label),
@@ -112,20 +123,31 @@ impl Parser<'_> {
         for (index, (factor, places)) in layout.parts().iter().zip(&columns.values).enumerate() {
             values.clear();
             if factor.family == Family::Permutation {
-                parse_permutation(cells.get(places[0]), factor.group.dim(), values)?;
+                let dim = factor.group.dim();
+                perm::parse(cells.get(places[0]), dim, values)?;
+                if values.len() < dim {
+                    if !columns.allows_short_lists {
+                        return Err(Problem::TooFewPoints { found: values.len(), dim });
+                    }
+                    *last_short_list = Some((line, values.len(), dim));
+                }
             } else {
                 for &column in places {
                     values.push(self.number(cells, column, line, marks)?);
                 }
             }
-            if let Family::Angle(unit) = factor.family {
-                *angles_past_one_turn += usize::from(unit.to_radians(values[0]).abs() > ONE_TURN);
+            if let Family::Angle(unit) | Family::CommonLine(unit) = factor.family {
+                let is_past = |angle: &&f64| unit.to_radians(**angle).abs() > ONE_TURN;
+                *angles_past_one_turn += values.iter().filter(is_past).count();
             }
             layout.decode(index, values, block)?;
         }
         if let Some(kind @ (Weight::Direct(column) | Weight::Sigma(column))) = columns.weight {
             let value = self.number(cells, column, line, marks)?;
             rows.weights.push(to_weight(kind, value, cells.get(column))?);
+        }
+        if let Some(places) = &columns.information {
+            rows.information.extend(self.information(cells, places, line, marks)?);
         }
         if let Some(column) = columns.certain {
             rows.certain.push(parse_certain(cells.get(column), line, marks)?);
@@ -139,6 +161,32 @@ impl Parser<'_> {
         Ok(())
     }
 
+    fn information(
+        &self,
+        cells: Cells<'_>,
+        columns: &InformationColumns,
+        line: u64,
+        marks: &mut DecimalMarks,
+    ) -> Result<[f64; 9], Problem> {
+        let mut upper = [0.0; 6];
+        for (entry, &column) in upper.iter_mut().zip(&columns.upper) {
+            *entry = self.number(cells, column, line, marks)?;
+        }
+        // A homography goes by the same names, and must not pass for information.
+        for &(column, mirror) in &columns.lower {
+            if !information::is_mirror(upper, mirror, self.number(cells, column, line, marks)?) {
+                let names = &self.header.start.names;
+                let (name, value) = (&names[columns.upper[mirror]], upper[mirror]);
+                let expected = format!("{value}, as {name} is, since information is symmetric");
+                return Err(Problem::bad_value(&names[column], cells.get(column), expected));
+            }
+        }
+        if !information::is_semidefinite(upper) {
+            return Err(Problem::NegativeInformation { upper });
+        }
+        Ok(information::symmetric(upper))
+    }
+
     fn parse_position_weight(
         &self,
         cells: Cells<'_>,
@@ -150,7 +198,9 @@ impl Parser<'_> {
         if weight < 0.0 {
             return Err(Problem::bad_value("position_weight", cells.get(column), "zero or more"));
         }
-        let is_singular = weight == 0.0 && part.rows.weights.last() != Some(&0.0);
+        let RowPart { weights, information, .. } = &part.rows;
+        let is_dropped = weights.ends_with(&[0.0]) || information.ends_with(&[0.0; 9]);
+        let is_singular = weight == 0.0 && !is_dropped;
         if is_singular {
             part.first_singular.get_or_insert(line);
         }
@@ -224,19 +274,4 @@ fn parse_certain(cell: &[u8], line: u64, marks: &mut DecimalMarks) -> Result<boo
         Some(0.0) => Ok(false),
         _ => Err(Problem::bad_value("certain", cell, "0, 1, true or false")),
     }
-}
-
-fn parse_permutation(cell: &[u8], dim: usize, images: &mut Vec<f64>) -> Result<(), Problem> {
-    let mut taken = [false; MAX_DIM];
-    let valid = Words::new(cell).all(|word| {
-        let image = number::parse_digits(word).filter(|&image| image < dim as u64);
-        images.extend(image.map(|image| image as f64));
-        let place = image.and_then(|image| taken.get_mut(image as usize));
-        place.is_some_and(|taken| !std::mem::replace(taken, true))
-    });
-    if valid && images.len() == dim {
-        return Ok(());
-    }
-    let expected = format!("each of 0 to {} once, with spaces between", dim - 1);
-    Err(Problem::bad_value("perm", cell, expected))
 }

@@ -6,7 +6,7 @@ use synch_traits::Error;
 use synch_traits::limits::MAX_DIM;
 
 use super::header::Header;
-use super::names::{is_measurement, matrix_entry, plain_name};
+use super::names::{GRAVITY, INFORMATION, MIRRORED, is_measurement, matrix_entry, plain_name};
 use crate::family::Family;
 use crate::layout::FactorLayout;
 use crate::quoting::excerpt;
@@ -30,6 +30,10 @@ pub(super) struct Columns {
     /// The columns of each part of the layout.
     pub(super) values: Vec<Vec<usize>>,
     pub(super) weight: Option<Weight>,
+    pub(super) information: Option<InformationColumns>,
+    /// Whether a list of matches may be shorter than the group's size. Where the first row sets that
+    /// size, a shorter one may as well be damaged.
+    pub(super) allows_short_lists: bool,
     /// The columns of a translation that is kept beside the blocks, and not in them.
     pub(super) translation: Vec<usize>,
     pub(super) position_weight: Option<usize>,
@@ -44,6 +48,45 @@ pub(super) struct Columns {
 pub(super) enum Weight {
     Direct(usize),
     Sigma(usize),
+}
+
+impl Weight {
+    pub(super) fn column(self) -> usize {
+        let (Self::Direct(column) | Self::Sigma(column)) = self;
+        column
+    }
+}
+
+/// The columns of an information matrix.
+pub(super) struct InformationColumns {
+    pub(super) upper: [usize; 6],
+    /// Any below the diagonal, each with its mirror's place in `upper`.
+    pub(super) lower: Vec<(usize, usize)>,
+}
+
+/// The columns of a table of gravity readings.
+pub(super) struct GravityColumns {
+    pub(super) node: usize,
+    pub(super) vector: [usize; 3],
+    pub(super) sigma: Option<(usize, AngleUnit)>,
+}
+
+impl GravityColumns {
+    pub(super) fn new(header: &Header) -> Result<Self, Problem> {
+        let mut names = Names::new(header)?;
+        let vector = names.places_of(GRAVITY, "gravity")?;
+        let sigma = match ["sigma_deg", "sigma_rad", "sigma"].map(|name| names.place(name)) {
+            [Some(first), Some(second), _] => return Err(names.rivals(first, second)),
+            [Some(column), ..] => Some((column, AngleUnit::Degrees)),
+            [_, Some(column), _] => Some((column, AngleUnit::Radians)),
+            [.., Some(_)] => {
+                return Err(Problem::bad_value("a column", b"sigma", "sigma_deg or sigma_rad"));
+            }
+            _ => None,
+        };
+        names.claim(vector.into_iter().chain(sigma.map(|(column, _)| column)).collect())?;
+        Ok(Self { node: names.node()?, vector, sigma })
+    }
 }
 
 impl Columns {
@@ -64,20 +107,33 @@ impl Columns {
             }
             (weight, sigma) => weight.map(Weight::Direct).or(sigma.map(Weight::Sigma)),
         };
-        names.claim_position(&group)?;
+        let values = names.values(&group, &families)?;
+        let is_common_lines = values.layout.as_ref().is_some_and(Layout::is_common_lines);
+        if !is_common_lines {
+            names.claim_position(&group)?;
+        }
+        let information = if options.unit_weights { None } else { names.information(&group)? };
+        if let Some(InformationColumns { upper: [first, ..], .. }) = information {
+            let line = is_common_lines.then(|| values.values[0][0]);
+            if let Some(rival) = weight.map(Weight::column).or(line) {
+                return Err(names.rivals(rival, first));
+            }
+        }
         let nodes = names.ends(group != GroupName::Sign)?;
         let is_pose = matches!(group, GroupName::Pose(_));
-        let is_weighted = (is_pose || !names.position.is_empty()) && !options.unit_weights;
+        let is_weighted = (is_pose || !names.claimed.is_empty()) && !options.unit_weights;
         let mut columns = Self {
             passed_over: names.passed_over(&nodes),
             nodes,
             may_lack_labels: header.start.names != RESIDUALS,
             weight,
-            translation: if is_pose { Vec::new() } else { names.position.clone() },
+            information,
+            allows_short_lists: options.group.is_some(),
+            translation: if is_pose { Vec::new() } else { names.claimed.clone() },
             position_weight: names.place("position_weight").filter(|_| is_weighted),
             certain: names.place("certain"),
             unit_weights: options.unit_weights,
-            ..names.values(&group, &families)?
+            ..values
         };
         let mut unused = vec![true; names.plain.len()];
         columns.used().for_each(|column| unused[column] = false);
@@ -102,9 +158,12 @@ impl Columns {
         if let GroupName::Pose(_) = group {
             names.claim_position(group)?;
         }
-        let node = names.place("node").or(names.label_columns(1).first().copied());
-        let nodes = vec![node.ok_or(Problem::NoNodeColumns { count: "one column" })?];
-        Ok(Self { nodes, ..names.values(group, &names.families()?)? })
+        let columns =
+            Self { nodes: vec![names.node()?], ..names.values(group, &names.families()?)? };
+        if columns.layout.as_ref().is_some_and(Layout::is_common_lines) {
+            return Err(Problem::WrongGroup { what: "common lines".into(), group: group.clone() });
+        }
+        Ok(columns)
     }
 
     /// A warning if other columns could as well be the nodes, as where `from` and `to` are dates.
@@ -119,7 +178,10 @@ impl Columns {
     }
 
     pub(super) fn used(&self) -> impl Iterator<Item = usize> {
-        let weight = self.weight.map(|(Weight::Direct(column) | Weight::Sigma(column))| column);
+        let information = self.information.iter().flat_map(|columns| {
+            columns.upper.into_iter().chain(columns.lower.iter().map(|&(column, _)| column))
+        });
+        let weight = self.weight.map(Weight::column).into_iter().chain(information);
         let required = self.nodes.iter().chain(self.values.iter().flatten()).copied();
         let position = self.translation.iter().copied().chain(self.position_weight);
         required.chain(weight).chain(position).chain(self.certain)
@@ -131,8 +193,8 @@ struct Names<'a> {
     header: &'a Header,
     plain: Vec<String>,
     places: HashMap<String, usize>,
-    /// The columns `x`, `y` and `z`, once they are known to be a position.
-    position: Vec<usize>,
+    /// The columns whose names have a meaning in this table alone: a position, or gravity.
+    claimed: Vec<usize>,
 }
 
 impl<'a> Names<'a> {
@@ -149,7 +211,7 @@ impl<'a> Names<'a> {
                 });
             }
         }
-        Ok(Self { header, plain, places, position: Vec::new() })
+        Ok(Self { header, plain, places, claimed: Vec::new() })
     }
 
     fn place(&self, name: &str) -> Option<usize> {
@@ -169,17 +231,56 @@ impl<'a> Names<'a> {
         if are_nodes {
             return Ok(());
         }
-        let written = &self.header.start.names;
-        for &first in &position {
-            if let Some(second) =
-                (first + 1..written.len()).find(|&k| self.plain[k] == self.plain[first])
-            {
-                let [first, second] = [first, second].map(|column| written[column].clone());
-                return Err(Problem::RivalColumns { first, second });
+        self.claim(position)
+    }
+
+    fn claim(&mut self, columns: Vec<usize>) -> Result<(), Problem> {
+        for &first in &columns {
+            let mut later = first + 1..self.plain.len();
+            if let Some(second) = later.find(|&k| self.plain[k] == self.plain[first]) {
+                return Err(self.rivals(first, second));
             }
         }
-        self.position = position;
+        self.claimed = columns;
         Ok(())
+    }
+
+    fn rivals(&self, first: usize, second: usize) -> Problem {
+        let [first, second] = [first, second].map(|column| self.header.start.names[column].clone());
+        Problem::RivalColumns { first, second }
+    }
+
+    /// The places of columns that `user` needs all of.
+    fn places_of<const N: usize>(
+        &self,
+        names: [&str; N],
+        user: &str,
+    ) -> Result<[usize; N], Problem> {
+        let mut places = [0; N];
+        for (place, name) in places.iter_mut().zip(names) {
+            let missing = || Problem::MissingColumn { missing: name.into(), present: user.into() };
+            *place = self.place(name).ok_or_else(missing)?;
+        }
+        Ok(places)
+    }
+
+    fn information(&self, group: &GroupName) -> Result<Option<InformationColumns>, Problem> {
+        let Some(present) = INFORMATION.into_iter().find(|name| self.place(name).is_some()) else {
+            return Ok(None);
+        };
+        let upper = self.places_of(INFORMATION, present);
+        if *group != GroupName::Rotation(3) {
+            return upper
+                .map_or(Ok(None), |_| Err(Problem::InformationGroup { group: group.clone() }));
+        }
+        let lower = MIRRORED.iter().filter_map(|&(name, mirror)| Some((self.place(name)?, mirror)));
+        Ok(Some(InformationColumns { upper: upper?, lower: lower.collect() }))
+    }
+
+    /// The column of labels in a table of nodes.
+    fn node(&self) -> Result<usize, Problem> {
+        let node = self.place("node").or(self.label_columns(1).first().copied());
+        node.ok_or(Problem::NoNodeColumns { count: "one column" })
     }
 
     /// The families whose columns are all there, from left to right.
@@ -189,8 +290,9 @@ impl<'a> Names<'a> {
         let (radians, degrees) = (Angle(AngleUnit::Radians), Angle(AngleUnit::Degrees));
         let named =
             [Complex, radians, degrees, Quaternion { scalar_first }, Sign, Shift, Permutation];
+        let lines = [AngleUnit::Radians, AngleUnit::Degrees].map(CommonLine);
         let (mut whole, mut partial) = (Vec::new(), None);
-        for family in named.into_iter().chain(self.matrix_family()?) {
+        for family in named.into_iter().chain(lines).chain(self.matrix_family()?) {
             let (present, missing): (Vec<_>, Vec<_>) =
                 family.columns().into_iter().partition(|name| self.place(name).is_some());
             match (present.into_iter().next(), missing.into_iter().next()) {
@@ -230,7 +332,9 @@ impl<'a> Names<'a> {
     fn group_of(&self, families: &[Family]) -> Result<GroupName, Problem> {
         let example = match *families {
             [Family::Complex | Family::Angle(_)] => return Ok(GroupName::Phase),
-            [Family::Quaternion { .. }] => return Ok(GroupName::Rotation(3)),
+            [Family::Quaternion { .. } | Family::CommonLine(_)] => {
+                return Ok(GroupName::Rotation(3));
+            }
             [Family::Sign] => return Ok(GroupName::Sign),
             [Family::Permutation] => {
                 let cell =
@@ -268,7 +372,7 @@ impl<'a> Names<'a> {
 
     /// The first `count` columns with no other meaning, past the row numbers that pandas and R add.
     fn label_columns(&self, count: usize) -> Vec<usize> {
-        let is_free = |k: &usize| !has_meaning(&self.plain[*k]) && !self.position.contains(k);
+        let is_free = |k: &usize| !has_meaning(&self.plain[*k]) && !self.claimed.contains(k);
         let mut free: Vec<_> = (0..self.plain.len()).filter(is_free).collect();
         let indices = free.iter().take_while(|&&column| self.is_index(column)).count();
         free.drain(..if free.len() >= indices + count { indices } else { 0 });
@@ -319,5 +423,7 @@ impl<'a> Names<'a> {
 }
 
 fn has_meaning(plain: &str) -> bool {
-    is_measurement(plain) || matches!(plain, "weight" | "sigma" | "position_weight" | "certain")
+    is_measurement(plain)
+        || INFORMATION.contains(&plain)
+        || matches!(plain, "weight" | "sigma" | "position_weight" | "certain")
 }

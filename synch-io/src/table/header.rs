@@ -75,6 +75,7 @@ impl Header {
     /// Finds the first line that has several names, with all of `markers` among them.
     pub(super) fn naming(head: Lines<'_>, markers: &[&str]) -> Result<Self, Fault> {
         let start = |line: &[u8], rest: Lines<'_>| {
+            let line = uncommented(line);
             let (separator, _) = readings(line).find(|(_, names)| {
                 let is_named = |marker: &&str| names.iter().any(|name| plain_name(name) == *marker);
                 names.len() > 1 && markers.iter().all(is_named)
@@ -82,7 +83,12 @@ impl Header {
             Some(Start::with_header(separator, line, rest))
         };
         let what = format!("lines that name the columns {}", markers.join(", "));
-        Ok(Self::scan(head, &start)?.ok_or(Problem::Nothing { what })?)
+        // NumPy puts the header in a comment, but a comment may also describe the one below it.
+        let plain = |line: &[u8], rest: Lines<'_>| start(line, rest).filter(|_| !is_comment(line));
+        match Self::scan(head.clone(), &plain)? {
+            Some(header) => Ok(header),
+            None => Ok(Self::scan(head, &start)?.ok_or(Problem::Nothing { what })?),
+        }
     }
 
     fn scan(mut lines: Lines<'_>, start_at: &StartFinder<'_>) -> Result<Option<Self>, Fault> {
@@ -132,7 +138,7 @@ impl Start {
 
     /// The readings of a line as a header, which NumPy puts in a comment.
     fn at_header(line: &[u8], rest: Lines<'_>) -> impl Iterator<Item = Self> {
-        let line = line.trim_ascii_start().strip_prefix(b"#").unwrap_or(line);
+        let line = uncommented(line);
         let names_values =
             |names: &[String]| names.iter().any(|name| is_measurement(&plain_name(name)));
         let headers =
@@ -198,6 +204,10 @@ fn is_number(cell: &str) -> bool {
 /// Whether a line is empty, or an empty row as a spreadsheet saves it.
 fn is_blank(line: &[u8]) -> bool {
     line.iter().all(|byte| SEPARATORS.contains(byte) || *byte == b'"')
+}
+
+fn uncommented(line: &[u8]) -> &[u8] {
+    line.trim_ascii_start().strip_prefix(b"#").unwrap_or(line)
 }
 
 fn is_comment(line: &[u8]) -> bool {

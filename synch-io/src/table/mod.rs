@@ -5,11 +5,13 @@ mod cells;
 mod columns;
 mod decimal;
 mod fields;
+mod gravity;
 mod guard;
 mod header;
 mod look_alikes;
 mod missing;
 mod names;
+mod perm;
 mod row;
 mod rows;
 mod write;
@@ -18,15 +20,18 @@ use synch_groups::GroupName;
 
 use crate::error::Fault;
 use crate::text::Text;
-use crate::{Blocks, Dataset, Format, Layout, NodeTable, Problem, ReadOptions, motion, poses};
+use crate::{
+    Blocks, Convention, Dataset, Format, Layout, NodeTable, Problem, ReadOptions, motion, poses,
+};
 use body::Body;
 use columns::Columns;
 pub use fields::Fields;
 pub(crate) use fields::read as read_fields;
+pub(crate) use gravity::read as read_gravity;
 pub(crate) use guard::unguarded;
 use header::Header;
 pub use row::Row;
-pub use write::{write_assignment, write_measurements, write_table};
+pub use write::{write_assignment, write_common_lines, write_measurements, write_table};
 
 pub(crate) fn read_edges(text: Text<'_>, options: &ReadOptions) -> Result<Dataset, Fault> {
     let header = Header::find(text.head(), options.columns.as_deref())?;
@@ -35,7 +40,7 @@ pub(crate) fn read_edges(text: Text<'_>, options: &ReadOptions) -> Result<Datase
     let body = Body::read(text, &header, &columns)?;
     let layout = columns.layout.take().ok_or_else(Problem::no_edges)?;
     let mut dataset = body.rows.into_dataset(layout, Format::Table, &[])?;
-    dataset.convention = body.convention;
+    dataset.convention = body.convention.or(dataset.is_common_lines.then_some(Convention::InvIJ));
     dataset.angles_past_one_turn = body.angles_past_one_turn;
     poses::refuse_or_drop_singular(&mut dataset, body.first_singular)?;
     poses::drop_unweighted_positions(&mut dataset);
@@ -75,26 +80,15 @@ pub(crate) fn read_nodes(text: Text<'_>, group: &GroupName) -> Result<NodeTable,
     let header = Header::find(text.head(), None)?;
     let columns = Columns::of_nodes(&header, group).map_err(|problem| header.blame(problem))?;
     let mut rows = Body::read(text, &header, &columns)?.rows;
-    let (labels, nodes) = rows.labels.finish()?;
-    if nodes.is_empty() {
+    let labels = rows.labels.into_distinct()?;
+    if labels.is_empty() {
         return Err(Problem::Nothing { what: "rows under the header".into() }.into());
     }
-    let mut seen = vec![false; labels.len()];
-    if let Some(&node) =
-        nodes.iter().find(|&&node| std::mem::replace(&mut seen[node as usize], true))
-    {
-        return Err(Problem::RepeatedNode { label: labels.get(node as usize).into() }.into());
-    }
     if let GroupName::Pose(d) = *group {
-        for (block, &node) in rows.numbers.chunks_mut((d + 1).pow(2)).zip(&nodes) {
-            motion::make_rigid(d, block).map_err(|flaw| Problem::NotRigid {
-                what: format!("node {:?}", labels.get(node as usize)),
-                flaw,
-            })?;
+        for (block, label) in rows.numbers.chunks_mut((d + 1).pow(2)).zip(&labels) {
+            motion::make_rigid(d, block)
+                .map_err(|flaw| Problem::NotRigid { what: format!("node {label:?}"), flaw })?;
         }
     }
-    Ok(NodeTable {
-        labels: nodes.iter().map(|&node| labels.get(node as usize).into()).collect(),
-        blocks: Blocks::from_numbers(rows.numbers, group.is_complex()),
-    })
+    Ok(NodeTable { labels, blocks: Blocks::from_numbers(rows.numbers, group.is_complex()) })
 }

@@ -1,6 +1,6 @@
 //! The names that columns go by.
 
-const NAMED_VALUES: [&str; 12] = [
+const NAMED_VALUES: [&str; 16] = [
     "re",
     "im",
     "angle",
@@ -13,7 +13,19 @@ const NAMED_VALUES: [&str; 12] = [
     "sign",
     "shift",
     "perm",
+    "line_i_rad",
+    "line_j_rad",
+    "line_i_deg",
+    "line_j_deg",
 ];
+
+/// The upper triangle of an information matrix, by rows.
+pub(super) const INFORMATION: [&str; 6] = ["h11", "h12", "h13", "h22", "h23", "h33"];
+
+/// The entries below its diagonal, each with its mirror's place in the upper triangle.
+pub(super) const MIRRORED: [(&str, usize); 3] = [("h21", 1), ("h31", 2), ("h32", 4)];
+
+pub(super) const GRAVITY: [&str; 3] = ["gx", "gy", "gz"];
 
 /// One spelling for a column's name: `Angle (degrees)` is `angle_deg`, and `M12` is `m1_2`.
 pub(super) fn plain_name(written: &str) -> String {
@@ -22,9 +34,9 @@ pub(super) fn plain_name(written: &str) -> String {
     let name = words.collect::<Vec<_>>().join("_");
     match (name.as_str(), matrix_entry(&name)) {
         (_, Some((row, column, part))) => format!("m{row}_{column}{part}"),
-        ("angle_degrees", _) => "angle_deg".into(),
-        ("angle_radians", _) => "angle_rad".into(),
-        ("q_w" | "q_x" | "q_y" | "q_z", _) => name.replace('_', ""),
+        _ if let Some(stem) = name.strip_suffix("_degrees") => format!("{stem}_deg"),
+        _ if let Some(stem) = name.strip_suffix("_radians") => format!("{stem}_rad"),
+        ("q_w" | "q_x" | "q_y" | "q_z" | "g_x" | "g_y" | "g_z", _) => name.replace('_', ""),
         _ => name,
     }
 }

@@ -72,6 +72,29 @@ pub fn write_assignment<G: CompactGroup>(
     })
 }
 
+/// Writes common lines as a table of edges, in degrees. `angles` holds each line's angle in its
+/// edge's first and second image, in radians.
+pub fn write_common_lines(
+    out: &mut dyn Write,
+    edges: &[[u32; 2]],
+    angles: &[[f64; 2]],
+) -> io::Result<()> {
+    synch_traits::Error::check_size("pairs of angles", angles.len(), edges.len())
+        .map_err(io::Error::other)?;
+    let lines = Layout::of_common_lines().columns();
+    let columns: Vec<_> = ["i".into(), "j".into()].into_iter().chain(lines).collect();
+    write_table(out, &columns, edges.len(), &|edge, row| {
+        edges[edge].iter().for_each(|&node| row.integer(node.into()));
+        row.numbers(angles[edge].map(to_degrees));
+    })
+}
+
+/// Keeps whole degrees whole, which converting them to radians and back does not.
+fn to_degrees(radians: f64) -> f64 {
+    let (degrees, whole) = (radians.to_degrees(), radians.to_degrees().round());
+    if (degrees - whole).abs() <= 4.0 * f64::EPSILON * whole.abs() { whole } else { degrees }
+}
+
 fn layout_of(name: &GroupName, group: &impl CompactGroup) -> io::Result<Layout> {
     let checked = synch_traits::Error::check_size("rows in a block", group.dim(), name.dim());
     checked.map(|()| Layout::new(name)).map_err(io::Error::other)
