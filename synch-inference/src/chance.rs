@@ -4,6 +4,10 @@ use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 use statrs::function::beta::checked_beta_reg;
 use statrs::function::gamma::checked_gamma_lr;
 
+/// In standard normal deviates: the reach of real noise, whose tails are heavy. It is 7σ for a
+/// group of one dimension.
+pub(crate) const REACH: f64 = 6.1;
+
 /// The value that `χ²` with so many degrees of `freedom` passes as seldom as a standard normal
 /// variable passes `z`, by the approximation of Wilson and Hilferty.
 pub(crate) fn chi_squared(freedom: usize, z: f64) -> f64 {

@@ -4,11 +4,15 @@ mod anchors;
 mod chance;
 mod copies;
 mod outliers;
+mod partial;
 mod size;
 mod standard_errors;
 mod variances;
 
 pub use anchors::{AnchorConflict, Anchored, anchor_conflict};
 pub use outliers::RejectOutliers;
-pub use standard_errors::{StandardErrors, standard_errors};
-pub use variances::{Reference, Variances, risk_constant};
+pub use partial::{
+    Hearing, Suspicion, exchange_outliers, hear, noise_variance, overcrowded, unpinned_nodes,
+};
+pub use standard_errors::standard_errors;
+pub use variances::{Reference, StandardErrors, Variances, risk_constant};

@@ -4,24 +4,7 @@ use synch_linalg::{block, parallel, with_size};
 use synch_traits::{Assignment, CompactGroup, Error, Field, Measurements};
 
 use crate::copies::copies;
-use crate::variances::{Reference, Variances, risk_constant};
-
-/// The result of [`standard_errors`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct StandardErrors {
-    /// The estimate of `σ` for an edge of weight one. `None` if no edge is redundant, as on a tree.
-    pub noise_level: Option<f64>,
-    /// Each node's root-mean-square Frobenius distance from its true element, if the noise level is
-    /// known. An angle's error is this for U(1), and this over √2 for a rotation matrix.
-    pub per_node: Option<Vec<f64>>,
-    /// The edges beyond those needed to place the nodes. With few, the noise level is itself
-    /// uncertain, by about `1/√(2·redundant_edges·dim G)` of its value.
-    pub redundant_edges: usize,
-    /// The largest relative standard deviation that sampling leaves in a node's error: zero where
-    /// the graph allows the exact computation, and otherwise 0.02 or less, or at worst 0.032.
-    pub sampling_error: f64,
-}
+use crate::variances::{Reference, StandardErrors, Variances, risk_constant};
 
 /// The noise level and each node's standard error, at the least-squares `estimate`.
 ///
@@ -29,7 +12,8 @@ pub struct StandardErrors {
 /// the reference's nodes, and `σ` estimated from the residuals' parts along the group. This takes
 /// the noise to be independent between edges, alike in all directions, and of variance `σ²/weight`.
 /// Give rejected edges the weight zero. An edge that repeats another's value, in either direction,
-/// counts once. No dense inverse is formed.
+/// counts once. No dense inverse is formed. [Partial](Measurements::is_partial) measurements count
+/// in the directions that they measure.
 ///
 /// # Errors
 /// For a finite group, whose errors are jumps, or if an anchor is not a node.
@@ -42,6 +26,9 @@ pub fn standard_errors<G: CompactGroup>(
     let constant = risk_constant(data.group()).ok_or_else(|| {
         Error::parameter("the group", data.group().name(), "continuous to have standard errors")
     })?;
+    if data.is_partial() {
+        return crate::partial::standard_errors(data, estimate, reference);
+    }
     let data = &without_copies(data)?;
     let (variances, fit) =
         rayon::join(|| Variances::new(data, reference), || TangentFit::new(data, estimate));

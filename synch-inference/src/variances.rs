@@ -25,6 +25,23 @@ pub enum Reference<'a> {
     Anchors(&'a [usize]),
 }
 
+/// The result of [`standard_errors`](crate::standard_errors()).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct StandardErrors {
+    /// The estimate of `σ` for an edge of weight one. `None` if no edge is redundant, as on a tree.
+    pub noise_level: Option<f64>,
+    /// Each node's root-mean-square Frobenius distance from its true element, if the noise level is
+    /// known. An angle's error is this for U(1), and this over √2 for a rotation matrix.
+    pub per_node: Option<Vec<f64>>,
+    /// The edges beyond those needed to place the nodes. With few, the noise level is itself
+    /// uncertain, by about `1/√(2·redundant_edges·dim G)` of its value.
+    pub redundant_edges: usize,
+    /// The largest relative standard deviation that sampling leaves in a node's error: zero where
+    /// the graph allows the exact computation, and otherwise 0.02 or less, or at worst 0.032.
+    pub sampling_error: f64,
+}
+
 /// Each node's variance along one direction of the group, where an edge's is `1/weight`.
 pub struct Variances {
     /// The variances.

@@ -93,10 +93,16 @@ pub(crate) struct Sensitivity {
 }
 
 impl Sensitivity {
-    pub(crate) fn of<T: Field>(d: usize, vectors: &[T]) -> Self {
+    pub(crate) fn of<T: Field>(problem: &Problem<T>, vectors: &[T]) -> Self {
+        let (d, is_partial) = (problem.matrix.dim(), problem.matrix.is_partial());
+        // The blocks of partial measurements are singular by right, and only their size counts.
+        let size = |entries: &[T]| match is_partial {
+            true => (d * d) as f64 / block::norm_squared(entries),
+            false => inverse_size(d, entries),
+        };
         let nodes = (vectors.len() / (d * d)) as f64;
         let pieces = parallel::map(vectors.chunks(parallel::PIECE / 4 * d * d), |piece| {
-            let sizes = piece.chunks_exact(d * d).map(|block| inverse_size(d, block));
+            let sizes = piece.chunks_exact(d * d).map(size);
             sizes.fold((0.0, 0.0), |(sum, largest), size| (sum + size, size.max(largest)))
         });
         let mean = pieces.iter().map(|piece| piece.0).sum::<f64>() / nodes;

@@ -66,7 +66,10 @@ impl<T: Field> Eigenvectors<'_, T> {
         let matrix = &problem.matrix;
         let is_suspect = self.space.gap < matrix.tuning().factor_reach * self.space.norm
             && self.stretch() > self.noise.min(HEAVY_NOISE);
-        if problem.is_finite() || (problem.route() == Route::Products && !is_suspect) {
+        if problem.is_finite()
+            || matrix.is_partial()
+            || (problem.route() == Route::Products && !is_suspect)
+        {
             return false;
         }
         problem.escalate();

@@ -6,6 +6,8 @@ use synch_linalg::{
 
 /// The share of its mean eigenvalue added to a block of `D`, so that none is singular.
 const FLOOR: f64 = 1e-12;
+/// A direction with less than this share of it is not measured at all.
+const UNMEASURED: f64 = 1e-6;
 /// `D − X` is singular without noise. A larger shift than the first stalls on long chains; the
 /// second is for when rounding still leaves a negative pivot.
 const SHIFTS: [f64; 2] = [1e-11, 1e-7];
@@ -26,6 +28,9 @@ impl<T: Field> Normaliser<T> {
         let (d, mut blocks) = (matrix.dim(), matrix.absolute_degrees());
         for (entries, degree) in blocks.chunks_exact_mut(d * d).zip(matrix.degrees()) {
             let mean = block::trace(d, entries) / d as f64;
+            if matrix.is_partial() {
+                fill_null_space(d, mean, entries);
+            }
             let empty = mean <= 1e-100 * degree * matrix.entry_scale();
             block::shift(
                 d,
@@ -115,5 +120,23 @@ impl<T: Field> Normaliser<T> {
                 self.blocks.iter().map(|&entry| entry * (1.0 + extra + shift)).collect();
             matrix.factorise(&diagonal)
         })
+    }
+}
+
+/// Gives the directions that no edge measures the `mean` eigenvalue. `X` is zero along them, so this
+/// leaves them out, where a small floor would magnify their rounding.
+fn fill_null_space<T: Field>(d: usize, mean: f64, entries: &mut [T]) {
+    let is_diagonal =
+        entries.iter().enumerate().all(|(k, &entry)| k % (d + 1) == 0 || entry == T::ZERO);
+    if is_diagonal {
+        let unmeasured =
+            entries.iter_mut().step_by(d + 1).filter(|entry| entry.re() <= UNMEASURED * mean);
+        return unmeasured.for_each(|entry| *entry = T::from_real(mean));
+    }
+    let Some(dense::Eigen { values, vectors }) = dense::eigen(d, entries) else { return };
+    for column in (0..d).filter(|&column| values[column] <= UNMEASURED * mean) {
+        for (k, entry) in entries.iter_mut().enumerate() {
+            *entry += vectors[k / d * d + column] * vectors[k % d * d + column].conjugate() * mean;
+        }
     }
 }

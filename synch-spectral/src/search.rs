@@ -53,8 +53,10 @@ impl<'a, T: Field> Eigenvectors<'a, T> {
             let blocks = search.matrix.blocks(&space.vectors);
             let leading = |all: &[T]| (count > d).then(|| tall::first_columns(count, all, d));
             let noise = typical_residual(problem, leading(&blocks).as_ref().unwrap_or(&blocks));
-            let sensitivity =
-                Sensitivity::of(d, leading(&space.vectors).as_ref().unwrap_or(&space.vectors));
+            let sensitivity = Sensitivity::of(
+                problem,
+                leading(&space.vectors).as_ref().unwrap_or(&space.vectors),
+            );
             let harmless_error = accuracy.harmless_error(sensitivity, noise);
             let wanted = accuracy.tolerance(problem, noise);
             let can_go_on =

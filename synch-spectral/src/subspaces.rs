@@ -24,7 +24,12 @@ pub(crate) struct Subspaces<'a, T: Field> {
 
 impl<'a, T: Field> Subspaces<'a, T> {
     pub(crate) fn new(whole: &'a Problem<'a, T>, form: Form) -> Self {
-        let bases = if form == Form::Plain { &[] } else { whole.group.invariant_subspaces() };
+        // A match with gaps preserves none of them.
+        let bases = if form == Form::Plain || whole.matrix.is_partial() {
+            &[]
+        } else {
+            whole.group.invariant_subspaces()
+        };
         let matrices = bases.iter().map(|basis| Arc::new(whole.matrix.compressed(basis)));
         let matrices = matrices.chain(bases.is_empty().then(|| whole.matrix.clone()));
         Self {

@@ -9,6 +9,7 @@ mod group;
 mod lie_algebra;
 pub mod limits;
 mod measurements;
+mod partial;
 pub mod probe;
 mod structure;
 

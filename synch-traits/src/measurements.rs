@@ -29,6 +29,7 @@ pub struct Measurements<G: CompactGroup> {
     zero_blocks: Arc<[usize]>,
     largest_entry: f64,
     squared_norm: f64,
+    is_marked_partial: bool,
     tuning: Tuning,
     whole_graph: Arc<OnceLock<Arc<Topology>>>,
     built: Arc<Built>,
@@ -68,6 +69,7 @@ impl<G: CompactGroup> Measurements<G> {
             zero_blocks: scan.zero_blocks.into(),
             largest_entry: scan.largest,
             squared_norm: scan.squared_norm,
+            is_marked_partial: false,
             tuning: Tuning::default(),
             whole_graph: Arc::default(),
             built: Arc::default(),
@@ -131,6 +133,15 @@ impl<G: CompactGroup> Measurements<G> {
     /// The same measurements, to be solved under other [`Tuning`].
     pub fn with_tuning(&self, tuning: Tuning) -> Self {
         Self { tuning, whole_graph: Arc::default(), built: Arc::default(), ..self.clone() }
+    }
+
+    /// The same measurements, marked as [partial](Self::is_partial) though they need not be singular.
+    pub fn partial(self) -> Self {
+        Self { is_marked_partial: true, ..self }
+    }
+
+    pub(crate) fn is_marked_partial(&self) -> bool {
+        self.is_marked_partial
     }
 
     /// How the built-in estimators are to work.

@@ -4,6 +4,7 @@ use synch_engine::{Outcome, Problem, Solver};
 use synch_linalg::Field;
 use synch_traits::{Error, Status};
 
+use super::chains;
 use super::fit::fits_better;
 use crate::descent::{self, Descent, Relaxed};
 use crate::newton::Limits;
@@ -19,7 +20,9 @@ pub(crate) fn descend<T: Field>(
 ) -> Result<Descent<T>, Error> {
     let first = power_steps(problem, start, limits)?;
     if first.status == Status::Converged {
-        return Ok(first);
+        let Some(mended) = chains::mend(problem, &first.point.blocks) else { return Ok(first) };
+        let second = power_steps(problem, ManifoldPoint::new(problem, mended), limits)?;
+        return Ok(Descent { steps: first.steps + second.steps, ..second });
     }
     let relaxed =
         descent::smoothly(problem, &Relaxed::new(problem), first.point.clone(), limits, "mle")?;

@@ -4,6 +4,7 @@
 //! themselves. So [`move_regions`] builds assignments by [`merging`] clusters, and keeps the best
 //! regions of each by [`fusion`]. All know the group only by its projection, and never list it.
 
+mod chains;
 mod descent;
 mod fit;
 mod fusion;

@@ -5,16 +5,13 @@ use synch_linalg::Field;
 use super::edges::Edges;
 use super::hypothesis::Hypothesis;
 use super::uneven::Unevenness;
-use crate::chance::{chi_squared, studentised};
+use crate::chance::{REACH, chi_squared, studentised};
 
 /// The chance that Gaussian noise has any edge of a problem rejected.
 pub(super) const FALSE_ALARM: f64 = 3e-3;
 /// An edge is suspect at this many times that chance.
 pub(super) const SUSPECT: f64 = 10.0;
-/// In standard normal deviates: the reach of real noise, whose tails are heavy. It is 7σ for a
-/// group of one dimension.
-const REACH: f64 = 6.1;
-/// The same for the nearest cut, which trims 0.3% of Gaussian noise.
+/// In standard normal deviates: the nearest cut, which trims 0.3% of Gaussian noise.
 const NEAREST: f64 = 2.75;
 /// A loop is long if it has this many times the variance of the edge that closes it.
 const LONG: f64 = 10.0;

@@ -14,6 +14,7 @@ mod fit;
 mod gaps;
 mod graduated;
 mod hypothesis;
+mod partial;
 mod review;
 mod rivals;
 mod screen;
@@ -161,6 +162,10 @@ impl<G: CompactGroup, E: Estimator<G>> Estimator<G> for RejectOutliers<E> {
 
     fn estimate_with(&self, data: &Measurements<G>, run: Run<'_, G>) -> Result<Estimate<G>, Error> {
         let standings = self.standings(data.edges().len())?;
+        if data.group().degrees_of_freedom() > 0 && data.is_partial() {
+            let (first, review) = partial::review(&self.inner, data, &standings, run)?;
+            return Ok(self.refit(data, run, first, review)?.0);
+        }
         let first = self.inner.first_attempt(data, run)?;
         data.check(&first.estimate.assignment)?;
         let task = Task::new(data.group(), &standings, self.insists, run.observer);

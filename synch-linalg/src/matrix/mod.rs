@@ -42,6 +42,7 @@ pub struct BlockMatrix<T> {
     degrees: OnceLock<Vec<f64>>,
     low_precision: OnceLock<Option<LowPrecision>>,
     suits_products: OnceLock<bool>,
+    is_partial: OnceLock<bool>,
     laplacian: OnceLock<Option<Arc<LaplacianSolver>>>,
 }
 
@@ -68,6 +69,7 @@ impl<T: Field> BlockMatrix<T> {
             degrees: OnceLock::new(),
             low_precision: OnceLock::new(),
             suits_products: OnceLock::new(),
+            is_partial: OnceLock::new(),
             laplacian: OnceLock::new(),
         }
     }
@@ -131,6 +133,11 @@ impl<T: Field> BlockMatrix<T> {
     #[inline]
     pub fn weight(&self, edge: usize) -> f64 {
         self.weights().map_or(1.0, |all| all[edge])
+    }
+
+    /// Whether the blocks leave some directions out, as common lines and matches with gaps do.
+    pub fn is_partial(&self) -> bool {
+        *self.is_partial.get_or_init(|| crate::are_often_singular(self.dim, &self.blocks))
     }
 
     /// The least weight.

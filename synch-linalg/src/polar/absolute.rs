@@ -41,6 +41,9 @@ fn add_complex(d: usize, sums: Sums<'_, c64>) {
 fn add_all<T: Field>(d: usize, mut sums: Sums<'_, T>) {
     match d {
         0 => {}
+        3.. if sums.blocks.chunks_exact(d * d).all(|entries| is_monomial(d, entries)) => {
+            add_monomial(d, sums)
+        }
         1 => sums.add_moduli(),
         2 => {
             for (edge, entries) in sums.blocks.as_chunks().0.iter().enumerate() {
@@ -52,5 +55,24 @@ fn add_all<T: Field>(d: usize, mut sums: Sums<'_, T>) {
         }
         3..=newton_schulz::MAX_SIZE => newton_schulz::add_absolute_values(d, sums),
         _ => (0..sums.edges.len()).for_each(|edge| sums.add_by_svd(d, edge)),
+    }
+}
+
+/// Whether no row or column has two entries, as in a permutation with gaps.
+fn is_monomial<T: Field>(d: usize, entries: &[T]) -> bool {
+    let is_single = |first: usize, step: usize| {
+        entries[first..].iter().step_by(step).take(d).filter(|&&entry| entry != T::ZERO).count()
+            <= 1
+    };
+    (0..d).all(|k| is_single(k * d, 1) && is_single(k, d))
+}
+
+fn add_monomial<T: Field>(d: usize, Sums { edges, blocks, weights, sums }: Sums<'_, T>) {
+    for (k, entry) in blocks.iter().enumerate().filter(|(_, entry)| **entry != T::ZERO) {
+        let (edge, row, column) = (k / (d * d), k / d % d, k % d);
+        for (node, place) in edges[edge].into_iter().zip([row, column]) {
+            sums[node as usize * d * d + place * (d + 1)] +=
+                T::from_real(entry.modulus() * weights.map_or(1.0, |all| all[edge]));
+        }
     }
 }

@@ -1,0 +1,48 @@
+//! The review of partial measurements, which the scalar Laplacian cannot judge.
+
+use synch_spectral::Spectral;
+use synch_traits::{Attempt, CompactGroup, Error, Estimate, Estimator, Measurements, Run, Status};
+
+use super::edges::Standing;
+use super::task::Review;
+use crate::partial::{Annealed, Suspicion, anneal, exchange_outliers, is_redundant};
+
+/// The review, with an attempt that is still to be refitted.
+pub(super) fn review<G: CompactGroup>(
+    inner: &dyn Estimator<G>,
+    data: &Measurements<G>,
+    standings: &[Standing],
+    run: Run<'_, G>,
+) -> Result<(Attempt<G>, Review<G::Scalar>), Error> {
+    let certain: Vec<bool> =
+        standings.iter().map(|&standing| standing == Standing::Certain).collect();
+    let unfinished =
+        |start| Attempt { estimate: Estimate::with_cost(start, f64::INFINITY), is_final: false };
+    if is_redundant(data) {
+        let spectral = || Ok(Spectral::new().tolerance(1e-2).estimate_with(data, run)?.assignment);
+        let start = run.start.cloned().map_or_else(spectral, Ok::<_, Error>)?;
+        let Annealed { blocks, reweighting, rejected, unsupported, is_chance } =
+            anneal(data, &certain, &start, run.observer)?;
+        return Ok((
+            unfinished(start),
+            Review { blocks, rejected, reweighting, unsupported, unsettled: is_chance },
+        ));
+    }
+    let start = inner.first_attempt(data, run)?.estimate.assignment;
+    let suspicion =
+        |&certain: &bool| if certain { Suspicion::Certain } else { Suspicion::Unsuspected };
+    let Estimate { assignment, rejected, status, .. } = exchange_outliers(
+        data,
+        &Vec::from_iter(certain.iter().map(suspicion)),
+        &start,
+        run.observer,
+    )?;
+    Ok((
+        unfinished(start),
+        Review {
+            rejected,
+            unsettled: status == Status::Unsettled,
+            ..Review::of(assignment.into_blocks())
+        },
+    ))
+}
