@@ -6,6 +6,11 @@ use rusqlite::Connection;
 use super::database::{CAMERA, bad_blob, has_column, numbers};
 use crate::{Dataset, GravityTable, Problem, gravity};
 
+/// What COLMAP stores for a photograph's EXIF orientation. That only says which side is up, and may
+/// be 45° from gravity or more.
+const EXIF_ORIENTATIONS: [[f64; 3]; 4] =
+    [[0.0, 1.0, 0.0], [0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [-1.0, 0.0, 0.0]];
+
 /// Gives gravity to a dataset whose nodes are these `images`.
 pub(super) fn add_gravity(
     database: &Connection,
@@ -13,10 +18,13 @@ pub(super) fn add_gravity(
     dataset: &mut Dataset,
 ) -> Result<(), Problem> {
     let vectors = read(database)?;
-    let (mut table, mut zeros) = (GravityTable::default(), 0);
+    let mut table = GravityTable::default();
+    let (mut zeros, mut from_exif) = (0, 0);
     for (node, image) in images.iter().enumerate() {
         let Some(&vector) = vectors.get(image) else { continue };
-        if let Some(direction) = gravity::direction(vector) {
+        if EXIF_ORIENTATIONS.contains(&vector) {
+            from_exif += 1;
+        } else if let Some(direction) = gravity::direction(vector) {
             table.labels.push(dataset.labels.get(node).into());
             table.directions.push(direction);
         } else {
@@ -26,15 +34,13 @@ pub(super) fn add_gravity(
     if zeros > 0 {
         dataset.warnings.push(format!("gravity priors left out for being zero: {zeros}"));
     }
-    if !table.directions.iter().all(is_image_axis) {
-        dataset.gravity = Some(table);
-    } else if !table.directions.is_empty() {
+    if from_exif > 0 {
         dataset.notes.push(format!(
-            "gravity priors left out, since all lie exactly along an image's side, as those \
-             that COLMAP takes from EXIF orientation do: {}",
-            table.directions.len()
+            "gravity priors left out for lying exactly along an image's side, as those from EXIF \
+             orientation do: {from_exif}"
         ));
     }
+    dataset.gravity = (!table.labels.is_empty()).then_some(table);
     Ok(())
 }
 
@@ -61,9 +67,4 @@ fn read(database: &Connection) -> Result<HashMap<i64, [f64; 3]>, Problem> {
         }
     }
     Ok(vectors)
-}
-
-/// Such a prior says which side of a photograph is up, and may be 45° from gravity or more.
-fn is_image_axis(direction: &[f64; 3]) -> bool {
-    matches!(direction, [0.0, _, 0.0] | [_, 0.0, 0.0])
 }

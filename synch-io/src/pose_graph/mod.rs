@@ -26,6 +26,9 @@ const NAMED_TAGS: usize = 8;
 /// The tag of a line that lists vertices to hold.
 const FIX: &str = "FIX";
 
+const WORLD_INFORMATION: &str = "g2o takes an EXPMAP edge's information about the world's axes, \
+                                 but full weights take it about those of the second vertex";
+
 pub(crate) fn recognise(head: Lines<'_>) -> Option<Format> {
     // Landmarks may fill many lines before the first pose, but a table is given up on early.
     let mut words = head.clone().filter_map(|line| Words::new(line).next()).take(MAX_PREAMBLE);
@@ -73,6 +76,7 @@ struct PoseGraph {
     first_unweighted: Option<u64>,
     first_singular: Option<u64>,
     has_covariances: bool,
+    has_world_information: bool,
 }
 
 impl PoseGraph {
@@ -92,6 +96,7 @@ impl PoseGraph {
         let singular = part.first_singular.map(|line| lines_before + line);
         self.first_singular = self.first_singular.or(singular);
         self.has_covariances |= part.has_covariances;
+        self.has_world_information |= part.has_world_information;
         Ok(self.edges.append(&part.edges)?)
     }
 
@@ -117,6 +122,7 @@ impl PoseGraph {
             (has_fix, "FIX lines hold their vertices only if the output is a .g2o file"),
         ];
         dataset.notes.extend(notes.into_iter().filter(|note| note.0).map(|note| note.1.into()));
+        dataset.warnings.extend(self.has_world_information.then(|| WORLD_INFORMATION.into()));
         dataset.warnings.extend(unknown);
         Ok(dataset)
     }

@@ -61,6 +61,8 @@ pub(super) struct PosePart {
     /// The line of the first edge whose position has no usable information.
     pub(super) first_singular: Option<u64>,
     pub(super) has_covariances: bool,
+    /// Whether a matrix was kept that g2o applies in the world's frame, which is not known yet.
+    pub(super) has_world_information: bool,
 }
 
 impl PosePart {
@@ -133,6 +135,7 @@ impl PosePart {
         if first.keeps_information {
             let block = weights::rotation_block(record.tag, record.uncertainty);
             self.edges.information.extend(information::of_rotation_block(block));
+            self.has_world_information |= record.tag.role == Role::Edge(Uncertainty::RotationFirst);
             // A singular block still says something about the other axes.
             if information::is_semidefinite(block) {
                 weight = weight.or(Ok(0.0));

@@ -9,7 +9,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 use synch_groups::{GroupName, NamedGroup};
-use synch_io::{Dataset, Format, PoseFile, ReadOptions, read_graph, read_nodes};
+use synch_io::{Dataset, Format, PoseFile, ReadOptions, read_graph, read_gravity, read_nodes};
 
 use crate::open3d;
 use crate::support::*;
@@ -65,6 +65,11 @@ const TOKENS: &[&str] = &[
     "sigma",
     "weight",
     "perm",
+    "line_i_rad",
+    "h11",
+    "h21",
+    "sigma_deg",
+    "NA",
     "sign",
     "shift",
     "angle",
@@ -132,6 +137,11 @@ fn assert_valid(dataset: Dataset) {
         assert_eq!(weights.len(), dataset.edges.len());
         assert!(weights.iter().all(|weight| weight.is_finite() && *weight >= 0.0));
     }
+    if let Some(information) = &dataset.information {
+        assert_eq!(information.len(), 9 * dataset.edges.len());
+        assert!(information.iter().all(|entry| entry.is_finite()));
+        assert!(information.chunks(9).all(|h| [h[1], h[2], h[5]] == [h[3], h[6], h[7]]));
+    }
     dataset.convention.get_or_insert_default();
     match dataset.group().build() {
         NamedGroup::Real(group) => drop(dataset.to_measurements(group).unwrap()),
@@ -155,6 +165,7 @@ fn fuzz(format: Format, samples: &[&str], also: fn(&Path, &GroupName, Option<&Da
             group: rng.random_bool(0.4).then(|| group.clone()),
             format: rng.random_bool(0.5).then_some(format),
             unit_weights: rng.random_bool(0.2),
+            full_weights: rng.random_bool(0.15),
             ..if format == Format::Table && rng.random_bool(0.2) {
                 columns("i,j,sign")
             } else {
@@ -195,6 +206,37 @@ fn no_table_makes_a_reader_panic() {
 }
 
 #[test]
+fn no_table_of_partial_measurements_makes_the_reader_panic() {
+    let samples = [
+        "i,j,line_i_deg,line_j_deg,weight\n0,1,20,278,1\n0,2,48.5,-80,2\n",
+        "# convention: invi_j\na;b;line_j_rad;line_i_rad\nx;y;0,5;3\n",
+        "i,j,qw,qx,qy,qz,h11,h12,h13,h22,h23,h33\n0,1,1,0,0,0,4,1,0,3,1,2\n1,2,0,1,0,0,0,0,0,0,0,0\n",
+        "i,j,qw,qx,qy,qz,x,y,z,h11,h12,h13,h21,h22,h23,h33\n0,1,1,0,0,0,1,2,3,1,1,0,1,1,0,0\n",
+        "i,j,perm\n0,1,2 -1 0\n1,2,-1 -1 1\n0,2,'-1 0 2\n",
+        "i,j,perm\n0,1,1 0\n1,2,2\n",
+    ];
+    fuzz(Format::Table, &samples, |path, group, _| drop(read_nodes(path, group)));
+}
+
+#[test]
+fn no_table_of_gravity_makes_the_reader_panic() {
+    // Each is a table of edges too, so that the count of accepted files means something.
+    let samples = [
+        "node,to,sign,gx,gy,gz,sigma_deg\na,b,1,0,0,-9.8,0.5\nb,c,1,,,,\nc,a,1,1,2,3,1\n",
+        "# i j sign gx gy gz\n0 1 1 1e-320 0 0\n1 2 1 1e100 1e100 0\n",
+    ];
+    fuzz(Format::Table, &samples, |path, _, _| {
+        let Ok(table) = read_gravity(path) else { return };
+        assert_eq!(table.labels.len(), table.directions.len());
+        for direction in &table.directions {
+            assert_close(&[direction.iter().map(|part| part * part).sum()], &[1.0]);
+        }
+        let sigmas = table.sigmas.unwrap_or_else(|| vec![1.0; table.labels.len()]);
+        assert!(sigmas.len() == table.labels.len() && sigmas.iter().all(|&sigma| sigma > 0.0));
+    });
+}
+
+#[test]
 fn no_pose_graph_makes_a_reader_panic() {
     let samples = [
         "VERTEX_SE2 0 0 0 0.1\nVERTEX_SE2 1 1 0 0\nFIX 0\nEDGE_SE2 0 1 1 0 0.2 5 0 0 5 0 9\n",
@@ -202,6 +244,7 @@ fn no_pose_graph_makes_a_reader_panic() {
         "VERTEX2 0 0 0 0\nEDGE2 0 1 1 0 0.2 5 0 5 9 0 0\nEQUIV 0 1\n",
         "PARAMS_SE2OFFSET 0 0 0 1\nEDGE_SE2_OFFSET 0 1 0 0 1 0 2 5 0 0 5 0 9\nODOMETRY 1 2 1 0 1 5 0 0 5 0 9\n",
         "PARAMS_SE3OFFSET 0 0 0 0 1 0 0 1\nVERTEX_SE3:EXPMAP 1 0 0 0 0 0 0 1\nFIX 1 2\nEDGE_SE3_OFFSET 1 2 0 0 1 0 0 0 1 0 1\n",
+        "PARAMS_SE3OFFSET 0 0 0 0 1 0 0 1\nEDGE_SE3_OFFSET 1 2 0 0 1 0 0 0 1 0 1 1 0 0 0 0 0 1 0 0 0 0 1 0 0 0 4 1 0 4 0 0\n",
         "# graph\nEDGE3 0 1 1 0 0 0.1 0.2 0.3\nEDGE3 1 2 1 0 0 0 0 0\n",
     ];
     fuzz(Format::G2o, &samples, rewrite);

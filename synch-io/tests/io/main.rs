@@ -2,7 +2,11 @@
 
 #[cfg(feature = "colmap")]
 mod colmap;
+mod common_lines;
 mod fuzz;
+mod gravity;
+mod information;
+mod matches;
 mod matrices;
 mod open3d;
 mod pose_graphs;

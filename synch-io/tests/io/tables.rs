@@ -274,7 +274,7 @@ fn bad_rows_are_refused_with_their_line() {
         );
     }
     assert_refused("i,j,qw,qx,qy,qz\n0,1,0,0,0,0\n", 2, "quaternion is zero");
-    assert_refused("i,j,perm\n0,1,0 1 2\n1,2,0 1 1\n", 3, "each of 0 to 2 once");
+    assert_refused("i,j,perm\n0,1,0 1 2\n1,2,0 1 1\n", 3, "distinct indices from 0 to 2");
     assert_refused("i,j,sign,note\n0,1,-1,a\n1,2,-1", 3, "cut off");
     assert_refused(b"i,j,sign\ncaf\xe9,1,1\n", 2, "UTF-8");
 }
