@@ -20,6 +20,7 @@
 //! | solve a file or labelled edges, as the command does | [`io`], [`solve`] |
 //! | pick an estimator | [`spectral`], [`baselines`], [`Method`] |
 //! | solve for rotations and positions together | [`poses`] |
+//! | use information matrices, gravity or rigs | [`solve`], [`cameras`] |
 //! | write an estimator | [`spectral`], [`Estimator`], [`models::Study`] |
 //! | pick a group, or add one | [`groups`], [`CompactGroup`], [`testing`] |
 //! | simulate, and compare methods | [`models`], [`study`] |
@@ -55,15 +56,16 @@ pub mod groups {
         Rotation, Sign, SpecialUnitary2, Unitary,
     };
 
-    pub use crate::names::require_compact;
+    pub use crate::names::{group_of_lines, require_compact};
 }
 
 /// Readers and writers of measurement files.
 pub mod io {
     pub use synch_io::{
-        AngleUnit, Blocks, Convention, Dataset, Entry, Fields, Format, Graph, HermitianMatrix,
-        LabelList, Labels, Layout, NodeTable, PoseFile, Problem, ReadError, ReadOptions, Row,
-        UnknownName, read, read_graph, read_matrix, read_nodes, read_table, write_assignment,
+        AngleUnit, Blocks, Convention, Dataset, Entry, Fields, Format, Graph, GravityTable,
+        HermitianMatrix, LabelList, Labels, Layout, NodeTable, PoseFile, Problem, ReadError,
+        ReadOptions, RigTable, Row, UnknownName, matching_block, read, read_graph, read_gravity,
+        read_matrix, read_nodes, read_table, write_assignment, write_common_lines,
         write_measurements, write_table,
     };
     #[cfg(feature = "files")]
@@ -77,6 +79,12 @@ pub mod poses {
     };
 
     pub use crate::pose_sets::{pose_loss, world_from_body};
+}
+
+/// Rotations in space under information matrices, gravity and rigs, and the mirror image that
+/// common lines leave open.
+pub mod cameras {
+    pub use synch_geometry::{Anchors, Averaged, CameraRequest, Cameras, Gravity, Rigs, mirrored};
 }
 
 /// Projections and small dense matrices, for writing a group.
@@ -101,10 +109,12 @@ pub mod baselines {
 
 /// Random models, risk, standard errors and the comparison harness.
 pub mod models {
-    pub use synch_inference::{Reference, StandardErrors, standard_errors};
+    pub use synch_inference::{
+        Reference, StandardErrors, overcrowded, standard_errors, unpinned_nodes,
+    };
     pub use synch_models::{
-        Design, Difference, Graph, GraphKind, Graphs, Instance, Mean, Model, Monitor, Noise,
-        NoiseKind, Record, Row, Shard, Study, Summary, Trial, cramer_rao_loss, minimax_risk,
+        CommonLines, Design, Difference, Graph, GraphKind, Graphs, Instance, Mean, Model, Monitor,
+        Noise, NoiseKind, Record, Row, Shard, Study, Summary, Trial, cramer_rao_loss, minimax_risk,
         overlap,
     };
 }

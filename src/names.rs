@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use synch_baselines::{Gpm, Mle, Sdp};
-use synch_groups::GroupName;
+use synch_groups::{GroupName, Rotation};
 use synch_inference::RejectOutliers;
 use synch_spectral::Spectral;
 use synch_traits::{CompactGroup, Error, Estimator};
@@ -15,6 +15,14 @@ pub fn require_compact(group: GroupName) -> Result<GroupName, Error> {
     match group {
         GroupName::Pose(_) => Err(Error::parameter("the group", group, expected)),
         _ => Ok(group),
+    }
+}
+
+/// The group of common lines, if that is the one named.
+pub fn group_of_lines(group: &GroupName) -> Result<Rotation, Error> {
+    match group {
+        GroupName::Rotation(3) => Ok(Rotation::new(3)),
+        _ => Err(Error::parameter("the group", group, "so3 for common lines")),
     }
 }
 

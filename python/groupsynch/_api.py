@@ -2,7 +2,7 @@
 
 from ._blocks import eigenspace, first_order, overlap, project, round
 from ._compare import compare
-from ._datasets import Dataset, Instance, Trial, read
+from ._datasets import Dataset, Instance, Trial, common_lines, read
 from ._models import bound, simulate
 from ._native import VERSION as __version__
 from ._results import Bounds, Certificate, Comparison, Solution, SynchWarning
@@ -20,6 +20,7 @@ __all__ = [
     "__version__",
     "bound",
     "certify",
+    "common_lines",
     "compare",
     "eigenspace",
     "first_order",

@@ -40,16 +40,23 @@ class Group(NamedTuple):
     def is_pose(self) -> bool:
         return self.name in ("se2", "se3")
 
+    @property
+    def is_permutations(self) -> bool:
+        return self.name == f"s{self.dim}"
+
     def shaped(self, entries: Array) -> Array:
         """Flat entries as one number or one matrix per row."""
         return entries if self.dim == 1 else entries.reshape(-1, self.dim, self.dim)
 
     def flattened(self, what: str, blocks: Array) -> Array:
         """The entries of one number or one matrix per row, once they are seen to fit the group."""
+        if self.is_permutations and are_matches(blocks):
+            return self._matching_blocks(what, blocks)
         if blocks.shape[1:] != (self.dim, self.dim) and not self.dim == blocks.ndim == 1:
             wanted = "(m,)" if self.dim == 1 else f"(m, {self.dim}, {self.dim})"
             is_quaternions = blocks.shape[1:] == (4,) and self.dim == 3
             hint = "; give quaternions as a SciPy Rotation" if is_quaternions else ""
+            hint = f", or integers of shape (m, {self.dim})" if self.is_permutations else hint
             raise ValueError(f"{what} has shape {blocks.shape}; {self.name} needs {wanted}{hint}")
         if self.dim == 1 and self.is_complex and blocks.dtype.kind != "c":
             self._refuse_angles(what, blocks)
@@ -59,6 +66,12 @@ class Group(NamedTuple):
         """An nd × d matrix as its blocks; anything else as it is."""
         is_tall = array.shape[1:] == (self.dim,) and len(array) % self.dim == 0
         return array.reshape(-1, self.dim, self.dim) if is_tall else array
+
+    def _matching_blocks(self, what: str, images: Array) -> Array:
+        # The largest unsigned integer would wrap around to -1.
+        if not np.can_cast(images.dtype, np.int64):
+            images = np.minimum(images, np.iinfo(np.int64).max)
+        return _native.matching_blocks(what, flat(images, np.int64), images.shape[1], self.dim)
 
     def _refuse_angles(self, what: str, values: Array) -> None:
         if self.name != "u1" or not np.isin(values, (-1, 1)).all():
@@ -82,6 +95,17 @@ def group_of(name: str | None, what: str, given: object, values: Array) -> Group
     if values.dtype.kind == "c" and values.ndim < 3:
         return group_named("u1")
     raise ValueError(f"{what} does not say which group is meant; give group=, such as z2 or so3")
+
+
+def group_of_edges(name: str | None, given: object, values: Array) -> Group:
+    """The same for the measurements `x`, where rows of integers are permutations or matches."""
+    if name is None and are_matches(values) and values.shape[1] > 1:
+        name = f"s{values.shape[1]}"
+    return group_of(name, "x", given, values)
+
+
+def are_matches(values: Array) -> bool:
+    return values.ndim == 2 and values.dtype.kind in "iu"
 
 
 def _is_rotations(values: object) -> bool:
@@ -111,6 +135,13 @@ def numbers(what: str, values: Any) -> Array:
     return array
 
 
+def real_numbers(what: str, values: Any) -> Array:
+    array = numbers(what, values)
+    if array.dtype.kind == "c":
+        raise TypeError(f"{what} must hold real numbers, not {array.dtype}")
+    return array
+
+
 def _matrices(rows: Sequence[Any]) -> Sequence[Any]:
     if not any(hasattr(kind, "as_matrix") for kind in set(map(type, rows))):
         return rows
@@ -135,6 +166,16 @@ def flat_weights(weights: ArrayLike, what: str = "weights") -> Array:
             f"{what} are {array.dtype} of shape {array.shape}; they must be a real number per edge"
         )
     return flat(array, np.float64)
+
+
+def weights_or_information(weights: ArrayLike) -> tuple[Array | None, Array | None]:
+    """A number per edge, or else a 3 × 3 matrix per edge."""
+    array = unmasked("weights", weights)
+    if array.ndim != 3:
+        return flat_weights(array), None
+    if array.shape[1:] != (3, 3):
+        raise ValueError(f"weights have shape {array.shape}; they must be (m,) or (m, 3, 3)")
+    return None, flat(real_numbers("weights", array), np.float64)
 
 
 def flat_certain(certain: ArrayLike) -> Array:

@@ -20,11 +20,13 @@ from ._arrays import (
     flat_pairs,
     flat_weights,
     group_named,
-    group_of,
+    group_of_edges,
     numbers,
     thread_count,
+    weights_or_information,
 )
 from ._labels import Labels
+from ._partial import Gravity, Readings, lines_of, readings
 
 
 class Meaning(NamedTuple):
@@ -36,6 +38,9 @@ class Meaning(NamedTuple):
     certain: Array | None = None
     translations: Array | None = None
     position_weights: Array | None = None
+    information: Array | None = None
+    gravity: Readings | None = None
+    rigs: list[Array] | None = None
 
 
 def meaning_of(
@@ -44,19 +49,23 @@ def meaning_of(
     weights: ArrayLike | None,
     certain: ArrayLike | None,
     position_weights: ArrayLike | None,
+    gravity: Gravity | None,
     translations: Array | None = None,
 ) -> Meaning:
     if position_weights is not None:
         if not group.is_pose and translations is None:
             raise TypeError(f"position_weights need poses, in se2 or se3; these are {group.name}")
         position_weights = flat_weights(position_weights, "position_weights")
+    scalars, information = (None, None) if weights is None else weights_or_information(weights)
     return Meaning(
         group.name,
         convention,
-        None if weights is None else flat_weights(weights),
+        scalars,
         None if certain is None else flat_certain(certain),
         None if translations is None else flat(numbers("translations", translations), np.float64),
         position_weights,
+        information,
+        readings(gravity),
     )
 
 
@@ -69,10 +78,16 @@ class Dataset:
         nodes: Each node's label, least first.
         edges: Each edge's ends as places in `nodes`, of shape (m, 2).
         x: The measurements, of shape (m,) or (m, d, d). Poses are homogeneous matrices.
-        weights: Each edge's weight, or None if all are one.
+        weights: Each edge's weight, or None if all are one. In so3 it may be each edge's
+            information matrix, of shape (m, 3, 3).
         translations: For a pose graph in so2 or so3, each edge's translation, of shape (m, d).
         position_weights: The weight of each edge's translation, or None if all are one.
         certain: Whether each edge is never rejected as an outlier, or None if that is not said.
+        is_common_lines: Whether `x` holds the matrices of rank one that `common_lines` makes.
+        gravity: The direction down at each of `nodes`, of shape (n, 3), or (n, 4) with sigma_deg.
+            A row of NaN is no reading.
+        frames: For rigs, each node's frame, of shape (n,). The nodes of a frame turn as one.
+        sensor_from_rig: For rigs, each node's rotation from its frame, of shape (n, 3, 3).
         convention: What an edge measures, or None for a table that does not say.
         origin: For a file: its `path`, `format` and `columns`, and the reader's `notes` and
             `warnings`, which `solve` repeats.
@@ -86,6 +101,10 @@ class Dataset:
     translations: Array | None = None
     position_weights: Array | None = None
     certain: Array | None = None
+    is_common_lines: bool = False
+    gravity: Array | None = None
+    frames: Array | None = None
+    sensor_from_rig: Array | None = None
     convention: str | None = "i_invj"
     origin: dict[str, Any] | None = None
 
@@ -115,12 +134,15 @@ class Dataset:
         weights: ArrayLike | None = None,
         position_weights: ArrayLike | None = None,
         certain: ArrayLike | None = None,
+        gravity: Gravity | None = None,
     ) -> "Dataset":
         """A dataset of its own copy of these measurements. The arguments are those of `solve`."""
         labels = Labels()
         values = numbers("x", x)
-        chosen = group_of(group, "x", x, values)
-        meaning = copy.deepcopy(meaning_of(chosen, convention, weights, certain, position_weights))
+        chosen = group_of_edges(group, x, values)
+        meaning = copy.deepcopy(
+            meaning_of(chosen, convention, weights, certain, position_weights, gravity)
+        )
         fields = _native.number(edge_input(meaning, i, j, values.copy(), labels))
         return Dataset(**shaped(fields, labels))
 
@@ -196,13 +218,29 @@ class Trial(Dataset):
 
 def shaped(fields: dict[str, Any], labels: Labels | None = None) -> dict[str, Any]:
     """The native module's flat fields of a dataset, in their shapes."""
-    group, translations = group_named(fields["group"]), fields["translations"]
+    group = group_named(fields["group"])
+    shapes = {
+        "translations": (-1, group.dim),
+        "information": (-1, 3, 3),
+        "gravity": (len(fields["nodes"]), -1),
+        "sensor_from_rig": (-1, 3, 3),
+    }
+    fields = fields | {
+        name: fields[name].reshape(shape)
+        for name, shape in shapes.items()
+        if fields[name] is not None
+    }
+    if (information := fields.pop("information")) is not None:
+        fields["weights"] = information
     return fields | {
-        "translations": None if translations is None else translations.reshape(-1, group.dim),
         "nodes": (labels or Labels()).from_native(fields["nodes"]),
         "edges": fields["edges"].reshape(-1, 2),
         "x": group.shaped(fields["x"]),
     }
+
+
+def has_information(data: Dataset) -> bool:
+    return data.weights is not None and np.ndim(data.weights) == 3
 
 
 def regrouped(data: Dataset, group: Group) -> Dataset:
@@ -242,7 +280,9 @@ def dataset_input(meaning: Meaning, data: Dataset, labels: Labels) -> _native.In
     nodes = labels.to_native("nodes", data.nodes)
     blocks = group_named(meaning.group).flattened("x", data.x)
     edges = flat_pairs("edges", data.edges)
-    return _native.Input.numbered(meaning, nodes, edges, blocks, data.convention, data.origin)
+    return _native.Input.numbered(
+        meaning, nodes, edges, blocks, data.convention, bool(data.is_common_lines), data.origin
+    )
 
 
 def native_operator(data: Dataset, threads: int | None, single: bool = False) -> _native.Operator:
@@ -251,15 +291,35 @@ def native_operator(data: Dataset, threads: int | None, single: bool = False) ->
             f"data is a {type(data).__name__}; it must be a Dataset, from read, simulate or "
             "Dataset.from_edges"
         )
+    if has_information(data):
+        raise ValueError(
+            "the matrix X takes one weight per edge, and this dataset has information matrices; "
+            "dataclasses.replace can give it others"
+        )
     weights = None if data.weights is None else flat_weights(data.weights)
     given = dataset_input(Meaning(data.group, weights=weights), data, Labels())
     return _native.Operator(given, single, thread_count(threads))
 
 
-def drops_weights(choice: str) -> bool:
-    if choice.lower() not in ("file", "unit"):
-        raise ValueError(f'weights is {choice!r}; it must be "file" or "unit"')
-    return choice.lower() == "unit"
+def weight_choice(choice: str) -> str:
+    if choice.lower() not in ("file", "unit", "full"):
+        raise ValueError(f'weights is {choice!r}; it must be "file", "unit" or "full"')
+    return choice.lower()
+
+
+def common_lines(clmatrix: ArrayLike, n_theta: int = 360) -> Dataset:
+    """The common lines of cryo-EM images, from a matrix such as ASPIRE's `clmatrix`.
+
+    `solve` then gives rotations with R_i c_ij = R_j c_ji, where c = (cos a, sin a, 0) for a line at
+    the angle a. Their mirror image fits equally well.
+
+    Args:
+        clmatrix: Of shape (n, n). Entry (i, j) is the ray of image i that it shares with image j,
+            which need not be a whole number. A pair has no line if either of its entries is -1.
+            The diagonal is ignored.
+        n_theta: The number of rays in a full turn.
+    """
+    return Dataset(**shaped(_native.common_lines(*lines_of(clmatrix, n_theta))))
 
 
 def read(
@@ -269,7 +329,7 @@ def read(
     convention: str | None = None,
     format: str | None = None,
     columns: str | Sequence[str] | None = None,
-    weights: Literal["file", "unit"] = "file",
+    weights: Literal["file", "unit", "full"] = "file",
     threads: int | None = None,
 ) -> Dataset:
     """Reads a table, a pose graph, EGs.txt, a COLMAP database or a Matrix Market file.
@@ -280,7 +340,8 @@ def read(
         convention: What an edge measures: i_invj, j_invi, invi_j or invj_i.
         format: table, g2o, toro, open3d, 1dsfm, colmap or mtx. By default the contents tell.
         columns: The names of a table's columns, if it has no header, such as "i,j,sign".
-        weights: "unit" ignores the file's weights.
+        weights: "unit" ignores the file's weights, and "full" takes a 3D pose graph's information
+            matrices for the rotations.
         threads: How many to use. By default, one per core.
 
     Raises:
@@ -288,7 +349,5 @@ def read(
         OSError: If the file cannot be opened.
     """
     names = columns.split(",") if isinstance(columns, str) else columns
-    unit_weights, threads = drops_weights(weights), thread_count(threads)
-    return Dataset(
-        **shaped(_native.read(path, group, convention, format, names, unit_weights, threads))
-    )
+    choice, threads = weight_choice(weights), thread_count(threads)
+    return Dataset(**shaped(_native.read(path, group, convention, format, names, choice, threads)))

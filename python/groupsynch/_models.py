@@ -66,6 +66,7 @@ def simulate(
     graph: Graph | OwnGraph = "erdos-renyi",
     noise: str | OwnNoise = "gaussian",
     outlier_rate: float = 0.0,
+    common_lines: bool = False,
     seed: int = 0,
     threads: int | None = None,
 ) -> Instance:
@@ -82,10 +83,14 @@ def simulate(
         noise: gaussian (added to each matrix) or group (then rounded to the group); or a
             callable of (rng, ratios, sigma) that returns the measurements, or those and weights.
         outlier_rate: The probability that a measurement is replaced by a uniform element.
+        common_lines: Whether to measure the common lines of images, in so3, in place of ratios.
+            `sigma` is then in radians on each angle, and an outlier is a uniform line.
         seed: One seed gives the same graph and truth at every noise level.
         threads: How many to use, which never changes the result.
     """
     setting = _setting(n, p, sigma)
+    if common_lines and callable(noise):
+        raise TypeError("common lines take gaussian noise on their angles, not a callable")
     if callable(graph):
         if n is None:
             raise TypeError("n, the number of nodes, must be given")
@@ -93,7 +98,8 @@ def simulate(
         model = variant(group, "complete", noise, outlier_rate, seed)._replace(graph=(n, ends))
     else:
         model = variant(group, graph, noise, outlier_rate, seed)
-    fields = shaped(_native.simulate(model, setting, thread_count(threads)))
+    draw = _native.simulate_lines if common_lines else _native.simulate
+    fields = shaped(draw(model, setting, thread_count(threads)))
     fields["truth"] = group_named(group).shaped(fields["truth"])
     return Instance(**fields)
 

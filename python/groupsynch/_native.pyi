@@ -16,8 +16,10 @@ __all__ = [
     "bound_matrices",
     "bound_model",
     "certify",
+    "common_lines",
     "describe_group",
     "loss",
+    "matching_blocks",
     "number",
     "open_study",
     "overlap",
@@ -28,6 +30,7 @@ __all__ = [
     "run_command",
     "run_trials",
     "simulate",
+    "simulate_lines",
     "solve",
     "summarise",
 ]
@@ -60,6 +63,7 @@ class Input:
         edges: Array,
         x: Array,
         stated: str | None,
+        is_common_lines: bool,
         origin: dict[str, Any] | None,
     ) -> Input: ...
 
@@ -78,6 +82,8 @@ class Operator:
     def first_order(self, truth: _Table) -> Array: ...
 
 def number(input: Input) -> dict[str, Any]: ...
+def common_lines(images: int, edges: Array, angles: Array) -> dict[str, Any]: ...
+def matching_blocks(what: str, images: Array, points: int, dim: int) -> Array: ...
 def round(group: str, blocks: Array, eigenvectors_of: str | None) -> Array: ...
 def overlap(group: str, blocks: Array, truth: Array) -> float: ...
 def describe_group(name: str) -> tuple[str, int, bool]: ...
@@ -87,7 +93,7 @@ def read(
     convention: str | None,
     format: str | None,
     columns: Sequence[str] | None,
-    unit_weights: bool,
+    weights: str,
     threads: int | None,
 ) -> dict[str, Any]: ...
 def solve(
@@ -104,10 +110,16 @@ def solve(
 ) -> dict[str, Any]: ...
 def certify(input: Input, elements: _Table, threads: int | None) -> dict[str, Any]: ...
 def loss(
-    group: str, convention: str, elements: Array, truth: Array, links: Array | None
+    group: str,
+    convention: str,
+    elements: Array,
+    truth: Array,
+    links: Array | None,
+    common_lines: bool,
 ) -> float: ...
 def read_graph(name: Path) -> tuple[int, Array] | None: ...
 def simulate(variant: Variant, setting: _Setting, threads: int | None) -> dict[str, Any]: ...
+def simulate_lines(variant: Variant, setting: _Setting, threads: int | None) -> dict[str, Any]: ...
 def bound_model(
     variant: Variant, setting: _Setting, threads: int | None
 ) -> tuple[dict[str, Any], str, bool]: ...

@@ -29,25 +29,38 @@ class Solution(_Report):
     """Each node's label, least first."""
     elements: Array
     """The element of each of `nodes`, of shape (n,) or (n, d, d), in the input's convention. In a
-    component with no anchor, the first supported node's is the identity. Poses are homogeneous."""
+    component with no anchor, the first supported node's is the identity, or with gravity has no
+    heading. Poses are homogeneous."""
     component: Array
     """The component of each of `nodes`, counting from 0."""
     rejected: Array
     """The indices of the edges that were rejected as outliers."""
     unsupported: list[Any]
     """The labels of the nodes that their edges do not pin down."""
+    rejected_readings: list[Any]
+    """The labels of the nodes whose gravity readings were rejected."""
     std_errors: Array | None
     """With `errors=True`, each node's standard error; for rotations, an angle. NaN if unsupported."""
     position_errors: Array | None
     """The same for each position in the world, in se2 and se3. `std_errors` is then the angle's."""
     residuals: Array | None
-    """With `residuals=True`, each edge's distance from its fit, in the Frobenius norm."""
+    """With `residuals=True`, each edge's distance from its fit, in the Frobenius norm. For
+    partial measurements it leaves out what no element could fit."""
 
     group: str
     method: str
     format: str | None
     convention: str | None
     frame: str | None
+    partial: bool
+    """Whether each edge shows only a part of its ratio, as common lines and matches with gaps do."""
+    common_lines: bool
+    information: bool
+    """Whether the edges were weighted by information matrices."""
+    rig_frames: int | None
+    gravity_readings: int
+    gravity_noise_deg: float | None
+    """The noise of a gravity reading about each axis, if it was estimated."""
     edges: int
     self_loops: int
     components: int

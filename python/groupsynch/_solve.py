@@ -17,6 +17,7 @@ from ._arrays import (
     flat,
     group_named,
     group_of,
+    group_of_edges,
     matrix,
     numbers,
     stopping,
@@ -24,19 +25,20 @@ from ._arrays import (
 )
 from ._datasets import (
     Dataset,
-    Meaning,
     dataset_input,
-    drops_weights,
     edge_input,
+    has_information,
     meaning_of,
     read,
     regrouped,
+    weight_choice,
 )
 from ._labels import Labels, text
+from ._partial import Gravity, flat_rigs
 from ._results import Certificate, Solution, warn
 
 Data: TypeAlias = ArrayLike | Sequence[Any] | Sparse | Dataset | Path
-Weights: TypeAlias = ArrayLike | Literal["file", "unit"] | None
+Weights: TypeAlias = ArrayLike | Literal["file", "unit", "full"] | None
 Table: TypeAlias = Elements | Mapping[Any, Elements] | Solution | Path
 
 
@@ -52,6 +54,7 @@ def solve(
     position_weights: ArrayLike | None = None,
     outliers: str | None = None,
     certain: ArrayLike | None = None,
+    gravity: Gravity | None = None,
     anchors: Table | None = None,
     truth: Table | None = None,
     start: Table | None = None,
@@ -76,17 +79,22 @@ def solve(
         j: The label of each edge's second node.
         x: The measurements: (m,) numbers, (m, d, d) matrices or a SciPy `Rotation`. Poses are
             homogeneous matrices, of shape (m, 3, 3) or (m, 4, 4), or a SciPy `RigidTransform`.
+            Permutations may be (m, d) integers: each point's image, or -1 if it has no match.
         group: u1, o3, so3, u2, su2, z2, z8, s5, any other size, or a product such as so3xz2; or
-            se2 or se3 for whole poses. By default complex numbers are u1, a `Rotation` is so3 and
-            a `RigidTransform` is se3.
+            se2 or se3 for whole poses. By default complex numbers are u1, a `Rotation` is so3,
+            a `RigidTransform` is se3, and rows of d integers are permutations of d points.
         method: spectral, spectral-plain, gpm, mle, sdp or auto. The default is auto: mle with its
             certificate, and `outliers="auto"`.
         convention: What an edge measures: i_invj (the default for arrays), j_invi, invi_j, invj_i.
-        weights: One per edge, proportional to 1/variance; or "unit" to ignore a file's own.
+        weights: One per edge, proportional to 1/variance; or "unit" to ignore a file's own. In so3
+            they may be information matrices of shape (m, 3, 3), or "full" for a pose graph's.
         position_weights: The same for the edges' translations. By default a file's own, or ones.
         outliers: auto, keep or reject. With a named method, the default is keep.
         certain: One boolean per edge, true for those that are never rejected as outliers. It
             replaces a dataset's own.
+        gravity: In so3, the direction down in each node's own frame, and perhaps its sigma_deg: a
+            dict by label, an array in the order of the nodes with NaN rows for no reading, or the
+            path of a table. It replaces a dataset's own, and "none" ignores that.
         anchors: Elements to hold fixed: a dict by label, a pandas Series indexed by label, or the
             path of a table. With a g2o file as `output`, its FIX vertices are held as well.
         truth: Elements to measure `loss` against: as for `anchors`, or one per node in order. The
@@ -119,7 +127,9 @@ def solve(
     elif format is not None or columns is not None:
         raise TypeError("format and columns describe a file, so they need a path")
     labels = Labels()
-    data, chosen = _input(i, j, x, group, convention, (weights, position_weights), certain, labels)
+    data, chosen = _input(
+        i, j, x, group, convention, (weights, position_weights), certain, gravity, labels
+    )
     tables = ("anchors", anchors), ("truth", truth), ("start", start)
     fields = _native.solve(
         data,
@@ -136,6 +146,7 @@ def solve(
     solution = Solution(fields)
     solution.nodes = labels.from_native(solution.nodes)
     solution.unsupported = list(solution.nodes[solution.unsupported])
+    solution.rejected_readings = list(solution.nodes[solution.rejected_readings])
     solution.elements = chosen.shaped(solution.elements)
     warn(solution.warnings)
     return solution
@@ -147,13 +158,14 @@ def certify(
     convention: str | None = None,
     weights: Weights = None,
     position_weights: ArrayLike | None = None,
+    gravity: Literal["none"] | None = None,
     threads: int | None = None,
 ) -> Certificate:
     """Checks whether elements, from any tool, have the least possible cost on every edge.
 
     Call it as `certify(i, j, x, elements)` or `certify(data, elements)`, with the measurements and
     keywords of `solve`. `elements` is one per node with the least label first, a dict by label, a
-    `Solution` or the path of a table.
+    `Solution` or the path of a table. Information matrices, gravity and rigs are refused.
     """
     if len(arguments) not in (2, 4):
         raise TypeError("certify takes (data, elements) or (i, j, x, elements)")
@@ -162,7 +174,7 @@ def certify(
         given = {"group": group, "convention": convention, "threads": threads}
         first = _read(first, weights, position_weights, **given)
     data, chosen = _input(
-        first, j, x, group, convention, (weights, position_weights), None, Labels()
+        first, j, x, group, convention, (weights, position_weights), None, gravity, Labels()
     )
     elements = node_table("elements", arguments[-1], chosen)
     return Certificate(_native.certify(data, elements, thread_count(threads)))
@@ -175,6 +187,7 @@ def loss(
     group: str | None = None,
     convention: str | None = None,
     component: ArrayLike | None = None,
+    common_lines: bool = False,
 ) -> float:
     """The mean squared Frobenius distance to the truth, after the best alignment.
 
@@ -186,11 +199,16 @@ def loss(
         group: As for `solve`.
         convention: Under invi_j and invj_i the free element is on the left, not the right.
         component: Each node's component, as in a `Solution`, to align each alone.
+        common_lines: Whether the elements are of common lines. Their convention is then invi_j,
+            and the loss is that of the nearer of their two mirror images.
     """
     if isinstance(elements, Solution):
         group, convention = group or elements.group, convention or elements.convention
         component = elements.component if component is None else component
+        common_lines = common_lines or elements.common_lines
         elements = elements.elements
+    if common_lines:
+        group, convention = group or "so3", convention or "invi_j"
     found, true = numbers("elements", elements), numbers("truth", truth)
     chosen = group_of(group, "elements", elements, found)
     links = None
@@ -198,14 +216,15 @@ def loss(
         _, firsts, places = np.unique(component, return_index=True, return_inverse=True)
         links = flat(firsts[places], np.uint32)
     found, true = chosen.flattened("elements", found), chosen.flattened("truth", true)
-    return _native.loss(chosen.name, convention or "i_invj", found, true, links)
+    return _native.loss(chosen.name, convention or "i_invj", found, true, links, common_lines)
 
 
 def _read(path: Path, weights: Any, position_weights: ArrayLike | None, **given: Any) -> Dataset:
     """Reads a file. Weights that will be replaced need not be valid."""
     choice = "file" if weights is None else weights
     if isinstance(choice, str):
-        return read(path, weights="unit" if drops_weights(choice) else "file", **given)
+        named: Any = choice
+        return read(path, weights=named, **given)
     data = read(path, weights="unit", **given)
     has_positions = data.translations is not None or group_named(data.group).is_pose
     return read(path, **given) if has_positions and position_weights is None else data
@@ -219,13 +238,20 @@ def _input(
     convention: str | None,
     both_weights: tuple[Weights, ArrayLike | None],
     certain: ArrayLike | None,
+    gravity: Gravity | None,
     labels: Labels,
 ) -> tuple[_native.Input, Group]:
     if (j is None) != (x is None) or (j is not None and isinstance(i, Dataset)):
         raise TypeError("give i, j and x, or else one dataset, path or matrix")
     weights, position_weights = both_weights
-    keeps_own = not (isinstance(weights, str) and drops_weights(weights))
+    choice = weight_choice(weights) if isinstance(weights, str) else "file"
+    keeps_own = choice != "unit"
     weights = None if isinstance(weights, str) else weights
+    if choice == "full" and not (isinstance(i, Dataset) and has_information(i)):
+        raise ValueError(
+            'weights is "full", but these edges have no information matrices; give it to read, or '
+            "give an array of shape (m, 3, 3)"
+        )
 
     if isinstance(i, Dataset):
         chosen = group_named(group or i.group)
@@ -235,9 +261,10 @@ def _input(
         if position_weights is None and keeps_own:
             position_weights = data.position_weights
         flags = data.certain if certain is None else certain
+        down = data.gravity if gravity is None else gravity
         meaning = meaning_of(
-            chosen, convention, weights, flags, position_weights, data.translations
-        )
+            chosen, convention, weights, flags, position_weights, down, data.translations
+        )._replace(rigs=flat_rigs(data.frames, data.sensor_from_rig))
         return dataset_input(meaning, data, labels), chosen
     if x is None:
         if weights is not None or position_weights is not None:
@@ -246,10 +273,12 @@ def _input(
             raise TypeError("certain has a value per edge, so it needs i, j and x, not a matrix")
         square, values = matrix("the matrix", i)
         chosen = group_of(group, "a real matrix", i, values)
-        return _native.Input.matrix(Meaning(chosen.name, convention), square), chosen
+        return _native.Input.matrix(
+            meaning_of(chosen, convention, None, None, None, gravity), square
+        ), chosen
     values = numbers("x", x)
-    chosen = group_of(group, "x", x, values)
-    meaning = meaning_of(chosen, convention, weights, certain, position_weights)
+    chosen = group_of_edges(group, x, values)
+    meaning = meaning_of(chosen, convention, weights, certain, position_weights, gravity)
     return edge_input(meaning, i, j, values, labels), chosen
 
 

@@ -158,7 +158,7 @@ impl Results<'_> {
                 .partition(|name| **name == "loss" || summary.score_names().contains(name));
             absent
                 .iter()
-                .for_each(|name| self.console.warn(&format!("the trials have no score {name}")));
+                .for_each(|name| self.console.warn(format!("the trials have no score {name}")));
             self.arguments.files.write(&summary, &scores, outputs)?;
         }
         summary.warnings.iter().for_each(|warning| self.console.warn(warning));

@@ -4,19 +4,20 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
-use synch_groups::{GroupName, NamedGroup};
-use synch_io::Outputs;
-use synch_io::{write_assignment, write_measurements};
+use synch_groups::{GroupName, NamedGroup, Rotation};
+use synch_io::{Outputs, write_assignment, write_common_lines, write_measurements};
 use synch_models::Model;
 
 use super::model::{GROUP_HELP, Variant, compact_group, failure};
 use super::{Console, Ending, Failure};
-use crate::CompactGroup;
+use crate::names::group_of_lines;
+use crate::{Assignment, CompactGroup, Components};
 
 const EXAMPLES: &str = "\
 Examples:
   groupsynch simulate --group so3 --n 200 --p 0.5 --sigma 0.1 --output edges.csv --truth truth.csv
-  groupsynch simulate --group u1 --graph grid --n 900 --sigma 0.2 --outlier-rate 0.1 --output edges.csv";
+  groupsynch simulate --group u1 --graph grid --n 900 --sigma 0.2 --outlier-rate 0.1 --output edges.csv
+  groupsynch simulate --group so3 --common-lines --graph complete --n 100 --sigma 0.02 --output lines.csv";
 
 /// Draw measurements from a random model
 #[derive(Args)]
@@ -37,6 +38,10 @@ pub(super) struct SimulateArguments {
     #[arg(long, value_name = "S")]
     sigma: f64,
 
+    /// Measure the common lines of images in place of ratios, with S in radians on each angle
+    #[arg(long)]
+    common_lines: bool,
+
     #[command(flatten)]
     variant: Variant,
 
@@ -49,48 +54,99 @@ pub(super) struct SimulateArguments {
     truth: Option<PathBuf>,
 }
 
-pub(super) fn run(arguments: &SimulateArguments, console: &Console) -> Result<Ending, Failure> {
-    match arguments.group.build() {
-        NamedGroup::Real(group) => simulate(group, arguments, console),
-        NamedGroup::Complex(group) => simulate(group, arguments, console),
-    }
+/// What was drawn.
+struct Counts {
+    nodes: usize,
+    edges: usize,
+    components: usize,
+    outliers: usize,
 }
 
-fn simulate<G: CompactGroup>(
-    group: G,
-    arguments: &SimulateArguments,
-    console: &Console,
-) -> Result<Ending, Failure> {
-    let SimulateArguments { group: name, n, p, sigma, variant, output, truth } = arguments;
+pub(super) fn run(arguments: &SimulateArguments, console: &Console) -> Result<Ending, Failure> {
+    let SimulateArguments { group: name, n, p, sigma, variant, output, truth, .. } = arguments;
     let (graph, noise) = variant.at((*n, *p, *sigma), console)?;
     let outputs = Outputs::new([output].into_iter().chain(truth), variant.input())?;
-    let instance = Model::new(group, graph, noise).sample(variant.seed).map_err(failure)?;
-    let data = &instance.measurements;
-    outputs.write(output, |out| write_measurements(out, name, data))?;
-    if let Some(truth) = truth {
-        outputs.write(truth, |out| write_assignment(out, name, &instance.truth))?;
-    }
+    let counts = match name.build() {
+        _ if arguments.common_lines => {
+            let group = group_of_lines(name).map_err(failure)?;
+            arguments.write_lines(&Model::new(group, graph, noise), &outputs)
+        }
+        NamedGroup::Real(group) => {
+            arguments.write_ratios(&Model::new(group, graph, noise), &outputs)
+        }
+        NamedGroup::Complex(group) => {
+            arguments.write_ratios(&Model::new(group, graph, noise), &outputs)
+        }
+    }?;
     outputs.commit()?;
-
-    let (nodes, edges, outliers) = (data.nodes(), data.edges().len(), instance.outliers.len());
-    let components = data.components().count();
-    if components > 1 {
-        console.warn(format_args!(
-            "the graph has {components} components; a node with no edge is absent from the edges"
-        ));
-    }
-    let summary = format!(
-        "wrote {edges} edges of {name} on {nodes} nodes, {outliers} of them outliers, to {}",
-        output.display()
-    );
-    let fields = json!({
-        "group": name.to_string(),
-        "nodes": nodes,
-        "edges": edges,
-        "components": components,
-        "outliers": outliers,
-        "seed": variant.seed,
-    });
-    console.report(summary, &fields)?;
+    arguments.report(counts, console)?;
     Ok(Ending::Done)
+}
+
+impl SimulateArguments {
+    fn write_ratios<G: CompactGroup>(
+        &self,
+        model: &Model<G>,
+        outputs: &Outputs,
+    ) -> Result<Counts, Failure> {
+        let instance = model.sample(self.variant.seed).map_err(failure)?;
+        let data = &instance.measurements;
+        outputs.write(&self.output, |out| write_measurements(out, &self.group, data))?;
+        self.write_truth(&instance.truth, outputs)?;
+        Ok(Counts {
+            nodes: data.nodes(),
+            edges: data.edges().len(),
+            components: data.components().count(),
+            outliers: instance.outliers.len(),
+        })
+    }
+
+    fn write_lines(&self, model: &Model<Rotation>, outputs: &Outputs) -> Result<Counts, Failure> {
+        let lines = model.sample_common_lines(self.variant.seed).map_err(failure)?;
+        outputs.write(&self.output, |out| write_common_lines(out, &lines.edges, &lines.angles))?;
+        self.write_truth(&lines.truth, outputs)?;
+        Ok(Counts {
+            nodes: lines.truth.len(),
+            edges: lines.edges.len(),
+            components: Components::new(lines.truth.len(), lines.edges.iter().copied()).count(),
+            outliers: lines.outliers.len(),
+        })
+    }
+
+    fn write_truth<G: CompactGroup>(
+        &self,
+        truth: &Assignment<G>,
+        outputs: &Outputs,
+    ) -> Result<(), Failure> {
+        if let Some(path) = &self.truth {
+            outputs.write(path, |out| write_assignment(out, &self.group, truth))?;
+        }
+        Ok(())
+    }
+
+    fn report(&self, counts: Counts, console: &Console) -> Result<(), Failure> {
+        let Counts { nodes, edges, components, outliers } = counts;
+        if components > 1 {
+            console.warn(format_args!(
+                "the graph has {components} components; a node with no edge is absent from the edges"
+            ));
+        }
+        let kind = match self.common_lines {
+            true => "common lines".into(),
+            false => format!("edges of {}", self.group),
+        };
+        let summary = format!(
+            "wrote {edges} {kind} on {nodes} nodes, {outliers} of them outliers, to {}",
+            self.output.display()
+        );
+        let fields = json!({
+            "group": self.group.to_string(),
+            "nodes": nodes,
+            "edges": edges,
+            "components": components,
+            "outliers": outliers,
+            "seed": self.variant.seed,
+        });
+        console.report(summary, &fields)
+    }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum, ValueHint};
 use synch_groups::GroupName;
-use synch_io::{Convention, Format, ReadOptions, read, read_nodes};
+use synch_io::{Convention, Dataset, Format, ReadOptions, read, read_gravity, read_nodes};
 
 use super::model::GROUP_HELP;
 use super::{Console, Ending, Failure};
@@ -20,6 +20,7 @@ Examples:
   groupsynch solve garage.g2o --group se3 --output solved.g2o --plot trajectory.svg
   groupsynch solve scans.json --group se3 --output aligned.json
   groupsynch solve database.db --errors --output cameras.csv --plot fit.svg
+  groupsynch solve pairs.csv --gravity down.csv --output cameras.csv
   groupsynch solve phases.csv --convention i-j --anchors known.csv --residuals edges.csv
   groupsynch solve ratings.csv --columns i,j,sign --json
 
@@ -27,7 +28,8 @@ A table has two columns of nodes, then the measurement in one of:
   re,im   angle_rad   angle_deg   qw,qx,qy,qz   m11,m12,…   sign   shift   perm
 and, if the edges differ in precision, a column weight or sigma. An edge with 1 in a column
 certain is never rejected as an outlier. Whole poses add the columns x,y or x,y,z, and perhaps
-position_weight.";
+position_weight. Rotations in space may have an information matrix in h11,h12,h13,h22,h23,h33.
+A perm has -1 for a point with no match, and common lines are line_i_deg,line_j_deg.";
 
 const CONVENTION_HELP: &str = "\
 What a table's edge from i to j measures: i_invj (Z_i Z_j⁻¹; for angles i-j), j_invi (Z_j Z_i⁻¹; \
@@ -59,7 +61,7 @@ pub(super) struct SolveArguments {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     columns: Option<Vec<String>>,
 
-    /// Whether to use the file's weights
+    /// Which of the file's weights to use
     #[arg(long, value_name = "W", default_value = "file", ignore_case = true)]
     weights: Weights,
 
@@ -70,6 +72,11 @@ pub(super) struct SolveArguments {
     /// A table of nodes to hold at given elements; a .g2o output holds the FIX vertices as well
     #[arg(long, value_name = "FILE")]
     anchors: Option<PathBuf>,
+
+    /// A table of node,gx,gy,gz and perhaps sigma_deg: down in each node's own frame; or none, to
+    /// ignore a database's
+    #[arg(long, value_name = "FILE|none", value_hint = ValueHint::FilePath)]
+    gravity: Option<PathBuf>,
 
     /// A table of true elements, to measure the loss against
     #[arg(long, value_name = "FILE")]
@@ -92,21 +99,25 @@ pub(super) struct SolveArguments {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Weights {
+    /// The file's own, with one number for each edge of a pose graph
     File,
+    /// None: every weight is one
     Unit,
+    /// A 3D pose graph's information matrices for the rotations
+    Full,
 }
 
 pub(super) fn run(arguments: &SolveArguments, console: &Console) -> Result<Ending, Failure> {
     let start = Instant::now();
     let SolveArguments { file, anchors, truth, files, .. } = arguments;
-    let outputs =
-        files.open([file].into_iter().chain(anchors).chain(truth).chain(&arguments.start))?;
+    let tables = anchors.iter().chain(truth).chain(&arguments.start);
+    let outputs = files.open(tables.chain(arguments.gravity_file()).chain([file]))?;
 
     let spinner = console.progress(None).with_message("reading");
     if !spinner.is_hidden() {
         spinner.enable_steady_tick(Duration::from_millis(100));
     }
-    let mut dataset = read(file, &arguments.read_options())?;
+    let mut dataset = arguments.dataset()?;
     let pose_file = files.pose_file_to_rewrite(&dataset, file)?;
     let mut options = arguments.solve_options(dataset.group())?;
     options.anchors = SolutionFiles::anchors_for(pose_file.as_ref(), &mut dataset, options.anchors);
@@ -139,6 +150,18 @@ pub(super) fn run(arguments: &SolveArguments, console: &Console) -> Result<Endin
 }
 
 impl SolveArguments {
+    fn dataset(&self) -> Result<Dataset, Failure> {
+        let mut dataset = read(&self.file, &self.read_options())?;
+        if self.gravity.is_some() {
+            dataset.gravity = self.gravity_file().map(read_gravity).transpose()?;
+        }
+        Ok(dataset)
+    }
+
+    fn gravity_file(&self) -> Option<&PathBuf> {
+        self.gravity.as_ref().filter(|name| !name.as_os_str().eq_ignore_ascii_case("none"))
+    }
+
     fn read_options(&self) -> ReadOptions {
         ReadOptions {
             group: self.group.clone(),
@@ -146,6 +169,7 @@ impl SolveArguments {
             format: self.format,
             columns: self.columns.clone(),
             unit_weights: self.weights == Weights::Unit,
+            full_weights: self.weights == Weights::Full,
         }
     }
 
@@ -168,7 +192,8 @@ impl SolveArguments {
         let table = match error.table() {
             Some("anchors") => self.anchors.as_ref(),
             Some("start") => self.start.as_ref(),
-            Some(_) => self.truth.as_ref(),
+            Some("truth") => self.truth.as_ref(),
+            Some(_) => self.gravity_file(),
             None => None,
         };
         Failure::refused(format_args!("{}: {error}", table.unwrap_or(&self.file).display()))

@@ -34,8 +34,16 @@ impl NodeErrors {
             return Ok(Self::default());
         }
         let held = fit.held();
-        let errors =
-            standard_errors(&fit.kept, &fit.estimate.assignment, Reference::Anchors(&held))?;
+        let errors = match fit.cameras.as_ref().map(|cameras| cameras.errors.clone()) {
+            None => {
+                standard_errors(&fit.kept, &fit.estimate.assignment, Reference::Anchors(&held))?
+            }
+            Some(Some(errors)) => errors,
+            Some(None) => {
+                report.warnings.push("there are no standard errors for these cameras".into());
+                return Ok(Self::default());
+            }
+        };
         report.noise_level = errors.noise_level;
         report.warnings.extend(caveat(errors.per_node.is_some(), errors.redundant_edges));
         let scale = angle_scale(dataset).map_or(1.0, |(unit, radians)| unit.express(radians));

@@ -67,14 +67,16 @@ impl SolutionFiles {
         given: Option<NodeTable>,
     ) -> Option<NodeTable> {
         let Some(file) = file else { return given };
-        let Dataset { labels, warnings, layout, .. } = dataset;
+        let Dataset { labels, warnings, layout, gravity, .. } = dataset;
         let mut is_held: Vec<_> = (0..labels.len()).map(|node| file.is_fixed(node)).collect();
         let (mut names, mut blocks) = match &given {
             Some(NodeTable { labels, blocks: Blocks::Real(blocks) }) => {
                 (labels.clone(), blocks.to_vec())
             }
-            // The first vertex keeps its pose anyway.
-            None if is_held.iter().skip(1).any(|&held| held) => Default::default(),
+            // The first vertex keeps its pose anyway, unless gravity turns it.
+            None if is_held.iter().skip(gravity.is_none().into()).any(|&held| held) => {
+                Default::default()
+            }
             _ => return given,
         };
         let (dim, mut moved) = (layout.group().dim(), Vec::new());

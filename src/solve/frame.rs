@@ -64,10 +64,10 @@ impl Solved<f64> {
             }
         };
         let pins = self.with_origins((0..is_held.len()).filter(|&node| is_held[node]).collect());
-        let is_anchored = self.is_anchored();
+        let is_tied = self.is_tied();
         // A lone fixed vertex is no anchor, and if it is unsupported it is not the origin either.
         for &node in &pins {
-            let is_free = !is_anchored[self.components().labels()[node] as usize];
+            let is_free = !is_tied[self.components().labels()[node] as usize];
             if let Some(pose) = file.pose(node).filter(|_| is_free) {
                 block::at_mut(&mut matrices, pose.len(), node).copy_from_slice(pose);
             }

@@ -22,6 +22,25 @@ pub fn assignment<T: Field>(
     Ok(Known::all(name, table, dataset, group)?.elements)
 }
 
+/// Each node that has one of these `labels`, with its row, in the order of the nodes.
+pub(super) fn matched_rows(
+    table: &'static str,
+    labels: &[String],
+    dataset: &Dataset,
+) -> Result<Vec<(usize, usize)>, SolveError> {
+    let find = |(row, label): (usize, &String)| Some((dataset.labels.find(label)?, row));
+    let mut rows: Vec<_> = labels.iter().enumerate().filter_map(find).collect();
+    rows.sort_unstable();
+    if rows.is_empty() {
+        let label = labels.first().cloned().unwrap_or_default();
+        return Err(SolveError::UnknownNode { table, label });
+    }
+    match rows.array_windows().find(|[a, b]| a.0 == b.0) {
+        Some(&[(_, row), _]) => Err(SolveError::RepeatedNode { table, label: labels[row].clone() }),
+        None => Ok(rows),
+    }
+}
+
 /// A table of nodes, matched to a dataset and turned to the convention `i_invj`.
 pub(super) struct Known<T: Field> {
     /// In increasing order.
@@ -77,23 +96,14 @@ impl<T: Field> Known<T> {
     ) -> Result<Self, SolveError> {
         let (blocks, length) = (table.blocks.entries::<T>()?, dataset.group().dim().pow(2));
         Error::check_size("block entries", blocks.len(), table.labels.len() * length)?;
-        let label = |row: usize| table.labels.get(row).cloned().unwrap_or_default();
-        let find = |(row, label): (usize, &String)| Some((dataset.labels.find(label)?, row));
-        let mut rows: Vec<_> = table.labels.iter().enumerate().filter_map(find).collect();
-        rows.sort_unstable();
-        if rows.is_empty() {
-            return Err(SolveError::UnknownNode { table: name, label: label(0) });
-        }
-        if let Some([first, _]) = rows.array_windows().find(|[a, b]| a.0 == b.0) {
-            return Err(SolveError::RepeatedNode { table: name, label: label(first.1) });
-        }
+        let rows = matched_rows(name, &table.labels, dataset)?;
         let blocks =
             rows.iter().flat_map(|&(_, row)| block::at(&blocks, length, row)).copied().collect();
         let nodes = rows.iter().map(|&(node, _)| node).collect();
         Self::from_blocks(nodes, blocks, dataset, group).map_err(|error| match error {
             Error::NotInGroup { node, distance } => SolveError::NotInGroup {
                 table: name,
-                label: label(rows[node].1),
+                label: table.labels[rows[node].1].clone(),
                 group: dataset.group().to_string(),
                 distance,
             },
@@ -132,7 +142,7 @@ impl<T: Field> Known<T> {
             .loss(&self.elements)
     }
 
-    /// The same for whole poses, if these are.
+    /// The [loss](Self::loss) of whole poses, if these are.
     pub(super) fn pose_loss(
         &self,
         estimate: &Poses,

@@ -13,6 +13,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod camera_fit;
+mod cameras;
 #[cfg(feature = "plot")]
 mod chart;
 mod diagnostics;
@@ -22,6 +24,8 @@ mod files;
 mod fit;
 mod frame;
 mod known;
+mod loss;
+mod matches;
 mod options;
 mod pose_fit;
 mod report;
@@ -35,10 +39,10 @@ mod types;
 mod verdict;
 mod wording;
 
-use synch_geometry::PoseGraph;
+use synch_geometry::{Cameras, PoseGraph};
 use synch_groups::{GroupName, NamedGroup};
 use synch_io::Dataset;
-use synch_traits::{AnyGroup, CompactGroup, Error, Field, Observer};
+use synch_traits::{CompactGroup, Error, Field, Observer};
 
 pub use diagnostics::Inspection;
 #[cfg(feature = "files")]
@@ -48,7 +52,7 @@ use frame::Positions;
 pub use known::assignment;
 pub use options::{Options, Outliers};
 use pose_fit::{WholePoses, pose_graph};
-pub use report::{Report, Seconds};
+pub use report::{GravityReport, Report, Seconds};
 use results::Results;
 use solution::AnyFit;
 pub use solution::Solution;
@@ -65,25 +69,30 @@ pub fn solve(
     options: &Options,
     observer: Option<&dyn Observer>,
 ) -> Result<Solution, SolveError> {
+    let cameras = cameras::cameras(&dataset)?;
     match dataset.group().build() {
-        NamedGroup::Real(group) => solve_real(group, dataset, options, observer),
+        NamedGroup::Real(group) => {
+            solve_real(Task::new(group, dataset, options, observer)?, cameras)
+        }
         NamedGroup::Complex(group) => {
             solve_compact(Task::new(group, dataset, options, observer)?, AnyFit::Complex)
         }
     }
 }
 
-fn solve_real(
-    group: AnyGroup<f64>,
-    dataset: Dataset,
-    options: &Options,
-    observer: Option<&dyn Observer>,
-) -> Result<Solution, SolveError> {
-    let task = Task::new(group, dataset, options, observer)?;
-    match (pose_graph(task.dataset(), &task.data)?, task.given.group()) {
-        (None, _) => solve_compact(task, |fit| AnyFit::Real(fit, Positions::Unknown)),
-        (Some(graph), GroupName::Pose(_)) => solve_poses(task, graph),
-        (Some(graph), _) => solve_rotations(task, graph),
+fn solve_real(task: Task<f64>, cameras: Option<Cameras>) -> Result<Solution, SolveError> {
+    let is_whole = matches!(task.given.group(), GroupName::Pose(_));
+    match (pose_graph(task.dataset(), &task.data)?, cameras) {
+        (graph, Some(cameras)) => {
+            let fit = task.solve_cameras(&cameras, graph.as_ref())?;
+            let positions = graph.map_or(Positions::Unknown, Positions::Unfitted);
+            let results = Results::new(&task, &fit)?;
+            Ok(results.into_solution(task, fit, |fit| AnyFit::Real(fit, positions)))
+        }
+        (None, None) if task.given.is_common_lines => solve_common_lines(task),
+        (None, None) => solve_compact(task, |fit| AnyFit::Real(fit, Positions::Unknown)),
+        (Some(graph), None) if is_whole => solve_poses(task, graph),
+        (Some(graph), None) => solve_rotations(task, graph),
     }
 }
 
@@ -93,6 +102,16 @@ fn solve_compact<T: Field>(
 ) -> Result<Solution, SolveError> {
     let fit = Solved::new(&task, task.estimate(task.options.estimator(), &task.data)?)?;
     Ok(Results::new(&task, &fit)?.into_solution(task, fit, erase))
+}
+
+/// Common lines fit a mirror image equally well, so the loss is that of the nearer one.
+fn solve_common_lines(task: Task<f64>) -> Result<Solution, SolveError> {
+    let fit = Solved::new(&task, task.estimate(task.options.estimator(), &task.data)?)?;
+    let mut results = Results::new(&task, &fit)?;
+    if let Some((truth, loss)) = task.truth.as_ref().zip(results.report.loss.as_mut()) {
+        *loss = loss.min(loss::mirrored_loss(truth, &fit)?);
+    }
+    Ok(results.into_solution(task, fit, |fit| AnyFit::Real(fit, Positions::Unknown)))
 }
 
 /// The rotations of a pose graph, whose positions help to judge the edges.

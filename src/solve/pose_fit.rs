@@ -5,7 +5,7 @@ use synch_geometry::{Held, Marks, PoseEstimate, PoseGraph, PoseStopping, Poses};
 use synch_groups::GroupName;
 use synch_io::Dataset;
 use synch_linalg::block;
-use synch_traits::{AnyGroup, CompactGroup, Error, Estimate, Estimator, Run, Status};
+use synch_traits::{AnyGroup, CompactGroup, Error, Estimate, Estimator, Status};
 
 use super::fit::Solved;
 use super::known::Known;
@@ -36,10 +36,19 @@ impl Task<'_, f64> {
         if self.options.outliers() == Outliers::Keep {
             return Solved::new(self, rotations(&self.data)?);
         }
+        Solved::new(self, self.judged_on_poses(graph, rotations)?)
+    }
+
+    /// What `rotations` finds on the edges that the whole poses bear out.
+    pub(super) fn judged_on_poses(
+        &self,
+        graph: &PoseGraph,
+        rotations: impl Fn(&Data<f64>) -> Result<Estimate<AnyGroup<f64>>, Error>,
+    ) -> Result<Estimate<AnyGroup<f64>>, Error> {
         let odometry = self.dataset().odometry();
         let marks =
             Marks { certain: self.dataset().certain.as_deref(), odometry: odometry.as_deref() };
-        Solved::new(self, graph.without_outliers(marks, &rotations, self.observer)?)
+        graph.without_outliers(marks, &rotations, self.observer)
     }
 
     /// What finds the rotations that whole poses are built on.
@@ -142,8 +151,7 @@ impl WholePoses {
 fn better_start(task: &Task<f64>, fit: &Solved<f64>) -> Result<Option<Elements<f64>>, Error> {
     /// A share of the cost that the loose first descent does not account for.
     const DEEPER: f64 = 1e-3;
-    let run = Run { start: Some(&fit.estimate.assignment), observer: task.observer };
-    let searched = task.anchored(Box::new(Mle::new())).estimate_with(&fit.kept, run)?;
+    let searched = task.least_squares(&fit.kept, &fit.estimate.assignment)?;
     let is_new = task.start.is_some() || searched.cost < (1.0 - DEEPER) * fit.estimate.cost;
     Ok(is_new.then_some(searched.assignment))
 }

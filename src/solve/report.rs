@@ -1,5 +1,6 @@
 //! The facts about one run.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -8,7 +9,10 @@ use synch_io::{Convention, Dataset, Format};
 use synch_traits::{Certificate, Check, Field, Relaxation, Stage, Status};
 
 use super::diagnostics::Diagnosis;
+use super::fit::CameraFit;
+use super::matches::have_gaps;
 use super::task::Task;
+use super::types::Data;
 use super::wording::describe_edge;
 use super::{Outliers, Solved};
 use crate::Method;
@@ -25,6 +29,16 @@ pub struct Report {
     pub format: Option<Format>,
     /// What an edge measures; `None` where that makes no difference.
     pub convention: Option<Convention>,
+    /// Whether each edge shows only a part of its ratio, as common lines and matches with gaps do.
+    pub partial: bool,
+    /// Whether the edges are common lines, which the mirror image of the result fits equally well.
+    pub common_lines: bool,
+    /// Whether the edges were weighted by information matrices.
+    pub information: bool,
+    /// The number of the rigs' frames, if there are rigs.
+    pub rig_frames: Option<usize>,
+    /// What became of the gravity readings, if there are any.
+    pub gravity: Option<GravityReport>,
     /// The number of nodes.
     pub nodes: usize,
     /// The number of edges in the input, less the self-loops.
@@ -70,6 +84,32 @@ pub struct Report {
     pub seconds: Seconds,
 }
 
+/// What became of the gravity readings.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GravityReport {
+    /// The number of nodes that have one.
+    pub readings: usize,
+    /// The labels of those whose reading was rejected.
+    pub rejected: Vec<String>,
+    /// The noise of a reading about each axis in radians, if it was estimated.
+    pub noise: Option<f64>,
+}
+
+impl GravityReport {
+    fn new(dataset: &Dataset, fit: &CameraFit) -> Self {
+        Self {
+            readings: fit.kept_readings.len() + fit.rejected_readings.len(),
+            rejected: labels(dataset, &fit.rejected_readings),
+            noise: fit.gravity_noise,
+        }
+    }
+}
+
+fn labels(dataset: &Dataset, nodes: &[usize]) -> Vec<String> {
+    nodes.iter().map(|&node| dataset.labels.get(node).into()).collect()
+}
+
 /// Where the time went.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -100,6 +140,12 @@ impl Report {
             method: options.method(),
             format: dataset.format,
             convention: dataset.convention,
+            partial: data.is_partial(),
+            common_lines: dataset.is_common_lines,
+            information: dataset.information.is_some(),
+            rig_frames: dataset.rigs.as_ref().map(|rigs| BTreeSet::from_iter(&rigs.frames).len()),
+            gravity: (fit.cameras.as_ref().filter(|_| dataset.gravity.is_some()))
+                .map(|cameras| GravityReport::new(dataset, cameras)),
             nodes: data.nodes(),
             edges: data.edges().len() - data.self_loops(),
             self_loops: data.self_loops(),
@@ -115,23 +161,14 @@ impl Report {
             rejected_edges: estimate.rejected.len(),
             outliers_checked: options.outliers() != Outliers::Keep,
             reweighted: estimate.reweighting.is_some(),
-            unsupported: estimate
-                .unsupported
-                .iter()
-                .map(|&node| dataset.labels.get(node).into())
-                .collect(),
+            unsupported: labels(dataset, &estimate.unsupported),
             loss: None,
             noise_level: None,
             notes: dataset.notes.clone(),
             warnings: dataset.warnings.clone(),
             seconds: Seconds::default(),
         };
-        let zero_blocks = data.zero_blocks().len();
-        let weights = data.weights().map_or(&[][..], |weights| weights);
-        let weightless = weights.iter().filter(|&&weight| weight == 0.0).count() - zero_blocks;
-        if weightless > 0 {
-            report.notes.push(format!("edges left out for having weight zero: {weightless}"));
-        }
+        report.add_notes(dataset, data);
         report.add_warnings(dataset, fit);
         report.warnings.extend(task.truth.as_ref().and_then(|truth| truth.coverage(data.nodes())));
         report
@@ -141,6 +178,33 @@ impl Report {
         for finding in findings {
             self.trusted &= !finding.affects_result;
             self.warnings.push(finding.text);
+        }
+    }
+
+    fn add_notes<T: Field>(&mut self, dataset: &Dataset, data: &Data<T>) {
+        let zero_blocks = data.zero_blocks().len();
+        let weights = data.weights().map_or(&[][..], |weights| weights);
+        let weightless = weights.iter().filter(|&&weight| weight == 0.0).count() - zero_blocks;
+        if weightless > 0 {
+            self.notes.push(format!("edges left out for having weight zero: {weightless}"));
+        }
+        if let Some((table, used)) = dataset.gravity.as_ref().zip(self.gravity.as_ref())
+            && let unused @ 1.. = table.labels.len() - used.readings
+        {
+            self.notes.push(format!("gravity readings left out for being of no node: {unused}"));
+        }
+        if self.common_lines {
+            self.notes.push(
+                "common lines cannot tell this result from its mirror image, which has J·R·J for \
+                 every R, with J = diag(1, 1, −1); a loss is that of the nearer one"
+                    .into(),
+            );
+        } else if have_gaps(dataset, data) {
+            self.notes.push(
+                "a point that has no match in any edge is put in any free place; a loss leaves \
+                 those out"
+                    .into(),
+            );
         }
     }
 
@@ -188,12 +252,17 @@ impl Report {
     /// The report as one JSON object. What was not computed is null.
     pub fn to_json(&self) -> Value {
         let Seconds { read, build, solve, total } = self.seconds;
+        let gravity = self.gravity.as_ref();
         json!({
             "group": self.group.to_string(),
             "method": self.method.to_string(),
             "format": self.format.map(Format::name),
             "convention": self.convention.map(Convention::name),
             "frame": self.frame(),
+            "partial": self.partial,
+            "common_lines": self.common_lines,
+            "information": self.information,
+            "rig_frames": self.rig_frames,
             "nodes": self.nodes,
             "edges": self.edges,
             "self_loops": self.self_loops,
@@ -211,6 +280,9 @@ impl Report {
             "rejected_edges": self.rejected_edges,
             "reweighted": self.reweighted,
             "unsupported": self.unsupported,
+            "gravity_readings": gravity.map_or(0, |gravity| gravity.readings),
+            "rejected_readings": gravity.map_or(&[][..], |gravity| &gravity.rejected),
+            "gravity_noise_deg": gravity.and_then(|gravity| gravity.noise).map(f64::to_degrees),
             "loss": self.loss,
             "noise_level": self.noise_level,
             "notes": self.notes,

@@ -8,6 +8,7 @@ use synch_traits::{Error, Field};
 use super::diagnostics::{self, Diagnosis};
 use super::errors::NodeErrors;
 use super::fit::Solved;
+use super::loss::loss;
 use super::pose_fit::WholePoses;
 use super::report::{Report, Seconds};
 use super::solution::{AnyFit, Solution};
@@ -25,8 +26,7 @@ pub(super) struct Results {
 impl Results {
     pub(super) fn new<T: Field>(task: &Task<T>, fit: &Solved<T>) -> Result<Self, SolveError> {
         let mut report = Report::new(task, fit);
-        report.loss =
-            task.truth.as_ref().map(|truth| truth.loss(&fit.estimate.assignment)).transpose()?;
+        report.loss = task.truth.as_ref().map(|truth| loss(truth, &task.given, fit)).transpose()?;
         let errors = match task.options.errors {
             true => NodeErrors::new(&task.given, fit, &mut report)?,
             false => NodeErrors::default(),
@@ -70,6 +70,10 @@ impl Results {
             components: fit.components().clone(),
             rejected: fit.estimate.rejected.clone(),
             unsupported: fit.estimate.unsupported.clone(),
+            rejected_readings: fit
+                .cameras
+                .as_ref()
+                .map_or(Vec::new(), |fit| fit.rejected_readings.clone()),
             std_errors: errors.elements,
             position_errors: errors.positions,
             report,

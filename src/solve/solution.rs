@@ -23,7 +23,7 @@ pub struct Solution {
     /// The input. Node `k` has the label `dataset.labels.get(k)`.
     pub dataset: Dataset,
     /// Each node's matrix, in the input's convention. In a component with no anchor, the first
-    /// supported node's is the identity.
+    /// supported node's is the identity, or with gravity has no heading.
     pub elements: Blocks,
     /// The components of the edges that were kept.
     pub components: Arc<Components>,
@@ -31,6 +31,8 @@ pub struct Solution {
     pub rejected: Vec<usize>,
     /// The nodes that their edges do not pin down, in increasing order.
     pub unsupported: Vec<usize>,
+    /// The nodes whose gravity readings were rejected.
+    pub rejected_readings: Vec<usize>,
     /// Each node's standard error, relative to the anchors or else to its component's first
     /// supported node. For rotations it is an angle, in the input's unit or else in radians. It is
     /// NaN for an unsupported node.
@@ -51,12 +53,13 @@ pub(super) enum AnyFit {
 }
 
 impl Solution {
-    /// `‖X_ij − Z_i Z_j⁻¹‖_F` for every edge of the input, without its weight.
+    /// `‖X_ij − Z_i Z_j⁻¹‖_F` for every edge of the input, without its weight. For partial
+    /// measurements it is the root of what that square exceeds the edge's least by.
     pub fn residuals(&self) -> Vec<f64> {
         match &*self.fit {
             AnyFit::Real(_, Positions::Solved(graph, poses)) => graph.residuals(poses),
-            AnyFit::Real(fit, _) => fit.data.residuals(&fit.estimate.assignment),
-            AnyFit::Complex(fit) => fit.data.residuals(&fit.estimate.assignment),
+            AnyFit::Real(fit, _) => fit.residuals(),
+            AnyFit::Complex(fit) => fit.residuals(),
         }
         .expect("the estimate is of these data")
     }

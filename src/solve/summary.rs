@@ -6,7 +6,7 @@ use synch_io::AngleUnit;
 use synch_traits::Check;
 
 use super::wording::{describe_edge, figure};
-use super::{Inspection, Report, Solution};
+use super::{GravityReport, Inspection, Report, Solution};
 
 /// How many bridges and worst edges are named.
 const NAMED_EDGES: usize = 3;
@@ -18,6 +18,9 @@ impl fmt::Display for Solution {
         let lines = [
             ("problem", Some(problem(report))),
             ("convention", convention(report)),
+            ("weights", report.information.then(|| "an information matrix for each edge".into())),
+            ("rigs", report.rig_frames.map(|frames| rigs(frames, report.nodes))),
+            ("gravity", report.gravity.as_ref().map(gravity)),
             ("method", Some(method(report))),
             ("outliers", outliers(report)),
             ("cost", Some(cost(report))),
@@ -113,7 +116,29 @@ fn problem(report: &Report) -> String {
     format!("{}: {}", report.group, counts.join(", "))
 }
 
+fn rigs(frames: usize, nodes: usize) -> String {
+    format!(
+        "{} in {}, each of which turns as one",
+        counted(nodes, "node"),
+        counted(frames, "frame")
+    )
+}
+
+fn gravity(GravityReport { readings, rejected, noise }: &GravityReport) -> String {
+    let mut text = counted(*readings, "reading");
+    if !rejected.is_empty() {
+        text += &format!(", {} rejected", rejected.len());
+    }
+    if let Some(noise) = noise {
+        text += &format!("; noise {}° about each axis", figure(noise.to_degrees(), 3));
+    }
+    text
+}
+
 fn convention(report: &Report) -> Option<String> {
+    if report.common_lines {
+        return Some("common lines: R_i c_ij = R_j c_ji, with c = (cos a, sin a, 0)".into());
+    }
     let frame = report.frame().map(|frame| format!(", and Z is {frame}")).unwrap_or_default();
     report
         .convention

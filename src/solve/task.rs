@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use synch_baselines::Mle;
 use synch_groups::GroupName;
 use synch_inference::{Anchored, RejectOutliers};
 use synch_io::{Dataset, Format};
@@ -9,7 +10,25 @@ use synch_traits::{AnyGroup, Error, Estimate, Estimator, Field, Observer, Run};
 
 use super::known::Known;
 use super::options::{Options, Outliers};
-use super::types::{Data, SolveError};
+use super::types::{Data, Elements, SolveError};
+
+/// The elements that an estimator is given.
+#[derive(Clone, Copy)]
+pub(super) struct Given<'a, T: Field> {
+    pub(super) anchors: Option<(&'a [usize], &'a Elements<T>)>,
+    pub(super) start: Option<&'a Elements<T>>,
+}
+
+impl<T: Field> Given<'_, T> {
+    fn anchored(self, method: Box<dyn Estimator<AnyGroup<T>>>) -> Box<dyn Estimator<AnyGroup<T>>> {
+        match self.anchors {
+            Some((nodes, elements)) => {
+                Box::new(Anchored::new(method, nodes.to_vec(), elements.clone()))
+            }
+            None => method,
+        }
+    }
+}
 
 /// One run's input, in the convention `i_invj`.
 pub(super) struct Task<'a, T: Field> {
@@ -45,7 +64,10 @@ impl<'a, T: Field> Task<'a, T> {
         let truth = truth.as_ref().map(|table| Known::truth(table, &given, &group)).transpose()?;
         let start =
             start.as_ref().map(|table| Known::all("start", table, &given, &group)).transpose()?;
-        synch_engine::prepare(&data)?;
+        // Information and rigs give other matrices than those of these edges.
+        if given.information.is_none() && given.rigs.is_none() {
+            synch_engine::prepare(&data)?;
+        }
         let built = Instant::now();
         Ok(Self { given, split, data, anchors, truth, start, options, observer, began, built })
     }
@@ -61,21 +83,35 @@ impl<'a, T: Field> Task<'a, T> {
         method: Box<dyn Estimator<AnyGroup<T>>>,
         data: &Data<T>,
     ) -> Result<Estimate<AnyGroup<T>>, Error> {
-        let start = self.start.as_ref().map(|start| &start.elements);
-        self.robust(self.anchored(method))
-            .estimate_with(data, Run { start, observer: self.observer })
+        self.estimate_given(method, data, self.anchors_and_start())
     }
 
-    pub(super) fn anchored(
+    /// The same under other anchors, from another start.
+    pub(super) fn estimate_given(
         &self,
         method: Box<dyn Estimator<AnyGroup<T>>>,
-    ) -> Box<dyn Estimator<AnyGroup<T>>> {
-        match &self.anchors {
-            Some(Known { nodes, elements, .. }) => {
-                Box::new(Anchored::new(method, nodes.clone(), elements.clone()))
-            }
-            None => method,
+        data: &Data<T>,
+        given: Given<'_, T>,
+    ) -> Result<Estimate<AnyGroup<T>>, Error> {
+        let run = Run { start: given.start, observer: self.observer };
+        self.robust(given.anchored(method)).estimate_with(data, run)
+    }
+
+    pub(super) fn anchors_and_start(&self) -> Given<'_, T> {
+        Given {
+            anchors: self.anchors.as_ref().map(|known| (&known.nodes[..], &known.elements)),
+            start: self.start.as_ref().map(|known| &known.elements),
         }
+    }
+
+    /// The least-squares optimum of `data` under the anchors, from this `start`.
+    pub(super) fn least_squares(
+        &self,
+        data: &Data<T>,
+        start: &Elements<T>,
+    ) -> Result<Estimate<AnyGroup<T>>, Error> {
+        let run = Run { start: Some(start), observer: self.observer };
+        self.anchors_and_start().anchored(Box::new(Mle::new())).estimate_with(data, run)
     }
 
     fn robust(&self, method: Box<dyn Estimator<AnyGroup<T>>>) -> Box<dyn Estimator<AnyGroup<T>>> {

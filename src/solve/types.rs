@@ -26,10 +26,15 @@ pub enum SolveError {
     RepeatedNode { table: &'static str, label: String },
     #[error("node {label:?} of the {table} is no element of {group}: it lies {distance:.2e} away")]
     NotInGroup { table: &'static str, label: String, group: String, distance: f64 },
+    #[error("{what} need whole rotations in so3, not {found}")]
+    NeedsRotations { what: &'static str, found: String },
+    #[error("only edges with scalar weights can be certified, and this dataset has {what}")]
+    Uncertifiable { what: &'static str },
 }
 
 impl SolveError {
-    /// The table of nodes that is at fault, `"anchors"`, `"truth"` or `"start"`, if one is.
+    /// The table of nodes that is at fault, if one is: `"anchors"`, `"truth"`, `"start"` or
+    /// `"gravity readings"`.
     pub fn table(&self) -> Option<&'static str> {
         match self {
             Self::UnknownNode { table, .. }

@@ -5,6 +5,7 @@ use synch_groups::{GroupName, NamedGroup};
 use synch_io::{Dataset, NodeTable};
 use synch_traits::{AnyGroup, Certificate, Field};
 
+use super::cameras::first_known;
 use super::known::Known;
 use super::pose_fit::pose_graph;
 use super::report::check_name;
@@ -36,6 +37,9 @@ impl Verdict {
 
 /// [Checks](synch_baselines::certify) `elements`, one for every node in the dataset's convention.
 pub fn certify(dataset: &Dataset, elements: &NodeTable) -> Result<Verdict, SolveError> {
+    if let Some(what) = first_known(dataset) {
+        return Err(SolveError::Uncertifiable { what });
+    }
     match dataset.group().build() {
         NamedGroup::Real(group) if let GroupName::Pose(_) = dataset.group() => {
             certify_poses(group, dataset, elements)

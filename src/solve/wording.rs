@@ -1,6 +1,17 @@
-//! Edges and numbers as messages show them.
+//! Nodes, edges and numbers as messages show them.
 
 use synch_io::Dataset;
+
+/// How many nodes a message names.
+const NAMED_NODES: usize = 5;
+
+/// The labels of the first few `nodes`.
+pub(super) fn name_nodes(dataset: &Dataset, nodes: &[usize]) -> String {
+    let name = |&node: &usize| dataset.labels.get(node).escape_debug().to_string();
+    let named = nodes.iter().take(NAMED_NODES).map(name);
+    let named: Vec<_> = named.chain((nodes.len() > NAMED_NODES).then(|| "…".into())).collect();
+    named.join(", ")
+}
 
 /// An edge by the labels of its nodes.
 pub(super) fn describe_edge(dataset: &Dataset, edge: usize) -> String {

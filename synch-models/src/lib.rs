@@ -1,6 +1,7 @@
 //! Random models, risk and the comparison harness of groupsynch.
 
 mod graph;
+mod lines;
 mod model;
 mod noise;
 mod overlap;
@@ -9,6 +10,7 @@ mod stream;
 mod study;
 
 pub use graph::{Graph, GraphKind};
+pub use lines::CommonLines;
 pub use model::{Instance, Model};
 pub use noise::{Noise, NoiseKind};
 pub use overlap::overlap;

@@ -65,7 +65,7 @@ impl<G: CompactGroup> Model<G> {
         self.check()?;
         let (group, nodes) = (&self.group, self.graph.nodes());
         let edges = self.graph.sample(seed)?;
-        let truth = Assignment::random(group.clone(), nodes, &mut Purpose::Truth.stream(seed, 0));
+        let truth = self.truth(seed);
         let length = group.dim().pow(2);
         let mut blocks = zeroed(edges.len() * length)?;
         let tile_edges = TILE_ENTRIES.div_ceil(length);
@@ -83,6 +83,11 @@ impl<G: CompactGroup> Model<G> {
             .collect();
         let measurements = Measurements::new(group.clone(), nodes, edges, blocks)?;
         Ok(Instance { measurements, truth, outliers })
+    }
+
+    pub(crate) fn truth(&self, seed: u64) -> Assignment<G> {
+        let mut rng = Purpose::Truth.stream(seed, 0);
+        Assignment::random(self.group.clone(), self.graph.nodes(), &mut rng)
     }
 
     /// Draws an instance under other noise, which takes the place of this model's kind and level.

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use groupsynch::groups::{GroupName, NamedGroup};
+use groupsynch::cameras::mirrored;
+use groupsynch::groups::{GroupName, NamedGroup, group_of_lines};
 use groupsynch::io::{Blocks, Convention};
 use groupsynch::poses::{Poses, pose_loss, world_from_body};
 use groupsynch::{AnyGroup, Assignment, Components, Error, Field, models, spectral};
@@ -88,8 +89,12 @@ pub(crate) fn loss(
     elements: &Bound<'_, PyAny>,
     truth: &Bound<'_, PyAny>,
     links: Option<&Bound<'_, PyAny>>,
+    common_lines: bool,
 ) -> PyResult<f64> {
     let (group, convention) = (parse::<GroupName>(group)?, parse(convention)?);
+    if common_lines {
+        group_of_lines(&group).map_err(failed)?;
+    }
     let pair = [borrow_blocks(elements)?, borrow_blocks(truth)?];
     let links = links.map(borrow::<u32>).transpose()?;
     runtime::run_sized(py, None, numbers(&pair[0]), move |_| {
@@ -97,6 +102,9 @@ pub(crate) fn loss(
             Components::new(links.len(), links.iter().zip(0..).map(|(&other, node)| [other, node]))
         });
         match group.build() {
+            NamedGroup::Real(group) if common_lines => {
+                loss_of_lines(group, convention, pair, components)
+            }
             _ if let GroupName::Pose(dim) = group => {
                 loss_of_poses(dim, convention, &pair, components)
             }
@@ -120,6 +128,19 @@ fn loss_in<T: Field>(
         elements = elements.with_components(Arc::new(components))?;
     }
     elements.loss(&assignment(truth)?)
+}
+
+/// The lesser loss of the two mirror images.
+fn loss_of_lines(
+    group: AnyGroup<f64>,
+    convention: Convention,
+    pair: [Blocks; 2],
+    components: Option<Components>,
+) -> Result<f64, Error> {
+    let direct = loss_in(group.clone(), convention, &pair, components.clone())?;
+    let [elements, truth] = pair;
+    let mirror = mirrored(&to_assignment(&group, &elements)?).into_blocks().into();
+    Ok(direct.min(loss_in(group, convention, &[mirror, truth], components)?))
 }
 
 fn loss_of_poses(

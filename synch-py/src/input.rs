@@ -4,19 +4,20 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use groupsynch::Shared;
-use groupsynch::groups::{GroupName, NamedGroup};
+use groupsynch::groups::{GroupName, NamedGroup, group_of_lines};
 use groupsynch::io::{
     self, Blocks, Convention, Dataset, Entry, Format, HermitianMatrix, Labels, Layout, Problem,
-    ReadOptions,
+    ReadOptions, RigTable,
 };
 use groupsynch::{CompactGroup, Measurements, c64};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arrays::{borrow, borrow_blocks, lend, lend_blocks};
+use crate::arrays::{borrow, borrow_blocks, give, lend, lend_blocks};
 use crate::errors::{compact_group, parse, parse_optional, refused, unreadable};
 use crate::labels::{self, LabelColumn};
+use crate::partial::{self, Readings};
 use crate::runtime;
 
 /// A group's own name, the size of its matrices, and whether they are complex.
@@ -95,6 +96,9 @@ pub(crate) struct Input {
     translations: Option<Shared<f64>>,
     position_weights: Option<Shared<f64>>,
     convention: Option<Convention>,
+    information: Option<Shared<f64>>,
+    pub(crate) gravity: Option<Readings>,
+    rigs: Option<RigTable>,
 }
 
 #[derive(Clone)]
@@ -127,6 +131,9 @@ struct Meaning<'py> {
     certain: Option<Bound<'py, PyAny>>,
     translations: Option<Bound<'py, PyAny>>,
     position_weights: Option<Bound<'py, PyAny>>,
+    information: Option<Bound<'py, PyAny>>,
+    gravity: Option<Readings>,
+    rigs: Option<[Bound<'py, PyAny>; 2]>,
 }
 
 #[pymethods]
@@ -157,11 +164,18 @@ impl Input {
         edges: &Bound<'_, PyAny>,
         x: &Bound<'_, PyAny>,
         stated: Option<&str>,
+        is_common_lines: bool,
         origin: Option<Origin>,
     ) -> PyResult<Self> {
         let (group, edges) = (parse(&meaning.group)?, borrow::<u32>(edges)?.cast::<[u32; 2]>());
         let mut dataset = Dataset::new(&group, Labels::Indices(0), edges, borrow_blocks(x)?);
         dataset.convention = parse_optional(stated)?;
+        dataset.is_common_lines = is_common_lines;
+        if is_common_lines {
+            group_of_lines(&group).map_err(refused)?;
+            // Results are written in the columns that a table of lines would give them.
+            dataset.layout = Dataset::from_common_lines(Labels::Indices(0), Vec::new(), &[]).layout;
+        }
         let mut path = None;
         if let Some(origin) = origin {
             path = Some(origin.path);
@@ -178,7 +192,7 @@ impl Input {
 
 impl Input {
     fn new(meaning: Meaning<'_>, source: Source) -> PyResult<Self> {
-        let Meaning { group, convention, weights, certain, translations, position_weights } =
+        let Meaning { group, convention, weights, certain, translations, position_weights, .. } =
             meaning;
         Ok(Self {
             group: parse(&group)?,
@@ -189,6 +203,9 @@ impl Input {
             translations: translations.as_ref().map(borrow).transpose()?,
             position_weights: position_weights.as_ref().map(borrow).transpose()?,
             convention: parse_optional(convention.as_deref())?,
+            information: meaning.information.as_ref().map(borrow).transpose()?,
+            gravity: meaning.gravity,
+            rigs: meaning.rigs.as_ref().map(partial::rigs).transpose()?,
         })
     }
 
@@ -201,19 +218,24 @@ impl Input {
         })
     }
 
-    pub(crate) fn into_dataset(self) -> Result<Dataset, Problem> {
+    pub(crate) fn into_dataset(self) -> PyResult<Dataset> {
         let mut dataset = match self.source {
             Source::Edges(i, j, blocks) => {
-                let (labels, edges) = labels::number(&i, &j)?;
+                let (labels, edges) = labels::number(&i, &j).map_err(refused)?;
                 Dataset::new(&self.group, labels, edges, blocks)
             }
-            Source::Matrix(matrix) => matrix.to_dataset(&self.group)?,
+            Source::Matrix(matrix) => matrix.to_dataset(&self.group).map_err(refused)?,
             Source::Numbered(nodes, mut dataset) => {
-                dataset.labels = nodes.to_labels()?;
+                dataset.labels = nodes.to_labels().map_err(refused)?;
                 *dataset
             }
         };
         dataset.weights = self.weights;
+        dataset.information = self.information;
+        dataset.rigs = self.rigs;
+        if let Some(readings) = self.gravity {
+            dataset.gravity = readings.to_table(&dataset.labels)?;
+        }
         dataset.translations = self.translations;
         dataset.position_weights = self.position_weights;
         dataset.certain = self.certain.map(|certain| certain.to_vec());
@@ -247,6 +269,7 @@ pub(crate) fn to_python<'py>(py: Python<'py>, dataset: &Dataset) -> PyResult<Bou
     fields.set_item("x", lend_blocks(py, &dataset.blocks)?)?;
     for (name, numbers) in [
         ("weights", &dataset.weights),
+        ("information", &dataset.information),
         ("translations", &dataset.translations),
         ("position_weights", &dataset.position_weights),
     ] {
@@ -254,6 +277,11 @@ pub(crate) fn to_python<'py>(py: Python<'py>, dataset: &Dataset) -> PyResult<Bou
     }
     let certain = dataset.certain.as_ref().map(|certain| PyArray1::from_slice(py, certain));
     fields.set_item("certain", certain)?;
+    fields.set_item("is_common_lines", dataset.is_common_lines)?;
+    fields.set_item("gravity", partial::gravity_rows(dataset).map(|rows| give(py, rows)))?;
+    let rigs = dataset.rigs.as_ref();
+    fields.set_item("frames", rigs.map(|rigs| give(py, rigs.frames.clone())))?;
+    fields.set_item("sensor_from_rig", rigs.map(|rigs| give(py, rigs.sensor_from_rig.clone())))?;
     fields.set_item("convention", dataset.convention.map(Convention::name))?;
     Ok(fields)
 }
@@ -262,7 +290,7 @@ pub(crate) fn to_python<'py>(py: Python<'py>, dataset: &Dataset) -> PyResult<Bou
 #[pyfunction]
 pub(crate) fn number(py: Python<'_>, input: Input) -> PyResult<Bound<'_, PyDict>> {
     let dataset = runtime::run_sized(py, None, input.numbers(), move |_| {
-        let dataset = input.into_dataset().map_err(refused)?;
+        let dataset = input.into_dataset()?;
         match dataset.group().build() {
             NamedGroup::Real(group) if let GroupName::Pose(_) = dataset.group() => {
                 dataset.split_poses().and_then(|split| split.to_measurements(group)).map(drop)
@@ -276,6 +304,23 @@ pub(crate) fn number(py: Python<'_>, input: Input) -> PyResult<Bound<'_, PyDict>
     to_python(py, &dataset)
 }
 
+/// The fields of Python's `Dataset`, for lines with two `angles` each among so many `images`.
+#[pyfunction]
+pub(crate) fn common_lines<'py>(
+    images: usize,
+    edges: &Bound<'py, PyAny>,
+    angles: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let py = edges.py();
+    // A copy, since the result must not keep the caller's array.
+    let edges: Vec<[u32; 2]> = borrow::<u32>(edges)?.as_chunks().0.to_vec();
+    let angles = borrow::<f64>(angles)?;
+    let dataset = runtime::run_sized(py, None, angles.len(), move |_| {
+        Ok(Dataset::from_common_lines(Labels::Indices(images), edges, angles.as_chunks().0))
+    })?;
+    to_python(py, &dataset)
+}
+
 #[pyfunction]
 #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
 pub(crate) fn read<'py>(
@@ -285,7 +330,7 @@ pub(crate) fn read<'py>(
     convention: Option<&str>,
     format: Option<&str>,
     columns: Option<Vec<String>>,
-    unit_weights: bool,
+    weights: &str,
     threads: Option<usize>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let options = ReadOptions {
@@ -293,7 +338,8 @@ pub(crate) fn read<'py>(
         convention: parse_optional(convention)?,
         format: parse_optional(format)?,
         columns,
-        unit_weights,
+        unit_weights: weights == "unit",
+        full_weights: weights == "full",
     };
     let absolute = std::path::absolute(&path)?;
     let dataset = runtime::run(py, threads, move |_| io::read(path, &options).map_err(unreadable))?;

@@ -11,6 +11,7 @@ mod labels;
 mod look;
 mod models;
 mod operator;
+mod partial;
 mod runtime;
 mod solve;
 mod study;
@@ -27,9 +28,10 @@ mod _native {
     #[pymodule_export]
     use crate::{
         elements::{loss, overlap, round},
-        input::{Input, Matrix, describe_group, number, read},
-        models::{bound_matrices, bound_model, read_graph, simulate},
+        input::{Input, Matrix, common_lines, describe_group, number, read},
+        models::{bound_matrices, bound_model, read_graph, simulate, simulate_lines},
         operator::Operator,
+        partial::matching_blocks,
         solve::{certify, solve},
         study::{open_study, plan_study, run_trials, summarise},
     };

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use groupsynch::groups::{GroupName, NamedGroup};
-use groupsynch::io::{self, Blocks, Dataset};
+use groupsynch::groups::{GroupName, NamedGroup, group_of_lines};
+use groupsynch::io::{self, Blocks, Dataset, Labels};
 use groupsynch::models::{Graph, Graphs, Model, Noise};
 use groupsynch::spectral::bounds::Report;
 use groupsynch::study::{check_matrices, check_model, graphs_named};
@@ -89,11 +89,39 @@ pub(crate) fn simulate<'py>(
         }
         .map_err(failed)
     };
-    let (dataset, truth, outliers) = if calls_back {
+    let drawn = if calls_back {
         runtime::run_apart(py, threads, work)
     } else {
         runtime::run(py, threads, work)
     }?;
+    instance_fields(py, drawn)
+}
+
+#[pyfunction]
+pub(crate) fn simulate_lines<'py>(
+    py: Python<'py>,
+    variant: VariantName<'py>,
+    setting: Setting,
+    threads: Option<usize>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let ((name, graph, noise), seed) = (variant.at(setting)?, variant.seed);
+    let model = Model::new(group_of_lines(&name).map_err(failed)?, graph, noise);
+    let drawn = runtime::run(py, threads, move |_| {
+        let lines = model.sample_common_lines(seed).map_err(failed)?;
+        let labels = Labels::Indices(lines.truth.len());
+        let dataset = Dataset::from_common_lines(labels, lines.edges, &lines.angles);
+        Ok((dataset, lines.truth.into_blocks().into(), lines.outliers))
+    })?;
+    instance_fields(py, drawn)
+}
+
+/// Measurements, their truth and their outliers.
+type Drawn = (Dataset, Blocks, Vec<usize>);
+
+fn instance_fields(
+    py: Python<'_>,
+    (dataset, truth, outliers): Drawn,
+) -> PyResult<Bound<'_, PyDict>> {
     let fields = input::to_python(py, &dataset)?;
     fields.set_item("truth", copy_blocks(py, &truth))?;
     fields.set_item("outliers", indices(py, &outliers))?;
@@ -105,7 +133,7 @@ fn draw<G: CompactGroup>(
     model: &Model<G>,
     seed: u64,
     own_noise: Option<(&Callable, &Caller)>,
-) -> Result<(Dataset, Blocks, Vec<usize>), Error> {
+) -> Result<Drawn, Error> {
     let instance = match own_noise {
         Some((function, caller)) => model.sample_with_noise(seed, |_, ratios| {
             function.noise(caller, ratios, model.noise.level, seed)

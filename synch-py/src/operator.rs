@@ -125,7 +125,7 @@ impl Operator {
         let numbers = input.numbers();
         let precision = if single { Precision::Single } else { Precision::Double };
         let matrix = runtime::run_sized(py, threads, numbers, move |_| {
-            let dataset = input.into_dataset().map_err(refused)?;
+            let dataset = input.into_dataset()?;
             match dataset.group().build() {
                 NamedGroup::Real(group) => Built::build(group, dataset, precision),
                 NamedGroup::Complex(group) => Built::build(group, dataset, precision),

@@ -19,6 +19,7 @@ use crate::arrays::{borrow_blocks, copy_blocks, indices};
 use crate::errors::{parse_optional, refused, unreadable, unsolved, unwritable};
 use crate::input::{Input, numbers};
 use crate::look::LookNames;
+use crate::partial::Readings;
 use crate::{labels, runtime};
 
 /// About how many spectral solves a certified one is worth, at least.
@@ -108,9 +109,10 @@ pub(crate) fn solve<'py>(
     let effort = input.numbers() * if is_quick { 1 } else { CERTIFIED_EFFORT };
     let outcome = runtime::run_sized(py, threads, effort, move |caller| {
         let paths = tables.iter().flatten().filter_map(Table::path);
+        let paths = paths.chain(input.gravity.as_ref().and_then(Readings::path));
         let outputs = files.open(input.path.iter().chain(paths)).map_err(unwritable)?;
         let (start, source) = (Instant::now(), input.path.clone().unwrap_or_default());
-        let mut dataset = input.into_dataset().map_err(refused)?;
+        let mut dataset = input.into_dataset()?;
         let numbering = start.elapsed().as_secs_f64();
         let pose_file = files.pose_file_to_rewrite(&dataset, &source).map_err(unwritable)?;
         let table = |table: &Option<Table>| {
@@ -142,6 +144,7 @@ struct Answer {
     components: Arc<Components>,
     rejected: Vec<usize>,
     unsupported: Vec<usize>,
+    rejected_readings: Vec<usize>,
     std_errors: Option<Vec<f64>>,
     position_errors: Option<Vec<f64>>,
     residuals: Option<Vec<f64>>,
@@ -162,6 +165,7 @@ impl Answer {
             components: solution.components,
             rejected: solution.rejected,
             unsupported: solution.unsupported,
+            rejected_readings: solution.rejected_readings,
             std_errors: solution.std_errors,
             position_errors: solution.position_errors,
         }
@@ -176,6 +180,7 @@ impl Answer {
         fields.set_item("component", PyArray1::from_iter(py, components))?;
         fields.set_item("rejected", indices(py, &self.rejected))?;
         fields.set_item("unsupported", indices(py, &self.unsupported))?;
+        fields.set_item("rejected_readings", indices(py, &self.rejected_readings))?;
         fields.set_item("std_errors", self.std_errors.map(array))?;
         fields.set_item("position_errors", self.position_errors.map(array))?;
         fields.set_item("residuals", self.residuals.map(array))?;
@@ -191,7 +196,7 @@ pub(crate) fn certify(
     threads: Option<usize>,
 ) -> PyResult<Bound<'_, PyAny>> {
     let verdict = runtime::run_sized(py, threads, input.numbers(), move |_| {
-        let dataset = input.into_dataset().map_err(refused)?;
+        let dataset = input.into_dataset()?;
         pipeline::certify(&dataset, &elements.for_dataset(&dataset)?).map_err(unsolved)
     })?;
     Ok(pythonize(py, &verdict.to_json())?)

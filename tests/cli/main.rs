@@ -5,6 +5,7 @@
 mod diagnostics;
 mod docs;
 mod files;
+mod partial;
 mod pose_graphs;
 mod poses;
 mod public_data;

@@ -113,3 +113,46 @@ fn whole_poses_reach_each_known_optimum_and_are_certified() {
         assert!((ratio - 1.0).abs() < 1e-6 && report["certified"] == true, "{file}: {report:#}");
     }
 }
+
+/// Each node's angle from the truth in degrees, given its offset, once the mean offset is taken out.
+fn degrees_off(offsets: Vec<Turn>) -> Vec<f64> {
+    let signed = |Turn(parts): Turn| {
+        let agreement: f64 = parts.iter().zip(offsets[0].0).map(|(a, b)| a * b).sum();
+        parts.map(|part| part * agreement.signum())
+    };
+    let sum = [0, 1, 2, 3].map(|k| offsets.iter().map(|&offset| signed(offset)[k]).sum::<f64>());
+    let length = sum.iter().map(|part| part * part).sum::<f64>().sqrt();
+    let mean = Turn(sum.map(|part| part / length));
+    offsets.iter().map(|offset| 2.0 * offset.distance(mean).min(1.0).asin().to_degrees()).collect()
+}
+
+#[test]
+#[ignore = "needs GROUPSYNCH_DATA"]
+fn common_lines_beat_the_best_of_aspire_and_hopeless_ones_are_doubted() {
+    let folder = Folder::new();
+    folder.write("truth.csv", std::fs::read(data().join("cryo/truth.csv")).unwrap());
+    let truth = Turn::read_all(&folder, "truth.csv");
+    for (noise, most) in [(1, 0.75 * 1.34), (4, 0.5 * 7.16), (8, 0.5 * 15.7)] {
+        solve(&folder, &format!("cryo/lines_{noise}.csv"), "--output found.csv");
+        let found = Turn::read_all(&folder, "found.csv");
+        let errors = [1.0, -1.0].map(|sign| {
+            let offset = |(&Turn([x, y, z, w]), right): (&Turn, &Turn)| {
+                right.times(Turn([sign * x, sign * y, z, w]).inverse())
+            };
+            let errors = degrees_off(found.iter().zip(&truth).map(offset).collect());
+            errors.iter().sum::<f64>() / errors.len() as f64
+        });
+        assert!(errors[0].min(errors[1]) <= most, "lines_{noise}: {errors:?}");
+    }
+    Ending::of(folder.command("solve").arg(data().join("cryo/lines_16.csv"))).expect(3);
+}
+
+#[test]
+#[ignore = "needs GROUPSYNCH_DATA"]
+fn information_matrices_bring_the_sphinx_nearer_its_reference() {
+    let folder = Folder::new();
+    folder.write("truth.csv", std::fs::read(data().join("sfm/lu_sphinx_truth.csv")).unwrap());
+    let report = solve(&folder, "sfm/lu_sphinx_information.csv", "--truth truth.csv");
+    // A small angle θ is a squared distance of 2θ².
+    assert!((number(&report, "loss") / 2.0).sqrt().to_degrees() <= 0.37, "{report:#}");
+}

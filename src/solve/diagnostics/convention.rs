@@ -17,6 +17,9 @@ use crate::solve::{Data, SolveError};
 /// The share of the cost, lying off the group, from which no convention can do far better.
 const OFF_GROUP_SHARE: f64 = 0.25;
 
+/// A misfit per cycle that a wrong reading of partial measurements exceeds.
+const BROKEN_FIT: f64 = 0.4;
+
 /// How much better one reading must close the cycles of a spanning forest to settle the matter.
 const CLEAR_LEAD: f64 = 1.5;
 
@@ -41,8 +44,9 @@ pub(super) fn check<T: Field>(
     observer: Option<&dyn Observer>,
 ) -> Result<Option<RivalConvention>, SolveError> {
     let commutes = data.group().dim() == 1 || *dataset.group() == GroupName::Rotation(2);
+    let has_choice = !commutes && !dataset.is_common_lines;
     let Some(convention) =
-        dataset.convention.filter(|_| !commutes && is_in_doubt(data, totals, cost))
+        dataset.convention.filter(|_| has_choice && is_in_doubt(data, totals, cost))
     else {
         return Ok(None);
     };
@@ -93,6 +97,10 @@ pub(super) fn rival(
 /// A screen that costs far less than solving again.
 fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals, cost: f64) -> bool {
     let (misfit, amplitude) = (totals.misfit_per_cycle(cost), totals.amplitude());
+    // Partial measurements do not carry elements along a tree, so only the fit can tell.
+    if data.is_partial() {
+        return totals.cycles > 0 && misfit > BROKEN_FIT;
+    }
     let off_group = || {
         let distance = |edge, nearest: &[T]| unit_distance(data.block(edge), amplitude, nearest);
         let weight: f64 = spread(data, FEW_EDGES).map(|edge| data.weight(edge)).sum();

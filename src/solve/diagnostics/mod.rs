@@ -2,19 +2,21 @@
 
 mod convention;
 mod finding;
+mod gravity;
 mod inspection;
 mod noise;
 mod positions;
 mod reflections;
 mod sample;
 mod totals;
+mod tracks;
 
 use synch_inference::anchor_conflict;
 use synch_io::{AngleUnit, Dataset};
 use synch_traits::{Error, Field, Observer};
 
 use super::known::Known;
-use super::wording::{describe_edge, figure};
+use super::wording::{describe_edge, figure, name_nodes};
 use super::{SolveError, Solved, Task, WholePoses};
 use crate::Method;
 pub(super) use finding::Diagnosis;
@@ -22,17 +24,16 @@ pub use inspection::Inspection;
 pub(super) use positions::conflicting_positions;
 use totals::{POOR_FIT, Totals};
 
-/// How many unsupported nodes are named in the warning.
-const NAMED_NODES: usize = 5;
-
 /// Runs every check. Each has a cheap way out for good data.
 pub(super) fn findings<T: Field>(
     task: &Task<T>,
     fit: &Solved<T>,
 ) -> Result<Vec<Diagnosis>, SolveError> {
     let mut findings = against_the_edges(task, fit)?;
-    if let Some(truth) = &task.truth {
-        findings.extend(above_truth(fit, task.options.method(), truth)?);
+    match (&fit.cameras, &task.truth) {
+        (Some(cameras), _) => findings.extend(gravity::check(task.dataset(), cameras)),
+        (None, Some(truth)) => findings.extend(above_truth(fit, task.options.method(), truth)?),
+        (None, None) => {}
     }
     Ok(findings)
 }
@@ -62,8 +63,9 @@ fn against_the_edges<T: Field>(
     let (dataset, observer) = (task.dataset(), task.observer);
     let mut findings = poor_fit(dataset, fit, observer)?;
     findings.extend(reflections::check(dataset, fit));
-    findings.extend(unsupported(dataset, &fit.estimate.unsupported));
-    findings.extend(conflicting_anchors(dataset, fit, observer)?);
+    findings.extend(tracks::check(dataset, fit));
+    findings.extend(unsupported(dataset, fit));
+    findings.extend(conflicting_anchors(task, fit)?);
     Ok(findings)
 }
 
@@ -75,7 +77,7 @@ fn poor_fit<T: Field>(
 ) -> Result<Vec<Diagnosis>, SolveError> {
     let Solved { data, kept, estimate, .. } = fit;
     let is_whole = estimate.rejected.is_empty() && estimate.reweighting.is_none();
-    let whole_cost = if is_whole { estimate.cost } else { data.cost(&estimate.assignment)? };
+    let whole_cost = if is_whole { fit.edge_cost()? } else { data.cost(&estimate.assignment)? };
     let whole = Totals::new(data);
     let rival = match convention::check(dataset, data, (&whole, whole_cost), observer)? {
         Some(rival) if rival.is_clear => return Ok(vec![Diagnosis::doubt(rival.warning)]),
@@ -86,7 +88,7 @@ fn poor_fit<T: Field>(
     let (data, totals, cost) = match estimate.rejected.len() {
         _ if estimate.reweighting.is_some() => (data, whole, whole_cost),
         rejected if rejected > 0 && 2 * rejected < whole.cycles && estimate.converged() => {
-            (kept, Totals::new(kept), estimate.cost)
+            (kept, Totals::new(kept), fit.edge_cost()?)
         }
         _ => (data, whole, whole_cost),
     };
@@ -109,28 +111,35 @@ fn poor_fit<T: Field>(
     Ok(texts.map(Diagnosis::doubt).collect())
 }
 
-fn unsupported(dataset: &Dataset, nodes: &[usize]) -> Option<Diagnosis> {
-    let name = |&node: &usize| dataset.labels.get(node).escape_debug().to_string();
-    let named = nodes.iter().take(NAMED_NODES).map(name);
-    let named: Vec<_> = named.chain((nodes.len() > NAMED_NODES).then(|| "…".into())).collect();
-    let subject = match nodes.len() {
+fn unsupported<T: Field>(dataset: &Dataset, fit: &Solved<T>) -> Option<Diagnosis> {
+    let nodes = &fit.estimate.unsupported;
+    let named = name_nodes(dataset, nodes);
+    let (subject, their, them) = match nodes.len() {
         0 => return None,
-        1 => format!("node {} is unsupported: too few of its", named[0]),
-        count => format!("{count} nodes are unsupported ({}): too few of their", named.join(", ")),
+        1 => (format!("node {named} is unsupported"), "its", "it"),
+        count => (format!("{count} nodes are unsupported ({named})"), "their", "them"),
     };
-    Some(Diagnosis::doubt(format!("{subject} edges agree with the rest of the graph")))
+    let reason = match fit.data.is_partial() || dataset.information.is_some() {
+        true => format!("{their} edges show too little to pin {them} down"),
+        false => format!("too few of {their} edges agree with the rest of the graph"),
+    };
+    Some(Diagnosis::doubt(format!("{subject}: {reason}")))
 }
 
 fn conflicting_anchors<T: Field>(
-    dataset: &Dataset,
-    Solved { kept, estimate, anchors, .. }: &Solved<T>,
-    observer: Option<&dyn Observer>,
+    task: &Task<T>,
+    Solved { kept, estimate, anchors, cameras, .. }: &Solved<T>,
 ) -> Result<Option<Diagnosis>, Error> {
-    Ok(anchor_conflict(kept, &estimate.assignment, anchors, observer)?.map(|conflict| {
+    // The test is of what the anchors add to the edges' least cost, which cameras do not seek.
+    let is_of_another_cost = cameras.is_some() && anchors.len() > 1;
+    let refitted =
+        is_of_another_cost.then(|| task.least_squares(kept, &estimate.assignment)).transpose()?;
+    let assignment = &refitted.as_ref().unwrap_or(estimate).assignment;
+    Ok(anchor_conflict(kept, assignment, anchors, task.observer)?.map(|conflict| {
         Diagnosis::doubt(format!(
             "the anchors conflict with the data: the edges and the other anchors put node {} at a \
              distance of {} from its given value",
-            dataset.labels.get(conflict.node).escape_debug(),
+            task.dataset().labels.get(conflict.node).escape_debug(),
             figure(conflict.distance, 3)
         ))
     }))

@@ -33,7 +33,7 @@ const POOR_POSITIONS: f64 = 0.01;
 
 /// Whether holding every anchor, and not only each component's first, costs more than the noise
 /// accounts for.
-pub(in crate::solve) fn conflicting_positions(
+pub(crate) fn conflicting_positions(
     dataset: &Dataset,
     fit: &Solved<f64>,
     (kept, given): (&PoseGraph, &Held),

@@ -15,6 +15,9 @@ const UNCLEAR: std::ops::Range<f64> = -0.5..0.25;
 
 pub(super) fn check<T: Field>(dataset: &Dataset, fit: &Solved<T>) -> Option<Diagnosis> {
     let (GroupName::Rotation(_), data) = (dataset.group(), &fit.data) else { return None };
+    if data.is_partial() {
+        return None;
+    }
     let d = data.group().dim();
     // From one for a rotation to minus one for a reflection.
     let handedness = |edge: usize| {

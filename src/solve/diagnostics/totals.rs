@@ -32,6 +32,8 @@ pub(super) struct Totals {
     size: f64,
     /// `Σ w²‖X‖²`.
     power: f64,
+    /// For partial measurements, the cost if each edge had its own best element.
+    floor: Option<f64>,
 }
 
 impl Totals {
@@ -53,7 +55,14 @@ impl Totals {
             }
         }
         let cycles = totals.edges + data.components().count() - data.nodes();
-        Self { cycles, rows: data.nodes() * d, unit_size: totals.weight * d as f64, ..totals }
+        let floor = data.is_partial().then(|| floor(data));
+        Self {
+            cycles,
+            rows: data.nodes() * d,
+            unit_size: totals.weight * d as f64,
+            floor,
+            ..totals
+        }
     }
 
     /// The root mean square of the measurements' singular values.
@@ -72,9 +81,15 @@ impl Totals {
         self.alignment(cost) > MARGIN * (2.0 * self.power * self.rows as f64).sqrt()
     }
 
-    /// What this cost would be at an amplitude of one; zero if that is only rounding.
+    /// The alignment of an exact fit, at an amplitude of one.
+    fn full_alignment(&self) -> f64 {
+        self.floor.map_or(self.unit_size, |floor| self.alignment(floor) / self.amplitude())
+    }
+
+    /// How far this cost would be above an exact fit's at an amplitude of one; zero if that is
+    /// only rounding.
     pub(super) fn unit_cost(&self, cost: f64) -> f64 {
-        let unit_cost = 2.0 * (self.unit_size - self.alignment(cost) / self.amplitude());
+        let unit_cost = 2.0 * (self.full_alignment() - self.alignment(cost) / self.amplitude());
         let terms = (self.size + self.unit_size) / self.amplitude();
         if unit_cost > CANCELLED * (self.edges as f64).sqrt() * terms { unit_cost } else { 0.0 }
     }
@@ -82,6 +97,11 @@ impl Totals {
     /// A cost as a share of that of unrelated elements, counting only the edges that close cycles.
     pub(super) fn misfit_per_cycle(&self, cost: f64) -> f64 {
         let share = self.cycles.max(1) as f64 / self.edges as f64;
-        self.unit_cost(cost) / (2.0 * self.unit_size * share)
+        self.unit_cost(cost) / (2.0 * self.full_alignment() * share)
     }
+}
+
+fn floor<T: Field>(data: &Data<T>) -> f64 {
+    let misfits = data.least_misfits();
+    data.active_edges().map(|(edge, _, weight)| weight * misfits[edge]).sum()
 }
