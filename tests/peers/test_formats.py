@@ -65,7 +65,7 @@ def test_a_colmap_database_without_poses_is_refused(tmp_path):
         pycolmap.synthesize_dataset(pycolmap.SyntheticDatasetOptions(), database)
     ending = run(tmp_path / "database.db")
     assert ending.returncode == 1
-    assert "compute_relative_pose" in ending.stderr
+    assert "view graph calibration" in ending.stderr
 
 
 def test_gtsam_reads_a_rewritten_3d_graph(tmp_path):

@@ -13,7 +13,7 @@ pub(super) fn parse(cell: &[u8], dim: usize, images: &mut Vec<f64>) -> Result<()
         images.push(parse_image(word).ok_or_else(malformed)?);
     }
     if images.is_empty() {
-        return Err(malformed());
+        return Err(Problem::bad_value("perm", cell, "a list of indices, with spaces between"));
     }
     matching::check(images.iter().map(|&image| image as i64), dim)
 }
