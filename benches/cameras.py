@@ -66,18 +66,21 @@ def synthesize(path, scene, seed):
         num_points3D=50,
         camera_has_prior_focal_length=True,
         two_view_geometry_has_relative_pose=True,
-        match_config=pycolmap.SyntheticDatasetMatchConfig.SPARSE,
-        match_sparsity=max(0.0, 1 - scene.pairs_per_image / (scene.images - 1)),
         prior_gravity=scene.gravity_noise is not None,
     )
     with pycolmap.Database.open(path) as database, pycolmap.DatabaseTransaction(database):
         truth = pycolmap.synthesize_dataset(options, database)
         for pair, geometry in zip(*database.read_two_view_geometries(), strict=True):
+            i, j = pycolmap.pair_id_to_image_pair(pair)
+            # COLMAP's own sparse matching takes minutes to draw for a few hundred images.
+            if j > i + 1 and rng.random() > scene.pairs_per_image / (scene.images - 1):
+                database.delete_two_view_geometry(i, j)
+                continue
             turn = disturbance(rng, scene.pair_noise, scene.wrong_pairs)
             pose = geometry.cam2_from_cam1
             rotation = pycolmap.Rotation3d(turn.as_quat()) * pose.rotation
             geometry.cam2_from_cam1 = pycolmap.Rigid3d(rotation, pose.translation)
-            database.update_two_view_geometry(*pycolmap.pair_id_to_image_pair(pair), geometry)
+            database.update_two_view_geometry(i, j, geometry)
         for prior in database.read_all_pose_priors():
             turn = disturbance(rng, scene.gravity_noise, scene.wrong_gravity)
             prior.gravity = turn.as_matrix() @ prior.gravity
