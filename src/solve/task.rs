@@ -57,6 +57,7 @@ impl<'a, T: Field> Task<'a, T> {
         let is_whole = matches!(given.group(), GroupName::Pose(_));
         let split = is_whole.then(|| given.split_poses()).transpose()?;
         let data = split.as_ref().unwrap_or(&given).to_measurements(group.clone())?;
+        let data = without_uninformed(data, &given)?;
         data.active_edges().next().ok_or(SolveError::NoActiveEdges)?;
         let Options { anchors, truth, start, .. } = options;
         let anchors =
@@ -132,4 +133,12 @@ impl<'a, T: Field> Task<'a, T> {
             None => robust,
         })
     }
+}
+
+/// An information matrix of zeros is a weight of zero, for the checks and the residuals too.
+fn without_uninformed<T: Field>(data: Data<T>, dataset: &Dataset) -> Result<Data<T>, Error> {
+    let Some(information) = &dataset.information else { return Ok(data) };
+    let matrices = information.as_chunks::<9>().0.iter().zip(0..data.edges().len());
+    let zeros = matrices.filter(|&(matrix, _)| *matrix == [0.0; 9]).map(|(_, edge)| edge);
+    data.without_edges(&Vec::from_iter(zeros))
 }

@@ -42,6 +42,8 @@ fn the_commands_in_the_manual_do_what_it_shows() {
         "bounds",
         "errors",
         "poses",
+        "cryo-em",
+        "matching",
     ] {
         run_page(&format!("docs/{page}.md"));
     }

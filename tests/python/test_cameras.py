@@ -68,6 +68,16 @@ def test_multiples_of_the_identity_are_scalar_weights():
     assert full.cost == pytest.approx(scalar.cost)
 
 
+def test_an_edge_with_no_information_is_left_out_of_the_residuals():
+    x, information = uneven()
+    x = x.as_matrix()
+    x[:40:2], information[:40:2] = np.eye(3), 0
+    result = gs.solve(FIRST, SECOND, x, group="so3", weights=information, residuals=True)
+    assert result.rms_residual < 0.05
+    assert (result.trusted, result.rejected_edges) == (True, 0)
+    assert result.notes == ["edges left out for having weight zero: 20"]
+
+
 def test_a_dataset_keeps_its_information_and_gravity():
     x, information = uneven()
     gravity = {3: [*TRUTH[3].apply(DOWN), 0.5]}

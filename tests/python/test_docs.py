@@ -10,7 +10,9 @@ import pytest
 import groupsynch as gs
 
 
-@pytest.mark.parametrize("name", ["python.md", "poses.md", "writing-an-estimator.md"])
+@pytest.mark.parametrize(
+    "name", ["python.md", "poses.md", "cryo-em.md", "matching.md", "writing-an-estimator.md"]
+)
 def test_the_manuals_code_prints_what_its_comments_say(
     name, samples, python, tmp_path, monkeypatch
 ):
