@@ -1,5 +1,6 @@
 """The public names."""
 
+from ._batch import Batch, solve_batch
 from ._blocks import eigenspace, first_order, overlap, project, round
 from ._compare import compare
 from ._datasets import Dataset, Instance, Trial, common_lines, read
@@ -9,6 +10,7 @@ from ._results import Bounds, Certificate, Comparison, Solution, SynchWarning
 from ._solve import certify, loss, solve
 
 __all__ = [
+    "Batch",
     "Bounds",
     "Certificate",
     "Comparison",
@@ -31,4 +33,5 @@ __all__ = [
     "round",
     "simulate",
     "solve",
+    "solve_batch",
 ]

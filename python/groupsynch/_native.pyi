@@ -10,6 +10,7 @@ __all__ = [
     "DEFAULT_METHODS",
     "DEFAULT_TRIALS",
     "VERSION",
+    "BatchPlan",
     "Input",
     "Matrix",
     "Operator",
@@ -96,6 +97,23 @@ def read(
     weights: str,
     threads: int | None,
 ) -> dict[str, Any]: ...
+
+@final
+class BatchPlan:
+    def __new__(
+        cls,
+        meaning: tuple[str, str],
+        graph: tuple[int, Sequence[Any] | None],
+        methods: tuple[str | None, str | None],
+        anchors: _Table | None,
+        stopping: tuple[float | None, int | None],
+        errors: bool,
+    ) -> BatchPlan: ...
+    def nodes(self) -> Any: ...
+    def solve(
+        self, values: Array, weights: Array | None, threads: int | None
+    ) -> dict[str, Any]: ...
+
 def solve(
     input: Input,
     method: str | None,

@@ -10,10 +10,12 @@ mod moves;
 pub mod newton;
 mod point;
 mod sdp;
+mod stacked;
 mod start;
 
 pub use certificate::{PROOF_SHIFT, certify, least_shift};
 pub use gpm::Gpm;
 pub use mle::Mle;
 pub use sdp::Sdp;
+pub use stacked::{DenseMethod, DenseSolution, Reals, Stack, solve_densely};
 pub use start::{RandomStart, Started};

@@ -33,7 +33,7 @@ impl Convention {
     }
 
     /// Whether an edge's ends must change places to give `i_invj`.
-    pub(crate) fn swaps_ends(self) -> bool {
+    pub fn swaps_ends(self) -> bool {
         matches!(self, Self::JInvI | Self::InvJI)
     }
 

@@ -3,6 +3,7 @@
 //! The package in `python/` converts arguments and shapes results. Its `_native.pyi` lists what is here.
 
 mod arrays;
+mod batch;
 mod callables;
 mod elements;
 mod errors;
@@ -27,6 +28,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        batch::BatchPlan,
         elements::{loss, overlap, round},
         input::{Input, Matrix, common_lines, describe_group, number, read},
         models::{bound_matrices, bound_model, read_graph, simulate, simulate_lines},

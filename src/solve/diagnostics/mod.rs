@@ -22,6 +22,7 @@ use crate::Method;
 pub(super) use finding::Diagnosis;
 pub use inspection::Inspection;
 pub(super) use positions::conflicting_positions;
+pub(super) use totals::is_clearly_no_noise;
 use totals::{POOR_FIT, Totals};
 
 /// Runs every check. Each has a cheap way out for good data.

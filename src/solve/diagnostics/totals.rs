@@ -78,7 +78,7 @@ impl Totals {
     /// Whether an assignment of this cost aligns better than any could with noise of mean zero.
     /// Cauchy–Schwarz bounds that, without another pass over the edges.
     pub(super) fn is_beyond_noise(&self, cost: f64) -> bool {
-        self.alignment(cost) > MARGIN * (2.0 * self.power * self.rows as f64).sqrt()
+        self.alignment(cost) > reach_of_noise(self.power, self.rows)
     }
 
     /// The alignment of an exact fit, at an amplitude of one.
@@ -104,4 +104,18 @@ impl Totals {
 fn floor<T: Field>(data: &Data<T>) -> f64 {
     let misfits = data.least_misfits();
     data.active_edges().map(|(edge, _, weight)| weight * misfits[edge]).sum()
+}
+
+fn reach_of_noise(power: f64, rows: usize) -> f64 {
+    MARGIN * (2.0 * power * rows as f64).sqrt()
+}
+
+/// Whether an `alignment` needs no closer look, by the sums of [`Totals`]: it is beyond noise, or near
+/// the most that blocks of this size allow.
+pub(in crate::solve) fn is_clearly_no_noise(
+    alignment: f64,
+    [size, unit_size, power]: [f64; 3],
+    rows: usize,
+) -> bool {
+    alignment > reach_of_noise(power, rows).min((1.0 - POOR_FIT / 2.0) * (size * unit_size).sqrt())
 }

@@ -16,6 +16,9 @@ const MANY_BROKEN: f64 = 0.25;
 /// since those of a tree can always be met.
 const CONFIRMING: f64 = 3.0;
 
+/// Past this share, wrong matches outvote right ones at many points, however many there are.
+const MOSTLY_BROKEN: f64 = 0.5;
+
 pub(super) fn check<T: Field>(dataset: &Dataset, fit: &Solved<T>) -> Option<Diagnosis> {
     if !have_gaps(dataset, &fit.data) {
         return None;
@@ -40,7 +43,7 @@ fn unconfirmed<T: Field>(Solved { data, estimate, .. }: &Solved<T>) -> Option<Di
     let met = pairs(data).filter(|&[p, q]| places[p] == places[q]).count() as f64;
     let points = matched_points(data).into_iter().filter(|&is_matched| is_matched).count();
     let (broken, per_point) = (1.0 - met / all, 2.0 * met / points as f64);
-    (broken > MANY_BROKEN && per_point < CONFIRMING).then(|| {
+    (broken > MOSTLY_BROKEN || broken > MANY_BROKEN && per_point < CONFIRMING).then(|| {
         Diagnosis::doubt(format!(
             "the matches contradict each other: {:.0}% are broken, and the rest, {} for each point, \
              are too few to confirm the tracks",

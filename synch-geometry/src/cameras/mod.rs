@@ -104,7 +104,9 @@ impl Cameras {
         let blocks = frames.expand(estimate.assignment.blocks());
         let mut shifts = block::identities(3, components.count());
         for (shift, origin) in shifts
-            .chunks_exact_mut(9)
+            .as_chunks_mut::<9>()
+            .0
+            .iter_mut()
             .zip(&origins)
             .filter_map(|(shift, origin)| Some((shift, (*origin)?)))
         {

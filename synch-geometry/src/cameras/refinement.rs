@@ -6,10 +6,13 @@ use synch_linalg::block;
 use synch_traits::{AnyGroup, Assignment, Error, Estimate, Estimator, Reweighting, Run};
 
 use super::gravity::{Readings, median};
-use super::types::{Anchors, CameraRequest, Data};
+use super::types::{Anchors, CameraRequest, Data, Rotations};
 
 /// The times that the noise of gravity is estimated anew.
 const CALIBRATIONS: usize = 3;
+
+/// A weight that is right to this factor costs little accuracy.
+const CALIBRATED: f64 = 2.0;
 
 /// An estimate of the frames, and after them of the world if there is gravity.
 pub(super) struct Refined {
@@ -103,10 +106,10 @@ pub(super) fn refine(
 fn weighed(
     readings: &Readings,
     edges: &Data,
-    mut fit: Assignment<AnyGroup<f64>>,
+    mut fit: Rotations,
     suspicions: &[Suspicion],
     request: &CameraRequest<'_>,
-) -> Result<(Data, Assignment<AnyGroup<f64>>, Option<f64>), Error> {
+) -> Result<(Data, Rotations, Option<f64>), Error> {
     let (count, typical) =
         (edges.edges().len(), median(edges.active_edges().map(|(.., weight)| weight)));
     let typical = if typical > 0.0 { typical } else { 1.0 };
@@ -124,7 +127,11 @@ fn weighed(
         let Some(variance) = noise_variance(&hearings[..count]) else { break };
         let mut weights: Vec<f64> = (0..hearings.len()).map(|edge| data.weight(edge)).collect();
         noise = readings.calibrate(variance, &hearings[count..], &mut weights[count..], typical);
+        let change = weights[count] / data.weight(count);
         data = data.with_weights(weights)?;
+        if change.max(change.recip()) < CALIBRATED {
+            break;
+        }
     }
     Ok((data, fit, noise))
 }

@@ -35,7 +35,7 @@ impl Frames {
     /// Each edge as `S_iᵀ·X·S_j` between frames. One within a frame becomes a self-loop.
     pub fn edges(&self, data: &Data) -> Result<Data, Error> {
         let (mut blocks, mut half) = (data.blocks().to_vec(), [0.0; 9]);
-        for (out, ends) in blocks.chunks_exact_mut(9).zip(data.edges().iter()) {
+        for (out, ends) in blocks.as_chunks_mut::<9>().0.iter_mut().zip(data.edges().iter()) {
             block::adjoint_mul([3; 3], self.mounts.block(ends[0] as usize), out, &mut half);
             block::mul([3; 3], &half, self.mounts.block(ends[1] as usize), out);
         }
@@ -95,7 +95,9 @@ impl Frames {
     /// The blocks of the nodes, from those of the frames.
     pub fn expand(&self, frames: &[f64]) -> Vec<f64> {
         let mut blocks = vec![0.0; 9 * self.of_node.len()];
-        for (node, (out, &frame)) in blocks.chunks_exact_mut(9).zip(&self.of_node).enumerate() {
+        for (node, (out, &frame)) in
+            blocks.as_chunks_mut::<9>().0.iter_mut().zip(&self.of_node).enumerate()
+        {
             block::mul([3; 3], self.mounts.block(node), at(frames, 9, frame as usize), out);
         }
         blocks

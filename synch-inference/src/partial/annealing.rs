@@ -132,11 +132,11 @@ impl<T: Field> Edges<'_, T> {
         let share = self.ends.len().div_ceil(8).max(parallel::PIECE / 4).max(2 * z.len() / (d * d));
         let mut pieces = parallel::map(parallel::ranges(self.ends.len(), share), |edges| {
             let (mut pulls, mut sums) = (vec![T::ZERO; z.len()], [0.0; 2]);
-            with_size!(d, D => {
+            with_size!(d, D => synch_linalg::vectorised!({
                 let d = block::size::<D>(d);
                 let (mut fixed, mut sized) = ([[T::ZERO; D]; D], vec![T::ZERO; if D == 0 { d * d } else { 0 }]);
                 let pull = if D == 0 { &mut sized[..] } else { fixed.as_flattened_mut() };
-                synch_linalg::vectorised!(for edge in edges.filter(|&edge| self.weights[edge] > 0.0) {
+                for edge in edges.filter(|&edge| self.weights[edge] > 0.0) {
                     let ([i, j], measured) = (self.ends[edge].map(|node| node as usize), at(self.blocks, d * d, edge));
                     block::mul([d; 3], measured, at(z, d * d, j), pull);
                     let excess = self.weights[edge] * (self.best_fits[edge] - 2.0 * block::inner(at(z, d * d, i), pull)).max(0.0);
@@ -145,8 +145,8 @@ impl<T: Field> Edges<'_, T> {
                     block::add_scaled(soft * self.weights[edge], pull, at_mut(&mut pulls, d * d, i));
                     block::adjoint_mul([d; 3], measured, at(z, d * d, i), pull);
                     block::add_scaled(soft * self.weights[edge], pull, at_mut(&mut pulls, d * d, j));
-                })
-            });
+                }
+            }));
             (pulls, sums)
         });
         let Some((mut pulls, mut sums)) = pieces.pop() else { return 0.0 };

@@ -3,15 +3,18 @@
 //! Each point of the scene should have a label of its own. With too few labels, either tracks are
 //! torn though their matches are right, or several tracks share one.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
-use synch_linalg::{Components, Field, block};
+use synch_linalg::{Buckets, Components, Field, block};
 use synch_traits::{Assignment, CompactGroup, Measurements};
 
 /// Two tracks are different points if their views were compared this often without a match.
 const MISSED: usize = 3;
 /// Broken matches that agree with each other may be one in so many by chance.
 const BY_CHANCE: usize = 50;
+/// The longest tracks that are looked at.
+const TRACKS_PER_LABEL: usize = 4;
 /// The broken matches that are looked into.
 const SAMPLE: usize = 500;
 
@@ -37,7 +40,7 @@ pub fn overcrowded<G: CompactGroup>(data: &Measurements<G>, estimate: &Assignmen
     };
     let matches = data.active_edges().zip(&views).flat_map(on_edge).collect();
     let scene = Scene { d, views, labels, matches };
-    scene.labels.len() == d * data.nodes() && (scene.tears_tracks() || scene.shares_labels())
+    scene.labels.len() == d * data.nodes() && (scene.tears_tracks() || scene.has_too_many_tracks())
 }
 
 /// A point is `view·d + its index there`.
@@ -67,7 +70,7 @@ impl Scene {
             return !broken.is_empty();
         }
         let sides = self.matches.iter().flat_map(|&[p, q]| [(p, q), (q, p)]);
-        let partners = synch_linalg::Buckets::<u32>::new(self.labels.len(), sides);
+        let partners = Buckets::<u32>::new(self.labels.len(), sides);
         let is_confirmed = |&&[p, q]: &&[u32; 2]| {
             let pairs = partners
                 .get(p as usize)
@@ -83,38 +86,39 @@ impl Scene {
             > self.matches.len()
     }
 
-    /// Whether more tracks must be apart than there are labels.
-    fn shares_labels(&self) -> bool {
-        let tracks = Components::new(
-            self.labels.len(),
-            self.matches.iter().copied().filter(|&pair| self.agrees(pair)),
-        );
-        let mut sizes = vec![0; tracks.count()];
-        tracks.labels().iter().for_each(|&track| sizes[track as usize] += 1);
-        // For each view and label, the track that has it there, if that has a match.
-        let (mut holders, mut is_used) = (vec![None; self.labels.len()], vec![false; self.d]);
-        for (point, &track) in
-            tracks.labels().iter().enumerate().filter(|&(_, &track)| sizes[track as usize] > 1)
+    /// Whether there are more tracks than labels, each of which is known to be no other's point.
+    fn has_too_many_tracks(&self) -> bool {
+        let agreeing = self.matches.iter().copied().filter(|&pair| self.agrees(pair));
+        let tracks = Components::new(self.labels.len(), agreeing);
+        let track_of = |point: u32| tracks.labels()[point as usize];
+        let broken = self.matches.iter().filter(|&&pair| !self.agrees(pair));
+        let linked: BTreeSet<_> =
+            broken.flat_map(|&[p, q]| [[p, q], [q, p]].map(|pair| pair.map(track_of))).collect();
+        let mut members = tracks.members();
+        members.sort_by_key(|points| Reverse(points.len()));
+        let sides =
+            self.views.iter().flat_map(|&[i, j]| [(i as u32, j as u32), (j as u32, i as u32)]);
+        let compared = Buckets::<u32>::new(self.labels.len() / self.d, sides);
+        let mut distinct: Vec<&Vec<u32>> = Vec::new();
+        for track in
+            members.iter().take(TRACKS_PER_LABEL * self.d).filter(|points| points.len() > 1)
         {
-            holders[point / self.d * self.d + self.labels[point]] = Some(track);
-            is_used[self.labels[point]] = true;
-        }
-        let mut missed: BTreeMap<_, usize> = BTreeMap::new();
-        for ([i, j], label) in
-            self.views.iter().flat_map(|&views| (0..self.d).map(move |label| (views, label)))
-        {
-            if let Some((a, b)) =
-                holders[i * self.d + label].zip(holders[j * self.d + label]).filter(|(a, b)| a != b)
-            {
-                *missed.entry((label, a.min(b), a.max(b))).or_default() += 1;
+            let mut views = vec![[0; 2]; self.labels.len() / self.d];
+            for view in track.iter().map(|&point| point as usize / self.d) {
+                views[view][0] += 1;
+                compared.get(view).iter().for_each(|&other| views[other as usize][1] += 1);
+            }
+            let differs = |other: &&Vec<u32>| {
+                let count = |kind: usize| {
+                    other.iter().map(|&point| views[point as usize / self.d][kind]).sum::<usize>()
+                };
+                count(0) > 0
+                    || count(1) >= MISSED && !linked.contains(&[track[0], other[0]].map(track_of))
+            };
+            if distinct.iter().all(differs) {
+                distinct.push(track);
             }
         }
-        let mut shared: Vec<usize> = missed
-            .into_iter()
-            .filter(|&(_, count)| count >= MISSED)
-            .map(|((label, ..), _)| label)
-            .collect();
-        shared.dedup();
-        shared.len() > is_used.iter().filter(|&&used| !used).count()
+        distinct.len() > self.d
     }
 }

@@ -7,11 +7,13 @@ use synch_traits::{
 };
 
 use super::hearing::{Hearing, hear, noise_variance};
-use crate::chance::{REACH, chi_squared, studentised};
+use crate::chance::{REACH, chi_squared, quantile, studentised};
 use crate::size::squared_distance;
 
 /// An edge is never called wrong for missing by less than this angle.
 const SLIGHT_DEGREES: f64 = 1.0;
+/// Where a typical edge misses by this angle, outliers cannot be told from noise.
+const LOOSE_DEGREES: f64 = 20.0;
 /// The chance that noise which few edges show passes the cut at one of them.
 const FALSE_ALARM: f64 = 1e-4;
 /// An outlier strains the edges near it, so only those within this factor of the worst go at once.
@@ -45,7 +47,8 @@ pub fn exchange_outliers<G: CompactGroup>(
         active().filter(|&edge| suspicions[edge] == Suspicion::Suspected).collect();
     let (mut estimate, mut returns) =
         (Estimate::with_cost(start.clone(), 0.0), vec![0; suspicions.len()]);
-    let floor = squared_distance(data.group().dim(), SLIGHT_DEGREES);
+    let [floor, loose] =
+        [SLIGHT_DEGREES, LOOSE_DEGREES].map(|angle| squared_distance(data.group().dim(), angle));
     for round in 0..=MAX_ROUNDS {
         let run = Run { start: Some(&estimate.assignment), observer };
         estimate = Mle::new()
@@ -85,11 +88,14 @@ pub fn exchange_outliers<G: CompactGroup>(
         }
         rejected.extend(guilty);
         rejected.sort_unstable();
-        if rejected == estimate.rejected {
+        if rejected == estimate.rejected || round == MAX_ROUNDS {
+            let checked =
+                kept().map(|edge| hearings[edge]).filter(|hearing| hearing.redundancy > 0.0);
+            let is_loose = quantile(0.5, checked.map(|hearing| hearing.miss * hearing.redundancy)) > loose;
+            if is_loose || rejected != estimate.rejected {
+                estimate.status = estimate.status.max(Status::Unsettled);
+            }
             break;
-        }
-        if round == MAX_ROUNDS {
-            estimate.status = estimate.status.max(Status::Unsettled);
         }
     }
     Ok(estimate)

@@ -10,6 +10,9 @@ use crate::chance::chi_squared;
 /// Below this share of its error left in its residual, a direction counts as unchecked.
 const UNCHECKED: f64 = 1e-6;
 
+/// The edges per node from which leverages are too small for their own error to matter.
+const DENSE: usize = 10;
+
 /// One edge against the fit to the other kept edges. All is zero for one that does not count.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -44,41 +47,47 @@ pub fn hear<G: CompactGroup>(
     let held = with_origins(data.components(), &[], |_| 0.0);
     let lattice = Lattice::new(&information, &kept, &apart(data.nodes()), &held, *data.tuning());
     let mut hearings = vec![Hearing::default(); data.edges().len()];
-    let (covariance, length) = (lattice.covariance(), information.freedom.pow(2));
-    let exact = vec![0.0; length];
+    let (covariance, length) = (lattice.covariance(DENSE), information.freedom.pow(2));
+    let (exact, mut room) = (vec![0.0; length], vec![0.0; 5 * length]);
     for (link, &place) in lattice.links.iter().enumerate() {
         let covariance =
             covariance.as_ref().map_or(&exact[..], |blocks| at(&blocks.of_links, length, link));
-        hearings[indices[place]] =
-            deleted(&information, place, kept[place] > 0.0, covariance).unwrap_or_default();
+        let is_kept = kept[place] > 0.0;
+        let hearing = match information.freedom {
+            3 => deleted(3, (&information, place, is_kept), covariance, &mut room),
+            freedom => deleted(freedom, (&information, place, is_kept), covariance, &mut room),
+        };
+        hearings[indices[place]] = hearing.unwrap_or_default();
     }
     Ok(hearings)
 }
 
 /// With `C = RᵀR` the covariance of the fitted ratio and `u = R·pull`, leaving an edge out saves its
 /// excess and `uᵀ(I − RHRᵀ)⁻¹u`. Taking one in costs its excess less `uᵀ(I + RHRᵀ)⁻¹u`.
+#[inline(always)]
 fn deleted(
-    information: &Information,
-    place: usize,
-    is_kept: bool,
+    f: usize,
+    (information, place, is_kept): (&Information, usize, bool),
     covariance: &[f64],
+    room: &mut [f64],
 ) -> Option<Hearing> {
-    let (f, sign) = (information.freedom, if is_kept { -1.0 } else { 1.0 });
+    let sign = if is_kept { -1.0 } else { 1.0 };
     let (rank, excess) = (information.ranks[place], information.excesses[place]);
-    let [mut spoilt, mut inverse, mut root, mut half, mut spread] =
-        [(); 5].map(|()| covariance.to_vec());
-    match block::inverse_root(f, &mut spoilt, &mut inverse) {
-        Some(()) => block::mul([f; 3], &inverse, covariance, &mut root),
+    let [spoilt, inverse, root, half, spread] =
+        room.get_disjoint_mut([0, 1, 2, 3, 4].map(|k| k * f * f..(k + 1) * f * f)).ok()?;
+    spoilt.copy_from_slice(covariance);
+    match block::inverse_root(f, spoilt, inverse) {
+        Some(()) => block::mul([f; 3], inverse, covariance, root),
         None => root.fill(0.0),
     }
-    block::mul([f; 3], &root, information.matrix(place), &mut half);
-    block::mul_adjoint([f; 3], &half, &root, &mut spread);
-    let leverage = block::trace(f, &spread) / rank.max(1) as f64;
+    block::mul([f; 3], root, information.matrix(place), half);
+    block::mul_adjoint([f; 3], half, root, spread);
+    let leverage = block::trace(f, spread) / rank.max(1) as f64;
     spread.iter_mut().for_each(|entry| *entry *= sign);
-    block::shift(f, 1.0 + UNCHECKED, &mut spread);
-    block::inverse_root(f, &mut spread, &mut inverse)?;
-    block::mul([f, f, 1], &root, at(&information.pulls, f, place), &mut half[..f]);
-    block::mul([f, f, 1], &inverse, &half[..f], &mut spoilt[..f]);
+    block::shift(f, 1.0 + UNCHECKED, spread);
+    block::inverse_root(f, spread, inverse)?;
+    block::mul([f, f, 1], root, at(&information.pulls, f, place), &mut half[..f]);
+    block::mul([f, f, 1], inverse, &half[..f], &mut spoilt[..f]);
     let cost = (excess - sign * block::norm_squared(&spoilt[..f])).max(0.0);
     let redundancy = if is_kept { 1.0 - leverage } else { (1.0 + leverage).recip() };
     let miss = if is_kept { cost / redundancy } else { excess } / information.strength(place);

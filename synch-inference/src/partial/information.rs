@@ -63,14 +63,15 @@ impl Information {
                 });
                 let mut best = turned.clone();
                 group.round(&mut best);
-                let mut piece = Self::empty(freedom);
+                let (mut piece, mut rest) = (Self::empty(freedom), vec![0.0; freedom * freedom]);
                 with_size!(d => for ((turned, best), &weight) in turned.chunks_exact(d * d).zip(best.chunks_exact(d * d)).zip(&weights[places]) {
                     block::adjoint_mul([d; 3], best, turned, &mut room);
                     piece.excesses.push(2.0 * weight * (block::trace(d, &room) - block::trace(d, turned)).max(0.0));
                     piece.pulls.extend(basis.chunks_exact(d * d).map(|unit| weight * block::inner(unit, turned)));
                     let first = piece.matrices.len();
                     piece.matrices.extend(products.chunks_exact(d * d).map(|product| weight * block::inner(product, &room)));
-                    piece.ranks.push(rank(freedom, &piece.matrices[first..]));
+                    rest.copy_from_slice(&piece.matrices[first..]);
+                piece.ranks.push(if freedom == 3 { rank(3, &mut rest) } else { rank(freedom, &mut rest) });
                 });
                 piece
             },
@@ -110,9 +111,10 @@ pub(super) fn active_edges<G: CompactGroup>(data: &Measurements<G>, most: usize)
     data.active_edges().map(|(edge, ..)| edge).filter(is_picked).collect()
 }
 
-/// Of a semidefinite matrix, by Cholesky's elimination with the largest pivot first.
-fn rank(size: usize, matrix: &[f64]) -> usize {
-    let (least, mut rest) = (UNMEASURED * block::trace(size, matrix), matrix.to_vec());
+/// Of a semidefinite matrix, by Cholesky's elimination with the largest pivot first, which spoils it.
+#[inline(always)]
+fn rank(size: usize, rest: &mut [f64]) -> usize {
+    let least = UNMEASURED * block::trace(size, rest);
     let eliminate = |_: &usize| {
         let pivot = (0..size)
             .max_by(|&a, &b| rest[a * (size + 1)].total_cmp(&rest[b * (size + 1)]))

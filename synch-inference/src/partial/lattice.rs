@@ -7,8 +7,6 @@ use super::information::Information;
 
 /// The share of each node's information that is added, since the matrix may be singular.
 const SHIFT: f64 = 1e-12;
-/// With this many edges per node, each node's own edges all but settle its error.
-const DENSE: usize = 100;
 /// The squared relative residual at which conjugate gradients stop, and their most iterations.
 const SOLVED: (f64, usize) = (1e-20, 2000);
 
@@ -80,19 +78,16 @@ impl Lattice {
         }
     }
 
-    fn is_dense(&self) -> bool {
-        self.links.len() >= DENSE * self.topology.nodes()
-    }
-
-    /// `None` for a graph that neither factorises nor is well connected.
-    pub fn covariance(&self) -> Option<Covariance> {
-        let has_factor =
-            !self.is_dense() && price_of_exact_factor(&self.topology, self.freedom).is_some();
+    /// From `dense` edges per node on, each node's own edges are taken to settle its error. `None` for a
+    /// thinner graph that neither factorises nor is well connected.
+    pub fn covariance(&self, dense: usize) -> Option<Covariance> {
+        let is_dense = self.links.len() >= dense * self.topology.nodes();
+        let has_factor = !is_dense && price_of_exact_factor(&self.topology, self.freedom).is_some();
         match self.freedom {
             3 if has_factor => self.inverted::<3>(),
             4 if has_factor => self.inverted::<4>(),
             6 if has_factor => self.inverted::<6>(),
-            _ => (self.is_dense() || self.topology.is_shallow()).then(|| self.local_covariance()),
+            _ => (is_dense || self.topology.is_shallow()).then(|| self.local_covariance()),
         }
     }
 
@@ -114,21 +109,18 @@ impl Lattice {
     /// As if all other nodes were exact.
     fn local_covariance(&self) -> Covariance {
         let (length, own) = (self.freedom.pow(2), self.inverse_diagonal());
-        let sum = |[i, j]: [usize; 2]| {
-            at(&own, length, i).iter().zip(at(&own, length, j)).map(|(a, b)| a + b)
+        let sums = |pairs: &[[u32; 2]]| {
+            let mut sums = vec![0.0; pairs.len() * length];
+            for (sum, ends) in sums.chunks_exact_mut(length).zip(pairs) {
+                ends.iter()
+                    .for_each(|&end| block::add_scaled(1.0, at(&own, length, end as usize), sum));
+            }
+            sums
         };
-        let mut of_joints: Vec<f64> =
-            (0..self.topology.nodes()).flat_map(|joint| sum([0, joint])).collect();
+        let mut of_joints =
+            sums(&Vec::from_iter((0..self.topology.nodes() as u32).map(|joint| [0, joint])));
         of_joints[..length].fill(0.0);
-        Covariance {
-            of_joints,
-            of_links: self
-                .topology
-                .ends()
-                .iter()
-                .flat_map(|ends| sum(ends.map(|end| end as usize)))
-                .collect(),
-        }
+        Covariance { of_joints, of_links: sums(self.topology.ends()) }
     }
 
     fn inverse_diagonal(&self) -> Vec<f64> {

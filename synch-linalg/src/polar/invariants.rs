@@ -8,6 +8,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 use super::by_svd::{Onto, round_by_svd};
 use super::lanes::{self, Lanes};
+use super::rank_one::RankOne;
 use super::sums::Sums;
 
 const REGISTERS: usize = 2;
@@ -149,6 +150,8 @@ fn round_in_lanes<S: Simd, const N: usize>(simd: S, blocks: &mut [[f64; 9]], ont
         for (lane, (entries, &trusted)) in batch.iter_mut().zip(trusted.values()).enumerate() {
             if trusted > 0.0 {
                 lanes::store(&rounded, lane, entries);
+            } else if let Some(block) = RankOne::new(entries) {
+                *entries = block.rotation();
             } else {
                 round_by_svd(3, entries, onto);
             }

@@ -9,6 +9,7 @@ mod closed_form;
 mod invariants;
 mod lanes;
 mod newton_schulz;
+mod rank_one;
 mod sums;
 #[cfg(test)]
 mod tests;

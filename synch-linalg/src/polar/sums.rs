@@ -1,11 +1,12 @@
 //! Adding each edge's two absolute values into the sums at its ends.
 
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::Simd;
 
 use super::by_svd::scaled_svd;
 use super::closed_form;
 use super::lanes::Lanes;
+use super::rank_one::RankOne;
 use crate::cache::Lookahead;
 use crate::{Field, block};
 
@@ -90,6 +91,11 @@ impl<T: Field> Sums<'_, T> {
 
     #[cold]
     pub fn add_by_svd(&mut self, d: usize, edge: usize) {
+        let reals: &[f64] = cast_slice(block::at(self.blocks, d * d, edge));
+        if let Some(block) = reals.try_into().ok().and_then(RankOne::new) {
+            let [left, right] = block.absolute_values();
+            return self.add(d, edge, [cast_slice(&left), cast_slice(&right)]);
+        }
         let Some((svd, scale)) = scaled_svd(d, block::at(self.blocks, d * d, edge)) else { return };
         let root = |vectors: &[T]| {
             let weighted = vectors.iter().zip(svd.values.iter().cycle());

@@ -155,3 +155,24 @@ fn partial_permutations_count_the_matches_at_each_node() {
         assert!(distance(&sums, &expected) < 1e-14, "size {d}");
     }
 }
+
+#[test]
+fn a_block_of_rank_one_rounds_to_a_rotation_that_attains_its_size() {
+    for seed in 0..200 {
+        let mut sides = [0.0; 6];
+        crate::vector::fill_random(seed, &mut sides);
+        let given: Vec<f64> =
+            (0..9).map(|k| sides[k / 3] * sides[(seed as usize % 2 * 3) + k % 3]).collect();
+        let (mut rotation, mut gram) = (given.clone(), [0.0; 9]);
+        crate::nearest_rotations(3, &mut rotation);
+        block::mul_adjoint([3; 3], &rotation, &rotation, &mut gram);
+        assert!(
+            distance(&gram, &block::identities(3, 1)) < 1e-14
+                && block::determinant(3, &rotation) > 0.0
+        );
+        assert!(
+            (block::inner(&given, &rotation) / block::norm_squared(&given).sqrt() - 1.0).abs()
+                < 1e-14
+        );
+    }
+}
