@@ -27,23 +27,29 @@ impl Lanes {
     pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
         Self::each(|lane| function(self.0[lane]))
     }
+
+    /// `self + a·b`.
+    #[inline(always)]
+    fn plus(self, a: Self, b: Self) -> Self {
+        Self::each(|lane| a.0[lane].mul_add(b.0[lane], self.0[lane]))
+    }
 }
 
-// These may be fused.
+// Algebraic operations would let the compiler vectorise along the sums instead of across the lanes.
 macro_rules! operator {
-    ($Trait:ident, $name:ident, $operation:ident) => {
+    ($Trait:ident, $name:ident) => {
         impl $Trait for Lanes {
             type Output = Self;
             #[inline(always)]
             fn $name(self, other: Self) -> Self {
-                Self::each(|lane| self.0[lane].$operation(other.0[lane]))
+                Self::each(|lane| self.0[lane].$name(other.0[lane]))
             }
         }
     };
 }
-operator!(Add, add, algebraic_add);
-operator!(Sub, sub, algebraic_sub);
-operator!(Mul, mul, algebraic_mul);
+operator!(Add, add);
+operator!(Sub, sub);
+operator!(Mul, mul);
 
 /// A real number if `P` is one, and a complex number if it is two.
 #[derive(Clone, Copy)]
@@ -86,18 +92,19 @@ impl<const P: usize> Number<P> {
         if P == 1 {
             self.re() * other.re()
         } else {
-            self.re() * other.re() + self.im() * other.im()
+            (self.re() * other.re()).plus(self.im(), other.im())
         }
     }
 
     /// `self + a·b`.
     #[inline(always)]
     pub fn plus(self, a: Self, b: Self) -> Self {
-        let re = self.re() + a.re() * b.re();
+        let re = self.re().plus(a.re(), b.re());
         if P == 1 {
             Self::new(re, re)
         } else {
-            Self::new(re - a.im() * b.im(), self.im() + a.re() * b.im() + a.im() * b.re())
+            let im = self.im().plus(a.re(), b.im()).plus(a.im(), b.re());
+            Self::new(re.plus(a.conjugate().im(), b.im()), im)
         }
     }
 }

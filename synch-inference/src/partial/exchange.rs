@@ -91,7 +91,8 @@ pub fn exchange_outliers<G: CompactGroup>(
         if rejected == estimate.rejected || round == MAX_ROUNDS {
             let checked =
                 kept().map(|edge| hearings[edge]).filter(|hearing| hearing.redundancy > 0.0);
-            let is_loose = quantile(0.5, checked.map(|hearing| hearing.miss * hearing.redundancy)) > loose;
+            let is_loose =
+                quantile(0.5, checked.map(|hearing| hearing.miss * hearing.redundancy)) > loose;
             if is_loose || rejected != estimate.rejected {
                 estimate.status = estimate.status.max(Status::Unsettled);
             }
