@@ -12,7 +12,17 @@ import groupsynch as gs
 
 @pytest.mark.parametrize(
     "name",
-    ["python.md", "batches.md", "poses.md", "cryo-em.md", "matching.md", "writing-an-estimator.md"],
+    [
+        "../README.md",
+        "python.md",
+        "batches.md",
+        "poses.md",
+        "cryo-em.md",
+        "matching.md",
+        "registration.md",
+        "signed-networks.md",
+        "writing-an-estimator.md",
+    ],
 )
 def test_the_manuals_code_prints_what_its_comments_say(
     name, samples, python, tmp_path, monkeypatch
