@@ -20,6 +20,8 @@ warnings.simplefilter("ignore")
 
 def best_time(work, seconds=0.5, at_least=2):
     """The least time of repeated calls, and the last result."""
+    # The last peer's BLAS threads spin for a while, and would take a core from this one.
+    time.sleep(0.05)
     times, end = [], time.perf_counter() + seconds
     while len(times) < at_least or time.perf_counter() < end:
         start = time.perf_counter()

@@ -72,9 +72,9 @@ def poses(d, rng, edges):
     return Case(f"se{d}", i, j, x, truth, matrix_columns(x), "invi_j")
 
 
-def information(rng, edges):
-    n = edges // 10
-    data = gs.simulate("so3", n, 20 / n, 0, seed=int(rng.integers(2**31)))
+def information(graph, rng, edges):
+    n = edges // (4 if graph == "small-world" else 10)
+    data = gs.simulate("so3", n, 2 * edges / n**2, 0, graph=graph, seed=int(rng.integers(2**31)))
     count = len(data.x)
     spread = Rotation.random(count, rng=rng).as_matrix() * rng.uniform(0.003, 0.03, (count, 1, 3))
     turns = np.matvec(spread, rng.normal(size=(count, 3)))
@@ -120,7 +120,8 @@ TASKS = {
 } | {
     "se2": partial(poses, 2),
     "se3": partial(poses, 3),
-    "information": information,
+    "information": partial(information, "erdos-renyi"),
+    "information-thin": partial(information, "small-world"),
     "common-lines": common_lines,
     "matches": matches,
 }

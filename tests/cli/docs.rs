@@ -44,6 +44,8 @@ fn the_commands_in_the_manual_do_what_it_shows() {
         "poses",
         "cryo-em",
         "matching",
+        "signed-networks",
+        "../README",
     ] {
         run_page(&format!("docs/{page}.md"));
     }

@@ -59,6 +59,20 @@ def test_information_gives_the_weighted_least_squares_rotations_and_their_errors
     np.testing.assert_allclose(result.std_errors[1:], np.sqrt(variances), rtol=0.1)
 
 
+def test_uneven_information_helps_among_outliers_on_a_graph_that_fills_in():
+    rng, n = np.random.default_rng(0), 2000
+    data = gs.simulate("so3", n, 8 / n, 0, graph="small-world")
+    count = len(data.x)
+    spread = Rotation.random(count, rng=rng).as_matrix() * rng.uniform(0.003, 0.03, (count, 1, 3))
+    turns = np.einsum("eab,eb->ea", spread, rng.normal(size=(count, 3)))
+    turns[rng.random(count) < 0.1] *= 100
+    given = (data.i, data.j, data.x @ Rotation.from_rotvec(turns).as_matrix())
+    scalar = gs.solve(*given, group="so3")
+    full = gs.solve(*given, group="so3", weights=np.linalg.inv(spread @ spread.swapaxes(1, 2)))
+    assert full.trusted
+    assert gs.loss(full, data.truth) < 0.7 * gs.loss(scalar, data.truth)
+
+
 def test_multiples_of_the_identity_are_scalar_weights():
     x, weights = noisy(0.02), np.linspace(1, 3, len(FIRST))
     scalar = gs.solve(FIRST, SECOND, x, weights=weights)

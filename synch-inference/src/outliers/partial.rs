@@ -28,7 +28,8 @@ pub(super) fn review<G: CompactGroup>(
             Review { blocks, rejected, reweighting, unsupported, unsettled: is_chance },
         ));
     }
-    let start = inner.first_attempt(data, run)?.estimate.assignment;
+    // So few edges leave many local minima, and at one of those a right edge looks wrong.
+    let start = inner.estimate_with(data, run)?.assignment;
     let suspicion =
         |&certain: &bool| if certain { Suspicion::Certain } else { Suspicion::Unsuspected };
     let Estimate { assignment, rejected, status, .. } = exchange_outliers(

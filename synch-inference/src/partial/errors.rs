@@ -7,9 +7,6 @@ use super::information::{Information, active_edges};
 use super::lattice::{Lattice, apart, with_origins};
 use crate::variances::{Reference, StandardErrors};
 
-/// The edges per node from which the rest of the graph adds under a percent to an error.
-const DENSE: usize = 100;
-
 pub(crate) fn standard_errors<G: CompactGroup>(
     data: &Measurements<G>,
     estimate: &Assignment<G>,
@@ -43,7 +40,7 @@ pub(crate) fn standard_errors<G: CompactGroup>(
     let variance =
         (redundancy > 0).then(|| information.excesses.iter().sum::<f64>() / redundancy as f64);
     let per_node = variance.and_then(|variance| {
-        let blocks = lattice.covariance(DENSE)?.of_joints;
+        let blocks = lattice.covariance()?.of_joints;
         let error = |&joint: &u32| {
             (variance
                 * block::trace(freedom, block::at(&blocks, freedom * freedom, joint as usize)))

@@ -10,9 +10,6 @@ use crate::chance::chi_squared;
 /// Below this share of its error left in its residual, a direction counts as unchecked.
 const UNCHECKED: f64 = 1e-6;
 
-/// The edges per node from which leverages are too small for their own error to matter.
-const DENSE: usize = 10;
-
 /// One edge against the fit to the other kept edges. All is zero for one that does not count.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -47,11 +44,10 @@ pub fn hear<G: CompactGroup>(
     let held = with_origins(data.components(), &[], |_| 0.0);
     let lattice = Lattice::new(&information, &kept, &apart(data.nodes()), &held, *data.tuning());
     let mut hearings = vec![Hearing::default(); data.edges().len()];
-    let (covariance, length) = (lattice.covariance(DENSE), information.freedom.pow(2));
-    let (exact, mut room) = (vec![0.0; length], vec![0.0; 5 * length]);
+    let (covariance, length) = (lattice.rough_covariance(), information.freedom.pow(2));
+    let mut room = vec![0.0; 5 * length];
     for (link, &place) in lattice.links.iter().enumerate() {
-        let covariance =
-            covariance.as_ref().map_or(&exact[..], |blocks| at(&blocks.of_links, length, link));
+        let covariance = at(&covariance.of_links, length, link);
         let is_kept = kept[place] > 0.0;
         let hearing = match information.freedom {
             3 => deleted(3, (&information, place, is_kept), covariance, &mut room),

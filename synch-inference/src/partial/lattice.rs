@@ -9,6 +9,13 @@ use super::information::Information;
 const SHIFT: f64 = 1e-12;
 /// The squared relative residual at which conjugate gradients stop, and their most iterations.
 const SOLVED: (f64, usize) = (1e-20, 2000);
+/// The price of a factor, in iterations, up to which it is worth having.
+const CHEAP: f64 = 200.0;
+/// From so many links per joint, the rest of a well-connected graph adds 3% to an error. From the
+/// square of it, under one percent.
+const DENSE: usize = 10;
+/// A link whose leverages add up to less than this hardly ties the errors of its ends together.
+const SLIGHT: f64 = 0.5;
 
 /// Each free node has a *joint*. The held ones share the ground, joint zero, and every component has one.
 pub(super) struct Lattice {
@@ -78,16 +85,39 @@ impl Lattice {
         }
     }
 
-    /// From `dense` edges per node on, each node's own edges are taken to settle its error. `None` for a
-    /// thinner graph that neither factorises nor is well connected.
-    pub fn covariance(&self, dense: usize) -> Option<Covariance> {
-        let is_dense = self.links.len() >= dense * self.topology.nodes();
-        let has_factor = !is_dense && price_of_exact_factor(&self.topology, self.freedom).is_some();
+    /// Good to a few percent. `None` for a graph that neither factorises nor is well connected.
+    pub fn covariance(&self) -> Option<Covariance> {
+        let is_local = self.has_links_per_joint(DENSE * DENSE)
+            || (self.has_links_per_joint(DENSE)
+                && self.topology.is_shallow()
+                && !self.has_cheap_factor());
+        let has_factor = !is_local && price_of_exact_factor(&self.topology, self.freedom).is_some();
+        let local = || (is_local || self.topology.is_shallow()).then(|| self.local_covariance());
+        has_factor.then(|| self.exact_covariance()).flatten().or_else(local)
+    }
+
+    /// Good enough for leverages, which are wanted in every round of a search. A graph that
+    /// fills in has few edges whose leverage the local ones miss.
+    pub fn rough_covariance(&self) -> Covariance {
+        let has_factor = !self.has_links_per_joint(DENSE) && self.has_cheap_factor();
+        let exact = has_factor.then(|| self.exact_covariance()).flatten();
+        exact.unwrap_or_else(|| self.local_covariance())
+    }
+
+    fn has_links_per_joint(&self, count: usize) -> bool {
+        self.links.len() >= count * self.topology.nodes()
+    }
+
+    fn has_cheap_factor(&self) -> bool {
+        price_of_exact_factor(&self.topology, self.freedom).is_some_and(|price| price <= CHEAP)
+    }
+
+    fn exact_covariance(&self) -> Option<Covariance> {
         match self.freedom {
-            3 if has_factor => self.inverted::<3>(),
-            4 if has_factor => self.inverted::<4>(),
-            6 if has_factor => self.inverted::<6>(),
-            _ => (is_dense || self.topology.is_shallow()).then(|| self.local_covariance()),
+            3 => self.inverted::<3>(),
+            4 => self.inverted::<4>(),
+            6 => self.inverted::<6>(),
+            _ => None,
         }
     }
 
@@ -108,30 +138,41 @@ impl Lattice {
 
     /// As if all other nodes were exact.
     fn local_covariance(&self) -> Covariance {
-        let (length, own) = (self.freedom.pow(2), self.inverse_diagonal());
-        let sums = |pairs: &[[u32; 2]]| {
-            let mut sums = vec![0.0; pairs.len() * length];
-            for (sum, ends) in sums.chunks_exact_mut(length).zip(pairs) {
-                ends.iter()
-                    .for_each(|&end| block::add_scaled(1.0, at(&own, length, end as usize), sum));
-            }
-            sums
-        };
-        let mut of_joints =
-            sums(&Vec::from_iter((0..self.topology.nodes() as u32).map(|joint| [0, joint])));
+        let (f, length) = (self.freedom, self.freedom.pow(2));
+        let (mut own, mut root) = (self.inverse_diagonal(), vec![0.0; length]);
+        let mut of_joints = own.clone();
+        for entries in of_joints.chunks_exact_mut(length) {
+            block::add_scaled(1.0, &own[..length], entries);
+        }
         of_joints[..length].fill(0.0);
-        Covariance { of_joints, of_links: sums(self.topology.ends()) }
+        own[..length].fill(0.0);
+        let (mut of_links, mut rest) = (vec![0.0; self.couplings.len()], vec![0.0; length]);
+        let links = self.topology.ends().iter().zip(self.couplings.chunks_exact(length));
+        for (sum, (ends, coupling)) in of_links.chunks_exact_mut(length).zip(links) {
+            let ends = ends.map(|end| end as usize);
+            ends.iter().for_each(|&end| block::add_scaled(1.0, at(&own, length, end), sum));
+            if block::inner(sum, coupling) <= SLIGHT {
+                continue;
+            }
+            // The link lies in parallel with the other links of its ends, which are in series.
+            sum.fill(0.0);
+            for end in ends {
+                rest.copy_from_slice(at(&self.diagonal, length, end));
+                block::add_scaled(-1.0, coupling, &mut rest);
+                invert(f, &mut rest, &mut root);
+                block::add_scaled(1.0, &rest, sum);
+            }
+            invert(f, sum, &mut root);
+            block::add_scaled(1.0, coupling, sum);
+            invert(f, sum, &mut root);
+        }
+        Covariance { of_joints, of_links }
     }
 
     fn inverse_diagonal(&self) -> Vec<f64> {
         let (f, mut inverses) = (self.freedom, self.diagonal.clone());
         let mut root = vec![0.0; f * f];
-        for entries in inverses.chunks_exact_mut(f * f) {
-            match block::inverse_root(f, entries, &mut root) {
-                Some(()) => block::adjoint_mul([f; 3], &root, &root, entries),
-                None => entries.fill(0.0),
-            }
-        }
+        inverses.chunks_exact_mut(f * f).for_each(|entries| invert(f, entries, &mut root));
         inverses
     }
 
@@ -140,9 +181,7 @@ impl Lattice {
         let f = self.freedom;
         let mut x = vec![0.0; self.topology.nodes() * f];
         vector::fill_random(1, &mut x[f..]);
-        let is_cheap = price_of_exact_factor(&self.topology, f)
-            .is_some_and(|price| price <= SOLVED.1 as f64 / 10.0);
-        let factor = (!self.topology.is_shallow() && is_cheap)
+        let factor = (!self.topology.is_shallow() && self.has_cheap_factor())
             .then(|| self.topology.factorise(f, &self.diagonal, &self.couplings))
             .flatten();
         let inverses = self.inverse_diagonal();
@@ -195,6 +234,14 @@ impl Lattice {
             }
         }
         y
+    }
+}
+
+/// Inverts a positive definite block, and clears any other.
+fn invert(size: usize, entries: &mut [f64], root: &mut [f64]) {
+    match block::inverse_root(size, entries, root) {
+        Some(()) => block::adjoint_mul([size; 3], root, root, entries),
+        None => entries.fill(0.0),
     }
 }
 
