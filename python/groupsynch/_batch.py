@@ -28,8 +28,9 @@ class Batch:
 
     Attributes:
         nodes: Each node's label, least first.
-        elements: Of shape (..., n) or (..., n, d, d); NaN for a problem that is empty or invalid.
-        cost: NaN for such a problem too.
+        elements: Of shape (..., n) or (..., n, d, d); NaN for a problem that is empty or invalid, and
+            at a node without a measurement.
+        cost: NaN for a problem that is empty or invalid.
         converged: Whether the method met its tolerance.
         certified: Whether the cost is proved the least possible.
         trusted: As for `solve`, and false also if the problem falls into unrelated components.
@@ -177,7 +178,10 @@ def _weights(
         )
     if array.ndim == 1 or array.shape == (*shape, edges):
         return array
-    return np.broadcast_to(np.ma.filled(array, 0), (*shape, edges))
+    try:
+        return np.broadcast_to(np.ma.filled(array, 0), (*shape, edges))
+    except ValueError:
+        raise ValueError(f"weights have shape {array.shape}, not {(*shape, edges)}") from None
 
 
 def _empty(nodes: Array, shape: tuple[int, ...], group: Group, errors: bool) -> Batch:

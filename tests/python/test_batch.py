@@ -124,3 +124,40 @@ def test_it_works_inside_dask():
 def test_bad_calls_are_refused(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+@pytest.mark.parametrize("method", ["spectral-plain", "mle"])
+@pytest.mark.parametrize("bridge", [1e-1, 1e-3, 1e-6, 1e-12])
+@pytest.mark.parametrize("is_complete", [False, True])
+def test_clusters_on_faint_edges_are_right_or_not_trusted(method, bridge, is_complete):
+    sizes = np.kron(np.eye(2), np.ones((8, 8)))
+    sizes[0, 8] = sizes[8, 0] = bridge
+    sizes[sizes == 0] = bridge * is_complete
+    z = np.exp(1j * np.random.default_rng(0).uniform(-3, 3, (50, 16, 1)))
+    found = gs.solve_batch(sizes * z * z.conj().swapaxes(1, 2), method=method)
+    misses = abs(np.angle(found.elements * (z[:, :1] / z)[..., 0])).max(axis=1)
+    assert (misses[found.trusted] < 1e-2).all()
+    assert found.trusted.all() or bridge < 1e-6
+
+
+def test_a_node_without_measurements_gets_no_value():
+    i, j = np.triu_indices(8, 1)
+    rng = np.random.default_rng(0)
+    x = np.exp(0.01j * rng.normal(size=(2, len(i))))
+    x[1, (i == 5) | (j == 5)] = np.nan
+    found = gs.solve_batch(i, j, x, errors=True)
+    assert np.argwhere(np.isnan(found.elements)).tolist() == [[1, 5]]
+    assert np.isnan(found.std_errors[1, 5])
+    assert found.trusted.tolist() == [True, False]
+    assert gs.solve_batch(i, j, x, anchors={5: 1j}).elements[1, 5] == pytest.approx(1j)
+
+
+@pytest.mark.parametrize("method", ["mle", None])
+def test_what_does_not_count_may_hold_anything(method):
+    matrix = np.ones((1, 6, 6), complex)
+    matrix[0, 0, 0], matrix[0, 1, 1] = np.inf, 1j
+    assert gs.solve_batch(matrix, method=method).trusted.all()
+    i, j = np.triu_indices(6, 1)
+    x, weights = np.ones((1, 15), complex), np.ones(15)
+    x[0, 3], weights[3] = np.inf, 0
+    assert gs.solve_batch(i, j, x, weights=weights, method=method).trusted.all()

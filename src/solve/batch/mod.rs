@@ -50,7 +50,8 @@ impl Standing {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct BatchSolution {
-    /// Each problem's elements in turn. They are NaN if it was empty or invalid.
+    /// Each problem's elements in turn. They are NaN if it was empty or invalid, and at a node that
+    /// has no measurement and is no anchor.
     pub elements: Blocks,
     /// One for each problem.
     pub standings: Vec<Standing>,
@@ -222,6 +223,14 @@ impl<T: Field> Share<'_, T> {
                     if let (Some(out), Some(errors)) = (&mut self.errors, &solution.std_errors) {
                         block::at_mut(out, errors.len(), place).copy_from_slice(errors);
                     }
+                    for node in unmeasured(&solution, options) {
+                        let nodes = batch.stack.nodes;
+                        block::at_mut(elements, length / nodes, node)
+                            .fill(T::from_parts(f64::NAN, f64::NAN));
+                        if let Some(errors) = &mut self.errors {
+                            errors[place * nodes + node] = f64::NAN;
+                        }
+                    }
                     let facts = &solution.report;
                     self.standings[place] = Standing {
                         cost: facts.cost,
@@ -242,13 +251,23 @@ impl<T: Field> Share<'_, T> {
     }
 }
 
+fn anchors(solution: &Solution, options: &Options) -> impl Iterator<Item = usize> {
+    let labels = options.anchors.iter().flat_map(|table| &table.labels);
+    labels.filter_map(|label| solution.dataset.labels.find(label))
+}
+
 fn are_all_anchored(solution: &Solution, options: &Options) -> bool {
     let mut is_anchored = vec![false; solution.components.count()];
-    let nodes = options
-        .anchors
-        .iter()
-        .flat_map(|table| &table.labels)
-        .filter_map(|label| solution.dataset.labels.find(label));
-    nodes.for_each(|node| is_anchored[solution.components.labels()[node] as usize] = true);
+    anchors(solution, options)
+        .for_each(|node| is_anchored[solution.components.labels()[node] as usize] = true);
     !is_anchored.contains(&false)
+}
+
+/// The nodes of which nothing is known.
+fn unmeasured(solution: &Solution, options: &Options) -> impl Iterator<Item = usize> {
+    let (labels, mut sizes) = (solution.components.labels(), vec![0; solution.components.count()]);
+    (0..labels.len())
+        .chain(anchors(solution, options))
+        .for_each(|node| sizes[labels[node] as usize] += 1);
+    (0..labels.len()).filter(move |&node| sizes[labels[node] as usize] == 1)
 }

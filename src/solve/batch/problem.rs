@@ -32,7 +32,7 @@ impl Batch {
                 (self.stack.weights_of(problem), |edge| block::at(&values, d * d, edge));
             let is_there = |&edge: &usize| {
                 !measured(edge).iter().any(is_missing)
-                    && !weights.as_ref().is_some_and(|all| all[edge].is_nan())
+                    && !weights.as_ref().is_some_and(|all| all[edge].is_nan() || all[edge] == 0.0)
             };
             let there: Vec<usize> = (0..edges.len()).filter(is_there).collect();
             let blocks: Vec<T> = there.iter().flat_map(|&edge| measured(edge)).copied().collect();
@@ -43,18 +43,17 @@ impl Batch {
             dataset
         } else {
             for place in 0..values.len() {
-                if is_missing(&values[place]) {
-                    let [i, j] = [place / size, place % size].map(|index| index / d * d);
+                let [i, j] = [place / size, place % size].map(|index| index / d * d);
+                if i == j {
+                    values[place] = T::ZERO;
+                } else if is_missing(&values[place]) {
                     for (row, column) in (0..d * d).map(|k| (i + k / d, j + k % d)) {
                         (values[row * size + column], values[column * size + row]) =
                             (T::ZERO, T::ZERO);
                     }
                 }
             }
-            let is_empty = |(place, value): (usize, &T)| {
-                place / size / d == place % size / d || *value == T::ZERO
-            };
-            if values.iter().enumerate().all(is_empty) {
+            if values.iter().all(|value| *value == T::ZERO) {
                 return Err(SolveError::NoActiveEdges);
             }
             let mut dataset = Dataset::from_dense(&self.group, size, &values)?;

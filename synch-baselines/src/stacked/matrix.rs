@@ -9,6 +9,9 @@ use super::stack::{Reals, Stack};
 const ROUNDING: f64 = 1e-12;
 /// The sums of squares that are far from overflow and underflow.
 const SAFE: std::ops::Range<f64> = 1e-60..1e60;
+/// An edge with less than this share of a node's squares joins nothing. Clusters that hang on it
+/// leave so small a gap that a small residual would prove nothing.
+const FAINT: f64 = 1e-5;
 /// The rows that share each load of the vectors.
 const BAND: usize = 3;
 
@@ -30,7 +33,7 @@ pub(super) struct Matrix<const P: usize, const D: usize> {
     pub totals: Totals,
     /// Each node's sum of weights.
     pub degrees: Vec<Lanes>,
-    /// Whether each problem is valid and connected.
+    /// Whether each problem is valid and firmly connected.
     pub is_sound: [bool; LANES],
 }
 
@@ -82,14 +85,18 @@ impl<const P: usize, const D: usize> Matrix<P, D> {
                 self.symmetrise()
             }
         };
-        let is_complete = |lane: usize| {
-            stack.edges.is_none()
-                && self.totals.weight.0[lane] as usize * 2 == self.nodes * (self.nodes - 1)
-        };
+        let faint = self.totals.power * Lanes::splat(FAINT / self.nodes as f64);
+        let mut weakest = Lanes::splat(f64::INFINITY);
+        for node in 1..self.nodes {
+            let strength = self.strength([0, node]);
+            weakest = Lanes::each(|lane| weakest.0[lane].min(strength.0[lane]));
+        }
         self.is_sound = [0, 1, 2, 3].map(|lane| {
             let is_safe =
                 [self.totals.size, self.totals.power].iter().all(|sum| SAFE.contains(&sum.0[lane]));
-            is_valid[lane] && is_safe && (is_complete(lane) || self.is_connected(lane))
+            is_valid[lane]
+                && is_safe
+                && (weakest.0[lane] > faint.0[lane] || self.is_connected(lane, faint.0[lane]))
         });
     }
 
@@ -184,15 +191,23 @@ impl<const P: usize, const D: usize> Matrix<P, D> {
         weights.map(|weights| !weights.is_some_and(|all| all.iter().any(|&weight| weight < 0.0)))
     }
 
-    fn is_connected(&self, lane: usize) -> bool {
-        let (size, mut sets, mut apart) =
-            (self.size(), DisjointSets::new(self.nodes), self.nodes - 1);
+    /// The squared norm of a block.
+    #[inline(always)]
+    fn strength(&self, [i, j]: [usize; 2]) -> Lanes {
+        let mut sum = Lanes::ZERO;
+        for row in i * D..(i + 1) * D {
+            let entries = &self.entries[row * self.size() + j * D..][..D];
+            sum = sum + dot(entries, entries);
+        }
+        sum
+    }
+
+    #[inline(always)]
+    fn is_connected(&self, lane: usize, faint: f64) -> bool {
+        let (mut sets, mut apart) = (DisjointSets::new(self.nodes), self.nodes - 1);
         for [i, j] in (0..self.nodes).flat_map(|i| (i + 1..self.nodes).map(move |j| [i, j])) {
-            let mut block =
-                (0..D * D).map(|k| self.entries[(i * D + k / D) * size + j * D + k % D]);
             apart -= usize::from(
-                block.any(|entry| entry.dot(entry).0[lane] > 0.0)
-                    && sets.join([i as u32, j as u32]),
+                self.strength([i, j]).0[lane] > faint && sets.join([i as u32, j as u32]),
             );
             if apart == 0 {
                 break;
