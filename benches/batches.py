@@ -74,11 +74,14 @@ def main():
         few = x[: count // 10]
         eigh = micros(partial(by_eigh, group, d=d), few)
         power = micros(partial(by_power_steps, group, d=d))
-        plain, certified = micros(ours("spectral-plain")), micros(ours("mle"))
+        certified = micros(ours("mle"))
+        # In turns, since the machine's speed drifts.
+        turns = [[micros(ours("spectral-plain", threads)) for threads in (1, 2)] for _ in range(3)]
+        plain, on_two = np.min(turns, axis=0)
         print(
             f"{group} n={n} | {eigh:.3g} | {power:.3g} | {plain:.3g}, {min(eigh, power) / plain:.1f}"
             f" | {certified:.3g}, {eigh / certified:.1f}"
-            f" | {plain / micros(ours('spectral-plain', 2)):.2f} | {micros(ours(None), few):.0f}",
+            f" | {plain / on_two:.2f} | {micros(ours(None), few):.0f}",
             flush=True,
         )
 
