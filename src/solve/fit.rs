@@ -43,9 +43,8 @@ impl Solved<f64> {
         cameras: &Cameras,
         averaged: Averaged,
     ) -> Result<Self, Error> {
-        let Averaged { mut estimate, components, rejected_readings, gravity_noise, errors, .. } =
+        let Averaged { estimate, components, rejected_readings, gravity_noise, errors, .. } =
             averaged;
-        estimate.assignment = estimate.assignment.with_components(components.clone())?;
         let rejected = BTreeSet::from_iter(&rejected_readings);
         let misses = cameras.gravity.iter().flat_map(|all| misses(all, &estimate.assignment));
         let (kept_readings, misses): (Vec<_>, Vec<_>) =

@@ -3,6 +3,7 @@
 mod cameras;
 mod common_lines;
 mod poses;
+mod quantile;
 
 pub use cameras::{Anchors, Averaged, CameraRequest, Cameras, Gravity, Rigs};
 pub use common_lines::mirrored;

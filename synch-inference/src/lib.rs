@@ -5,6 +5,7 @@ mod chance;
 mod copies;
 mod outliers;
 mod partial;
+mod review;
 mod size;
 mod standard_errors;
 mod variances;

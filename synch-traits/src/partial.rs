@@ -18,6 +18,12 @@ impl<G: CompactGroup> Measurements<G> {
         Ok(residuals.into_iter().zip(self.least_misfits()).map(excess).collect())
     }
 
+    /// The cost if each edge had its own best element, which no assignment can remove.
+    pub fn cost_floor(&self) -> f64 {
+        let misfits = self.least_misfits();
+        self.active_edges().map(|(edge, _, weight)| weight * misfits[edge]).sum()
+    }
+
     /// For every edge, the squared distance of its block from the group.
     pub fn least_misfits(&self) -> Vec<f64> {
         distances(&AnyGroup::new(self.group().clone()), self.blocks())

@@ -55,7 +55,7 @@ impl Totals {
             }
         }
         let cycles = totals.edges + data.components().count() - data.nodes();
-        let floor = data.is_partial().then(|| floor(data));
+        let floor = data.is_partial().then(|| data.cost_floor());
         Self {
             cycles,
             rows: data.nodes() * d,
@@ -99,11 +99,6 @@ impl Totals {
         let share = self.cycles.max(1) as f64 / self.edges as f64;
         self.unit_cost(cost) / (2.0 * self.full_alignment() * share)
     }
-}
-
-fn floor<T: Field>(data: &Data<T>) -> f64 {
-    let misfits = data.least_misfits();
-    data.active_edges().map(|(edge, _, weight)| weight * misfits[edge]).sum()
 }
 
 fn reach_of_noise(power: f64, rows: usize) -> f64 {

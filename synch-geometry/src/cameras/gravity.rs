@@ -6,6 +6,7 @@ use synch_linalg::nearest_rotations;
 use synch_traits::{Assignment, Components, Error};
 
 use super::types::{Data, Gravity, Rotations};
+use crate::quantile::quantile;
 
 /// The readings that are tried as the one that is right.
 const CANDIDATES: usize = 32;
@@ -66,7 +67,7 @@ impl Readings {
             members.iter().enumerate().filter(|(_, readings)| !readings.is_empty())
         {
             let spread = |centre: &[f64; 3]| {
-                median(readings.iter().map(|&k| block::distance_squared(&seen[k], centre)))
+                quantile(0.5, readings.iter().map(|&k| block::distance_squared(&seen[k], centre)))
             };
             let candidates = readings
                 .iter()
@@ -83,7 +84,7 @@ impl Readings {
             block::shift(3, 1e-6, tilt);
             nearest_rotations(3, tilt);
         }
-        let limit = SUSPECT * median(misses.iter().copied());
+        let limit = SUSPECT * quantile(0.5, misses.iter().copied());
         let mut blocks = components.shifted(3, rotations.blocks(), &tilts);
         blocks.extend(block::identities::<f64>(3, 1));
         let suspicion = |&miss: &f64| {
@@ -150,10 +151,4 @@ impl Readings {
             along[k] + angle.cos() * (f64::from(k % 4 == 0) - along[k]) + angle.sin() * across[k]
         })
     }
-}
-
-pub(super) fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    let middle = values.len().saturating_sub(1) / 2;
-    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
 }

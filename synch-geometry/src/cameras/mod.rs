@@ -128,9 +128,7 @@ impl Cameras {
         let errors = errors.transpose()?;
 
         if kept.is_partial() {
-            let least = kept.least_misfits();
-            let fixed: f64 =
-                kept.active_edges().map(|(edge, _, weight)| weight * least[edge]).sum();
+            let fixed = kept.cost_floor();
             estimate.cost = (estimate.cost - fixed).max(0.0);
             estimate
                 .certificate

@@ -5,8 +5,9 @@ use synch_inference::{Anchored, Suspicion, exchange_outliers, hear, noise_varian
 use synch_linalg::block;
 use synch_traits::{AnyGroup, Assignment, Error, Estimate, Estimator, Reweighting, Run};
 
-use super::gravity::{Readings, median};
+use super::gravity::Readings;
 use super::types::{Anchors, CameraRequest, Data, Rotations};
+use crate::quantile::quantile;
 
 /// The times that the noise of gravity is estimated anew.
 const CALIBRATIONS: usize = 3;
@@ -44,15 +45,15 @@ pub(super) fn refine(
         Some(shaped) => shaped.without_edges(&first.rejected)?,
         None => first.kept(scalar)?,
     };
-    let (mut start, mut held, mut gravity_noise) =
-        (first.assignment.clone(), anchors.cloned(), None);
+    let (mut start, mut gravity_noise) = (first.assignment.clone(), None);
+    let Anchors { mut nodes, mut elements } = anchors.cloned().unwrap_or(Anchors {
+        nodes: Vec::new(),
+        elements: Assignment::identity(data.group().clone(), 0),
+    });
     if let Some(readings) = readings {
         let components = first.kept(scalar)?.components().clone();
         let mut anchored = vec![false; components.count()];
-        anchors
-            .iter()
-            .flat_map(|anchors| &anchors.nodes)
-            .for_each(|&node| anchored[components.labels()[node] as usize] = true);
+        nodes.iter().for_each(|&node| anchored[components.labels()[node] as usize] = true);
         let (levelled, doubts) = readings.levelled(&start, &components, &anchored);
         suspicions.extend(
             doubts
@@ -60,12 +61,8 @@ pub(super) fn refine(
                 .map(|doubt| if request.judges_outliers { doubt } else { Suspicion::Unsuspected }),
         );
         (data, start, gravity_noise) = weighed(readings, &data, levelled, &suspicions, request)?;
-        let Anchors { nodes, elements } = held.get_or_insert(Anchors {
-            nodes: Vec::new(),
-            elements: Assignment::identity(data.group().clone(), 0),
-        });
         nodes.push(scalar.nodes());
-        *elements = Assignment::unchecked(
+        elements = Assignment::unchecked(
             data.group().clone(),
             [elements.blocks(), &block::identities(3, 1)].concat(),
         );
@@ -80,10 +77,6 @@ pub(super) fn refine(
     }
     let (kept, run, mle) =
         (data.without_edges(&rejected)?, Run { start: Some(&start), observer }, Mle::new());
-    let Anchors { nodes, elements } = held.unwrap_or(Anchors {
-        nodes: Vec::new(),
-        elements: Assignment::identity(data.group().clone(), 0),
-    });
     let mut estimate = match request.method {
         Some(method) => Anchored::new(method, nodes, elements).estimate_with(&kept, run)?,
         // The relaxation of indefinite blocks is not tight, so a failed proof is no cause to search.
@@ -111,7 +104,7 @@ fn weighed(
     request: &CameraRequest<'_>,
 ) -> Result<(Data, Rotations, Option<f64>), Error> {
     let (count, typical) =
-        (edges.edges().len(), median(edges.active_edges().map(|(.., weight)| weight)));
+        (edges.edges().len(), quantile(0.5, edges.active_edges().map(|(.., weight)| weight)));
     let typical = if typical > 0.0 { typical } else { 1.0 };
     let suspects: Vec<usize> =
         (0..suspicions.len()).filter(|&edge| suspicions[edge] == Suspicion::Suspected).collect();

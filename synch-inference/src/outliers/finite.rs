@@ -5,7 +5,8 @@ use synch_linalg::{Components, Field};
 use synch_traits::{AnyGroup, Assignment, CompactGroup, Error, Estimator, Measurements, Run};
 
 use super::edges::Standing;
-use super::task::{Review, Task};
+use super::task::Task;
+use crate::review::Review;
 
 /// A group with elements this many radians from the identity is too fine for a vote: outliers
 /// move the fit by several steps.

@@ -35,7 +35,9 @@ use synch_traits::{
 
 use edges::Standing;
 pub(crate) use edges::unsolvable;
-use task::{Review, Task};
+use task::Task;
+
+use crate::review::Review;
 
 /// Runs another estimator on the edges that agree with each other, and names the rest in
 /// [`Estimate::rejected`].

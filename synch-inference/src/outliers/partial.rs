@@ -4,8 +4,8 @@ use synch_spectral::Spectral;
 use synch_traits::{Attempt, CompactGroup, Error, Estimate, Estimator, Measurements, Run, Status};
 
 use super::edges::Standing;
-use super::task::Review;
-use crate::partial::{Annealed, Suspicion, anneal, exchange_outliers, is_redundant};
+use crate::partial::{Suspicion, anneal, exchange_outliers, is_redundant};
+use crate::review::Review;
 
 /// The review, with an attempt that is still to be refitted.
 pub(super) fn review<G: CompactGroup>(
@@ -21,12 +21,8 @@ pub(super) fn review<G: CompactGroup>(
     if is_redundant(data) {
         let spectral = || Ok(Spectral::new().tolerance(1e-2).estimate_with(data, run)?.assignment);
         let start = run.start.cloned().map_or_else(spectral, Ok::<_, Error>)?;
-        let Annealed { blocks, reweighting, rejected, unsupported, is_chance } =
-            anneal(data, &certain, &start, run.observer)?;
-        return Ok((
-            unfinished(start),
-            Review { blocks, rejected, reweighting, unsupported, unsettled: is_chance },
-        ));
+        let review = anneal(data, &certain, &start, run.observer)?;
+        return Ok((unfinished(start), review));
     }
     // So few edges leave many local minima, and at one of those a right edge looks wrong.
     let start = inner.estimate_with(data, run)?.assignment;

@@ -9,8 +9,9 @@ use synch_traits::{
 use super::cut::FALSE_ALARM;
 use super::edges::{Edges, Settings, Standing};
 use super::search::{Finding, search};
-use super::task::{Review, Task};
+use super::task::Task;
 use super::{finite, spot_check};
+use crate::review::Review;
 
 /// What is found in one component, by its own numbers for edges and nodes.
 struct ComponentReview<T> {

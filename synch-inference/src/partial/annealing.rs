@@ -14,6 +14,7 @@ use synch_traits::{
 
 use super::information::{Information, active_edges};
 use crate::chance::{REACH, chi_squared, of_at_least, quantile};
+use crate::review::Review;
 
 /// The edges that stand for all.
 const SAMPLE: usize = 8192;
@@ -35,16 +36,6 @@ const BEYOND_CHANCE: f64 = 6.0;
 /// Without it, the two sides of a bipartite graph would trade places.
 const DAMPING: f64 = 0.05;
 
-/// What the annealing makes of the edges.
-pub(crate) struct Annealed<T> {
-    pub blocks: Vec<T>,
-    /// `None` if noise explains every edge.
-    pub reweighting: Option<Reweighting>,
-    pub rejected: Vec<usize>,
-    pub unsupported: Vec<usize>,
-    pub is_chance: bool,
-}
-
 /// Whether the graph is so well connected, and measures so much, that no edge has much leverage.
 pub(crate) fn is_redundant<G: CompactGroup>(data: &Measurements<G>) -> bool {
     let identity = Assignment::identity(data.group().clone(), data.nodes());
@@ -58,7 +49,7 @@ pub(crate) fn anneal<G: CompactGroup>(
     certain: &[bool],
     start: &Assignment<G>,
     observer: Option<&dyn Observer>,
-) -> Result<Annealed<G::Scalar>, Error> {
+) -> Result<Review<G::Scalar>, Error> {
     let sample = active_edges(data, SAMPLE);
     let information = Information::new(data, start, &active_edges(data, 256));
     let rank = quantile(0.5, information.ranks.iter().map(|&rank| rank as f64)).max(1.0) as usize;
@@ -171,7 +162,7 @@ impl<T: Field> Edges<'_, T> {
         self.weights[edge] * (self.best_fits[edge] - 2.0 * block::inner(from, room)).max(0.0)
     }
 
-    fn conclude(&self, blocks: Vec<T>, scale: f64, unit: f64) -> Annealed<T> {
+    fn conclude(&self, blocks: Vec<T>, scale: f64, unit: f64) -> Review<T> {
         let (room, rng) = (
             &mut vec![T::ZERO; self.group.dim().pow(2)],
             &mut Xoshiro256PlusPlus::seed_from_u64(0),
@@ -185,9 +176,7 @@ impl<T: Field> Edges<'_, T> {
         let median = quantile(0.5, sampled());
         let reach = chi_squared(self.rank, REACH) / chi_squared(self.rank, 0.0);
         let is_noise = excesses.iter().all(|&excess| excess <= (reach * median).max(SCALES[2]));
-        let (rejected, unsupported) = Default::default();
-        let mut result =
-            Annealed { blocks, reweighting: None, rejected, unsupported, is_chance: false };
+        let mut result = Review::of(blocks);
         // Random measurements have a median so large that they would pass for noise.
         if is_noise && reach * median < quantile(0.9, shuffled.iter().copied()) {
             return result;
@@ -197,7 +186,7 @@ impl<T: Field> Edges<'_, T> {
             sampled().map(|excess| weight(excess, scale)).sum::<f64>() / self.sample.len() as f64;
         let by_chance = shuffled.iter().map(|&excess| weight(excess, scale)).sum::<f64>()
             / shuffled.len() as f64;
-        result.is_chance = median > scale && agreement < BEYOND_CHANCE * by_chance;
+        result.unsettled = median > scale && agreement < BEYOND_CHANCE * by_chance;
         let rate = (1 + shuffled.iter().filter(|&&excess| excess < scale).count()) as f64
             / shuffled.len() as f64;
         result.unsupported =
@@ -214,7 +203,7 @@ impl<T: Field> Edges<'_, T> {
             .collect();
         let error_factor =
             self.error_factor(sampled().filter(|&excess| excess <= CUT * scale), scale);
-        Annealed {
+        Review {
             reweighting: Some(Reweighting { weights: weights.into(), error_factor }),
             ..result
         }

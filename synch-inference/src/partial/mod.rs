@@ -13,7 +13,7 @@ mod hearing;
 mod information;
 mod lattice;
 
-pub(crate) use annealing::{Annealed, anneal, is_redundant};
+pub(crate) use annealing::{anneal, is_redundant};
 pub use crowding::overcrowded;
 pub(crate) use errors::standard_errors;
 pub use exchange::{Suspicion, exchange_outliers};

@@ -2,6 +2,7 @@
 
 use crate::poses::motion::dot;
 use crate::poses::truss::Truss;
+use crate::quantile::quantile;
 
 /// The noise is taken to be at least this share of a step, and this many radians.
 const LEAST_NOISE: f64 = 0.003;
@@ -42,10 +43,4 @@ impl Sizes {
         let tau = quantile(0.5, truss.bars.iter().map(|bar| bar.tau));
         [2.0 * kappa, tau * self.step].map(|weight| LEAST_NOISE * LEAST_NOISE * weight)
     }
-}
-
-fn quantile(level: f64, values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    let rank = (level * (values.len() - 1) as f64) as usize;
-    *values.select_nth_unstable_by(rank, f64::total_cmp).1
 }
