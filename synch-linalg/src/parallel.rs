@@ -50,12 +50,12 @@ pub fn map_items<T: Send, R: Send>(
 
 /// As [`map_items`], for work so light that it costs about as much as moving the entries to another
 /// core would.
-pub(crate) fn sweep_items<T: Send>(
+pub(crate) fn sweep_items<T: Send, R: Send>(
     array: &mut [T],
     length: usize,
-    work: impl Fn(usize, &mut [T]) + Sync,
-) {
-    map_pieces(array, length, LIGHT_PIECE, work);
+    work: impl Fn(usize, &mut [T]) -> R + Sync,
+) -> Vec<R> {
+    map_pieces(array, length, LIGHT_PIECE, work)
 }
 
 fn map_pieces<T: Send, R: Send>(

@@ -80,6 +80,10 @@ pub struct Tuning {
     pub dense_rows: usize,
     /// The most products between two Ritz steps, one of which can cost as much as thirty.
     pub polynomial_degree: usize,
+    /// Products within a polynomial that take as long as a search for eigenvectors under a factor.
+    pub products_per_factor: usize,
+    /// The same for one step of that search.
+    pub products_per_step: usize,
     /// A factor preconditions better than a polynomial only for eigenvalues of `D⁻¹X` this near
     /// its shift.
     pub factor_reach: f64,
@@ -118,6 +122,8 @@ impl Default for Tuning {
             least_precision: Precision::Half,
             dense_rows: 24,
             polynomial_degree: 31,
+            products_per_factor: 400,
+            products_per_step: 15,
             factor_reach: 0.04,
             largest_shift: 0.01,
             shift_step: 0.2,

@@ -54,7 +54,7 @@ fn check_products<T: Field>() {
     let mut rng = Generator::seed_from_u64(1);
     for d in 1..=7 {
         for (nodes, extra) in
-            [(2, 3), (13, 60), (90, 40)].into_iter().chain((d == 3).then_some((230, 9000)))
+            [(2, 3), (13, 60), (90, 40)].into_iter().chain((d == 3).then_some((270, 23_000)))
         {
             let (matrix, whole) = random_matrix::<T>(nodes, extra, d, &mut rng);
             for columns in [1, 2, 3, 4, d, 9, 19] {
@@ -305,4 +305,17 @@ fn no_shape_of_spectrum_misleads_the_polynomials() {
         check::<f64>(name, top, others);
         check::<c64>(name, top, others);
     }
+}
+
+#[test]
+fn an_eigenvalue_just_below_the_wanted_ones_does_not_hold_them_up() {
+    let top = [1.06, 1.05, 1.04, 1.03999, 1.0399];
+    let bulk = (0..2000).map(|k| (f64::from(k) * 0.1).cos());
+    let mut matrix = Diagonal(top.into_iter().chain(bulk).collect());
+    let found = Eigensolver::<f64>::new(&matrix, 3, None, &Tuning::default())
+        .run(&mut matrix, 1e-6, 20_000, &mut |_, _| ControlFlow::Continue(()))
+        .unwrap();
+    assert!(found.converged && block::norm_squared(&found.vectors[9..]).sqrt() < 3e-6);
+    // A polynomial that had to tell the third from the fourth would have a degree of 3,000.
+    assert!(found.iterations < 400, "{}", found.iterations);
 }

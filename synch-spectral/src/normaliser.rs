@@ -1,7 +1,10 @@
 //! The block diagonal matrix `D` by which `X` is normalised.
 
+use std::sync::OnceLock;
+
 use synch_linalg::{
-    BlockMatrix, Cholesky, Field, block, dense, parallel, polar_factors, vector, with_size,
+    BlockMatrix, Cholesky, Field, NodeFactors, block, dense, parallel, polar_factors, vector,
+    with_size,
 };
 
 /// The share of its mean eigenvalue added to a block of `D`, so that none is singular.
@@ -18,6 +21,7 @@ pub struct Normaliser<T> {
     blocks: Vec<T>,
     /// The blocks of `R⁻¹`, which serves as `D^-½` does and is far cheaper.
     inverse_roots: Vec<T>,
+    factors: OnceLock<NodeFactors>,
     unevenness: f64,
 }
 
@@ -81,13 +85,24 @@ impl<T: Field> Normaliser<T> {
             });
             worst / (dim * dim) as f64
         });
-        Self { dim, blocks, inverse_roots, unevenness: pieces.into_iter().fold(1.0, f64::max) }
+        Self {
+            dim,
+            blocks,
+            inverse_roots,
+            factors: OnceLock::new(),
+            unevenness: pieces.into_iter().fold(1.0, f64::max),
+        }
     }
 
     /// The largest product of a block's mean eigenvalue and its inverse's: one for multiples of the
     /// identity.
     pub(crate) fn unevenness(&self) -> f64 {
         self.unevenness
+    }
+
+    /// `R⁻¹` in single precision.
+    pub(crate) fn factors(&self, matrix: &BlockMatrix<T>) -> &NodeFactors {
+        self.factors.get_or_init(|| NodeFactors::new(matrix, &self.inverse_roots))
     }
 
     /// `y = R⁻ᴴ·x`.

@@ -83,6 +83,8 @@ struct EigenSearch<'a, T: Field> {
     matrix: SpectralMatrix<'a, T>,
     solver: Eigensolver<T>,
     iterations: usize,
+    /// Those of the iterations that had a factor.
+    steps: usize,
     max_iterations: usize,
 }
 
@@ -99,7 +101,14 @@ impl<'a, T: Field> EigenSearch<'a, T> {
         let guess = matrix.guess().filter(|_| count == problem.matrix.dim());
         let solver =
             Eigensolver::new(&matrix, count, start.as_deref().or(guess), problem.matrix.tuning());
-        Self { problem, matrix, solver, iterations: 0, max_iterations: accuracy.max_iterations }
+        Self {
+            problem,
+            matrix,
+            solver,
+            iterations: 0,
+            steps: 0,
+            max_iterations: accuracy.max_iterations,
+        }
     }
 
     /// Iterates to `tolerance` or the limit, pausing to improve the preconditioner.
@@ -114,22 +123,37 @@ impl<'a, T: Field> EigenSearch<'a, T> {
                     tuning.patience.saturating_sub(self.iterations).max(self.iterations).max(1)
                 }
             };
-            let most = pause.min(self.max_iterations.saturating_sub(self.iterations));
-            let found = problem
-                .watch("spectral", |observe| solver.run(matrix, tolerance, most, observe))?;
+            let most = self.max_iterations.saturating_sub(self.iterations);
+            let found = problem.watch("spectral", |observe| {
+                solver.run_until(pause, matrix, tolerance, most, observe)
+            })?;
             let space = found.ok_or_else(|| out_of_range(problem))?;
             self.iterations += space.iterations;
             if space.converged || self.iterations >= self.max_iterations {
                 return Ok(Eigenspace { iterations: self.iterations, ..space });
             }
+            self.steps += if matrix.is_factorised() { space.iterations } else { 0 };
+            // Under heavy noise an approximate factor can do worse than none, so its price rises with
+            // each step that it takes.
+            let price = tuning.products_per_factor.max(tuning.products_per_step * self.steps);
+            let is_near = products_to_go(&space, tolerance) <= price as f64;
             if matrix.is_factorised() {
-                matrix.refactorise(&space, self.iterations);
-            } else if matrix.factorise(space.values[space.values.len() - 1]) {
+                if !(is_near && matrix.drop_approximate_factor()) {
+                    matrix.refactorise(&space, self.iterations);
+                }
+            } else if (!is_near || problem.route() == Route::Products)
+                && matrix.factorise(space.values[space.values.len() - 1])
+            {
                 *solver =
                     Eigensolver::new(matrix, space.values.len(), Some(&space.vectors), tuning);
             }
         }
     }
+}
+
+/// What polynomials would still take, if the gap is as wide as it looks.
+fn products_to_go<T>(space: &Eigenspace<T>, tolerance: f64) -> f64 {
+    (space.error / tolerance.max(f64::EPSILON)).ln() / (2.0 * space.gap / space.norm).sqrt()
 }
 
 /// Gives every eigenvector a part well above the `tolerance`. A start may be an exact eigenvector

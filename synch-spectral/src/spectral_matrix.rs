@@ -2,7 +2,7 @@
 
 use synch_engine::{Gauge, Preconditioner, Problem, multilevel_start};
 use synch_linalg::eigen::{Eigenspace, Operator};
-use synch_linalg::{Buffer, Field, Precision, Route, Scratch, vector};
+use synch_linalg::{Buffer, Field, Precision, Route, Scratch, SingleProduct, vector};
 
 use crate::Normaliser;
 
@@ -25,6 +25,8 @@ pub(crate) struct SpectralMatrix<'a, T: Field> {
     normaliser: Option<Normaliser<T>>,
     /// What the plain form divides `X` by.
     divisor: f64,
+    /// A bound on the eigenvalues of `X`, once it has been needed.
+    bound: Option<f64>,
     least_precision: Precision,
     /// About the inverse of `(1 + shift)·D − X`.
     inverse: Option<Preconditioner<'a, T>>,
@@ -45,6 +47,7 @@ impl<'a, T: Field> SpectralMatrix<'a, T> {
             } else {
                 norm
             },
+            bound: None,
             least_precision,
             inverse: None,
             shift: 0.0,
@@ -66,7 +69,8 @@ impl<'a, T: Field> SpectralMatrix<'a, T> {
             let is_near =
                 |bound: f64| value * self.divisor > (1.0 - matrix.tuning().factor_reach) * bound;
             let guess = vector::largest(matrix.degrees()) * matrix.block_scale();
-            let bound = is_near(guess).then(|| Normaliser::new(matrix).largest_eigenvalue());
+            let exact = || Normaliser::new(matrix).largest_eigenvalue();
+            let bound = is_near(guess).then(|| *self.bound.get_or_insert_with(exact));
             let Some(bound) = bound.filter(|&bound| is_near(bound)) else { return false };
             self.normaliser = Some(Normaliser::uniform(matrix, bound));
             self.divisor = bound;
@@ -82,6 +86,13 @@ impl<'a, T: Field> SpectralMatrix<'a, T> {
                 .map(Preconditioner::Approximate)
         });
         true
+    }
+
+    /// Goes back to products if the factor is an approximate one, and says whether it did.
+    pub(crate) fn drop_approximate_factor(&mut self) -> bool {
+        let is_chosen = self.problem.matrix.tuning().route.is_none();
+        let is_approximate = |inverse: &mut _| matches!(inverse, Preconditioner::Approximate(_));
+        is_chosen && self.inverse.take_if(is_approximate).is_some()
     }
 
     /// A guess at the eigenvectors, if the preconditioner holds one.
@@ -175,6 +186,20 @@ impl<'a, T: Field> SpectralMatrix<'a, T> {
         product
     }
 
+    fn at_least(&self, precision: Precision) -> Precision {
+        // The weak directions of a block of D magnify the error of the strong ones.
+        let needed = match self.unevenness() {
+            1e3.. => Precision::Double,
+            2.0.. => Precision::Single,
+            _ => Precision::Half,
+        };
+        precision.max(needed).max(self.least_precision)
+    }
+
+    fn unevenness(&self) -> f64 {
+        self.normaliser.as_ref().map_or(1.0, Normaliser::unevenness)
+    }
+
     fn reserve(&mut self, length: usize) {
         if self.spare.len() != length {
             self.spare = Buffer::zeros(length);
@@ -189,7 +214,7 @@ impl<T: Field> Operator<T> for SpectralMatrix<'_, T> {
 
     fn apply(&mut self, precision: Precision, columns: usize, x: &[T], y: &mut [T]) -> f64 {
         let matrix = &self.problem.matrix;
-        let precision = precision.max(self.least_precision);
+        let precision = self.at_least(precision);
         self.reserve(if self.normaliser.is_some() { x.len() } else { 0 });
         let Some(normaliser) = &self.normaliser else {
             let error = matrix.multiply_to(precision, columns, x, y, &mut self.scratch);
@@ -198,16 +223,28 @@ impl<T: Field> Operator<T> for SpectralMatrix<'_, T> {
             }
             return error;
         };
-        // The weak directions of a block of D magnify the error of the strong ones.
-        let precision = precision.max(match normaliser.unevenness() {
-            1e3.. => Precision::Double,
-            2.0.. => Precision::Single,
-            _ => Precision::Half,
-        });
         normaliser.expand(x, y);
         let error = matrix.multiply_to(precision, columns, y, &mut self.spare, &mut self.scratch);
         normaliser.reduce(&self.spare, Some(x), y);
         error * normaliser.unevenness()
+    }
+
+    fn in_single_precision(
+        &mut self,
+        precision: Precision,
+        columns: usize,
+    ) -> Option<SingleProduct<'_>> {
+        let (precision, unevenness) = (self.at_least(precision), self.unevenness());
+        let matrix = &self.problem.matrix;
+        let factors = self.normaliser.as_ref().map(|normaliser| normaliser.factors(matrix));
+        let mut product =
+            matrix.in_single_precision(precision, columns, factors, &mut self.scratch)?;
+        match factors {
+            Some(_) => product.shift = -1.0,
+            None => product.scale /= self.divisor,
+        }
+        product.error *= unevenness;
+        Some(product)
     }
 
     fn preconditions(&self, value: f64) -> bool {

@@ -1,6 +1,6 @@
 //! Every route, and every way of tuning one, gives the same answer.
 
-use groupsynch::models::Noise;
+use groupsynch::models::{Graph, Model, Noise};
 use groupsynch::prelude::*;
 use groupsynch::{AnyGroup, Check, Field, Precision, Route, Tuning};
 use rand::seq::SliceRandom;
@@ -151,4 +151,37 @@ fn an_approximate_factor_that_does_not_help_gives_way_to_an_exact_one() {
         "{estimate:?} {exact:?}"
     );
     assert!((estimate.cost / exact.cost - 1.0).abs() < 1e-6);
+}
+
+#[test]
+fn an_approximate_factor_that_does_worse_than_none_gives_way_to_products() {
+    // Under this noise no gauge fits, and the leaves' blocks of D are far from even.
+    let graph = Graph::erdos_renyi(5000, 4.0 / 5000.0);
+    let model = Model::new(real("so3"), graph, Noise::gaussian(0.6));
+    let data = model.sample(1).unwrap().measurements;
+    let by_products = data.with_tuning(Tuning::on_route(Route::Products));
+    let [estimate, expected] =
+        [&data, &by_products].map(|data| Spectral::new().estimate(data).unwrap());
+    assert!(estimate.converged() && estimate.iterations < 250, "{estimate:?}");
+    assert!((estimate.cost / expected.cost - 1.0).abs() < 1e-6);
+}
+
+/// A wrong polynomial would change no result, only the number of products.
+#[test]
+fn polynomials_gain_as_much_in_single_precision_as_in_double() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        let noise = Noise::gaussian(1.2 / (group.dim() as f64).sqrt());
+        let edges = expander(0..600, 5, &mut generator(5));
+        let data = on_edges(&group, &edges, noise, 1).measurements;
+        for spectral in [Spectral::new(), Spectral::plain()] {
+            let [single, double] = [Precision::Single, Precision::Double].map(|precision| {
+                let mut tuning = Tuning::on_route(Route::Products);
+                tuning.least_precision = precision;
+                spectral.estimate(&data.with_tuning(tuning)).unwrap()
+            });
+            assert!(single.converged() && double.converged());
+            assert!(4 * single.iterations <= 5 * double.iterations, "{single:?} {double:?}");
+        }
+    }
+    for_groups!("z2 u1 o2 u2 so3 u3 o4 o5 o7 o10", check);
 }

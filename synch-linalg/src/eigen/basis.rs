@@ -1,4 +1,5 @@
-//! LOBPCG's tall matrices: the iterate X, the last step P, the new directions W, and their images.
+//! The tall matrices: the iterate X, the next Ritz vectors G, the last step P, the new directions W,
+//! and their images.
 
 use std::iter::repeat_n;
 
@@ -13,10 +14,14 @@ use crate::{Buffer, Field, Precision, block, vectorised};
 /// The squared sine between residuals below which they are orthonormalised before use.
 const INDEPENDENT: f64 = 1e-2;
 
-/// X, P and their images in tiles of rows, with a complex column held as two real ones, so that each
+/// `[X G P]` and its image in tiles of rows, with a complex column held as two real ones, so that each
 /// pass over them reads memory once and its kernels are real.
 pub(super) struct Basis<T> {
     count: usize,
+    /// The columns of `[X G P]`, which are orthonormal.
+    kept: usize,
+    /// The columns that each tile has room for, before as many of their images.
+    room: usize,
     tiles: Buffer<f64>,
     /// W, or whatever else the operator is about to get, by rows.
     input: Buffer<T>,
@@ -24,32 +29,33 @@ pub(super) struct Basis<T> {
     output: Buffer<T>,
     /// Whether the input's columns are far from dependent.
     independent: bool,
-    /// Whether a residual has been mostly rounding, and so not orthogonal to X and P.
+    /// Whether a residual has been mostly rounding, and so not orthogonal to the kept columns.
     skewed: bool,
 }
 
-/// One tile of rows. `vectors` is `[X P W]` and `images` is `[AX AP AW]`, copied from `stored`, which
-/// is `[X P AX AP]`, and from the input and the output.
+/// One tile of rows. `vectors` is `[X G P W]` and `images` is its image, copied from what is stored and
+/// from the input and the output.
 struct Tile<'a> {
     vectors: &'a mut [TileColumn],
     images: &'a mut [TileColumn],
     input: &'a mut [f64],
     output: &'a [f64],
-    stored: &'a mut [TileColumn],
+    stored_vectors: &'a mut [TileColumn],
+    stored_images: &'a mut [TileColumn],
     spare: &'a mut [TileColumn],
 }
 
 impl Tile<'_> {
     fn load_vectors(&mut self) {
-        let (kept, new) = self.vectors.split_at_mut(self.stored.len() / 2);
-        kept.copy_from_slice(&self.stored[..kept.len()]);
+        let (kept, new) = self.vectors.split_at_mut(self.vectors.len() - self.spare.len());
+        kept.copy_from_slice(&self.stored_vectors[..kept.len()]);
         kernels::load(self.input, new);
     }
 
     fn load_all(&mut self) {
         self.load_vectors();
-        let (kept, new) = self.images.split_at_mut(self.stored.len() / 2);
-        kept.copy_from_slice(&self.stored[kept.len()..]);
+        let (kept, new) = self.images.split_at_mut(self.images.len() - self.spare.len());
+        kept.copy_from_slice(&self.stored_images[..kept.len()]);
         kernels::load(self.output, new);
     }
 }
@@ -59,6 +65,8 @@ impl<T: Field> Basis<T> {
         let tiles = Buffer::zeros(size.next_multiple_of(TILE) * 4 * count * T::PARTS);
         Self {
             count,
+            kept: 0,
+            room: 2 * count,
             tiles,
             input: Buffer::zeros(size * count),
             output: Buffer::zeros(size * count),
@@ -67,12 +75,11 @@ impl<T: Field> Basis<T> {
         }
     }
 
-    /// The input, and memory of its size that is free until the next step.
-    pub(super) fn input(&mut self) -> (&mut Buffer<T>, &mut [T]) {
-        (&mut self.input, &mut self.output)
+    pub(super) fn input(&mut self) -> &mut [T] {
+        &mut self.input
     }
 
-    /// Real columns in each of the six matrices.
+    /// Real columns in X.
     fn width(&self) -> usize {
         self.count * T::PARTS
     }
@@ -84,31 +91,34 @@ impl<T: Field> Basis<T> {
         precision: Precision,
     ) -> (Gram<T>, f64) {
         let error = operator.apply(precision, self.count, &self.input, &mut self.output);
-        let (width, size) = (self.width(), 3 * self.count);
-        let entries = 9 * width * width;
+        let size = self.kept + self.count;
+        let entries = (size * T::PARTS).pow(2);
         let sums = self.pass(2 * entries, &|tile, sums| {
             tile.load_all();
             let (overlaps, products) = sums.split_at_mut(entries);
             kernels::add_gram(tile.vectors, tile.vectors, T::PARTS - 1, overlaps);
             kernels::add_gram(tile.vectors, tile.images, T::PARTS - 1, products);
         });
-        let [overlaps, products] = [0, entries].map(|start| from_real_gram(size, &sums[start..]));
-        self.skewed |= (2 * self.count..size).any(|i| {
+        let [overlaps, products] =
+            [0, entries].map(|start| from_real_gram([size; 2], &sums[start..]));
+        self.skewed |= (self.kept..size).any(|i| {
             let row: &[T] = block::at(&overlaps, size, i);
-            block::norm_squared(&row[..2 * self.count]) > 0.1 * row[i].re()
+            block::norm_squared(&row[..self.kept]) > 0.1 * row[i].re()
         });
         (Gram { size, overlaps, products }, error)
     }
 
     /// Moves to the Ritz vectors, leaves their residuals as the input, and returns their norm.
     pub(super) fn rotate(&mut self, ritz: &Ritz<T>) -> f64 {
-        let width = self.width();
-        let factors = to_real_factors(2 * self.count, &ritz.factors, 1.0);
+        let kept = ritz.factors.len() / (self.kept + self.count);
+        self.make_room(kept);
+        let factors = to_real_factors(kept, &ritz.factors, 1.0);
         let values: Vec<f64> =
             ritz.values.iter().flat_map(|&value| repeat_n(value, T::PARTS)).collect();
-        self.make_residuals(&|tile| {
+        let residual = self.make_residuals(&|tile| {
             tile.load_all();
-            let (vectors, images) = tile.stored.split_at_mut(2 * width);
+            let vectors = &mut tile.stored_vectors[..kept * T::PARTS];
+            let images = &mut tile.stored_images[..kept * T::PARTS];
             kernels::multiply(tile.vectors, &factors, vectors);
             kernels::multiply(tile.images, &factors, images);
             for (j, &value) in values.iter().enumerate() {
@@ -117,19 +127,28 @@ impl<T: Field> Basis<T> {
                     (0..TILE).for_each(|row| residual[row] = image[row] - value * vector[row])
                 );
             }
-        })
+        });
+        self.kept = kept;
+        residual
     }
 
-    /// Zeroes P and its image.
-    pub(super) fn forget_last_step(&mut self) {
-        let width = self.width();
-        self.pass(0, &|tile, _| {
-            tile.stored
-                .chunks_mut(width)
-                .skip(1)
-                .step_by(2)
-                .for_each(|columns| columns.fill([0.0; TILE]));
-        });
+    /// Most searches end before they keep G, so its memory is taken only then.
+    fn make_room(&mut self, columns: usize) {
+        if columns <= self.room {
+            return;
+        }
+        let room = columns.max(3 * self.count);
+        let mut tiles = Buffer::zeros(self.tiles.len() / self.room * room);
+        let [before, after] = [self.room, room].map(|columns| columns * T::PARTS * TILE);
+        for (to, from) in tiles.chunks_exact_mut(after).zip(self.tiles.chunks_exact(before)) {
+            to[..before].copy_from_slice(from);
+        }
+        (self.room, self.tiles) = (room, tiles);
+    }
+
+    /// Drops all but X.
+    pub(super) fn restart(&mut self) {
+        self.kept = self.count;
     }
 
     /// Recomputes AX exactly, leaves the residuals as the input, and returns their norm.
@@ -139,17 +158,17 @@ impl<T: Field> Basis<T> {
         self.copy_iterate();
         operator.apply(Precision::Double, self.count, &self.input, &mut self.output);
         let quotients = self.pass(width * width, &|tile, sums| {
-            let (vectors, images) = tile.stored.split_at_mut(2 * width);
-            kernels::load(tile.output, &mut images[..width]);
-            kernels::add_gram(&vectors[..width], &images[..width], width, sums);
+            let images = &mut tile.stored_images[..width];
+            kernels::load(tile.output, images);
+            kernels::add_gram(&tile.stored_vectors[..width], images, width, sums);
         });
         let factors =
-            to_real_factors(self.count, &from_real_gram::<T>(self.count, &quotients), -1.0);
+            to_real_factors(self.count, &from_real_gram::<T>([self.count; 2], &quotients), -1.0);
         self.make_residuals(&|tile| {
-            kernels::multiply(&tile.stored[..width], &factors, tile.spare);
+            kernels::multiply(&tile.stored_vectors[..width], &factors, tile.spare);
             block::add_scaled(
                 1.0,
-                tile.stored[2 * width..].as_flattened(),
+                tile.stored_images.as_flattened(),
                 tile.spare.as_flattened_mut(),
             );
         })
@@ -164,33 +183,34 @@ impl<T: Field> Basis<T> {
             kernels::store(residuals, tile.input);
             kernels::add_gram(residuals, residuals, T::PARTS - 1, sums);
         });
-        let overlaps = from_real_gram::<T>(self.count, &sums);
+        let overlaps = from_real_gram::<T>([self.count; 2], &sums);
         self.independent =
             orthonormal_rows(self.count, &overlaps, INDEPENDENT).1.len() == self.count;
         block::trace(self.count, &overlaps).sqrt()
     }
 
-    /// Whether the residuals are too near each other, or X and P, to be used as they are.
+    /// Whether the residuals are too near each other, or the kept columns, to be used as they are.
     /// Cancelling within the basis would multiply the errors of its images at every step.
     pub(super) fn is_skewed(&self) -> bool {
         self.skewed || !self.independent
     }
 
-    /// Makes the input orthonormal, and orthogonal to X and P. Says whether no column was lost.
+    /// Makes the input orthonormal, and orthogonal to the kept columns. Says whether no column was
+    /// lost.
     pub(super) fn orthonormalise_input(&mut self) -> bool {
-        let (width, count, size) = (self.width(), self.count, 3 * self.count);
-        let sums = self.pass(9 * width * width, &|tile, sums| {
+        let (count, kept, size) = (self.count, self.kept, self.kept + self.count);
+        let sums = self.pass(count * size * T::PARTS.pow(2), &|tile, sums| {
             tile.load_vectors();
-            kernels::add_gram(tile.vectors, tile.vectors, T::PARTS - 1, sums);
+            let new = &tile.vectors[kept * T::PARTS..];
+            kernels::add_gram(new, tile.vectors, size * T::PARTS, sums);
         });
-        let (rows, kept) =
-            orthonormal_rows(size, &from_real_gram::<T>(size, &sums), 16.0 * f64::EPSILON);
-        let whole = kept.iter().filter(|&&column| column >= 2 * count).count() == count;
+        let mut overlaps = block::identities(size, 1);
+        overlaps[kept * size..].copy_from_slice(&from_real_gram::<T>([count, size], &sums));
+        let (rows, columns) = orthonormal_rows(size, &overlaps, 16.0 * f64::EPSILON);
+        let whole = columns.len() == size;
         let mut factors = vec![T::ZERO; size * count];
-        for (row, column) in
-            rows.chunks_exact(size).zip(kept).filter(|&(_, column)| column >= 2 * count)
-        {
-            (0..size).for_each(|i| factors[i * count + column - 2 * count] = row[i].conjugate());
+        for (row, column) in rows.chunks_exact(size).zip(columns).skip(kept) {
+            (0..size).for_each(|i| factors[i * count + column - kept] = row[i].conjugate());
         }
         let factors = to_real_factors(count, &factors, 1.0);
         self.pass(0, &|tile, _| {
@@ -211,13 +231,12 @@ impl<T: Field> Basis<T> {
 
     fn copy_iterate(&mut self) {
         let width = self.width();
-        self.pass(0, &|tile, _| kernels::store(&tile.stored[..width], tile.input));
+        self.pass(0, &|tile, _| kernels::store(&tile.stored_vectors[..width], tile.input));
     }
 
     fn pass(&mut self, sums: usize, work: &Work<'_>) -> Vec<f64> {
-        let width = self.width();
         pass(
-            width,
+            [self.count, self.kept, self.room].map(|columns| columns * T::PARTS),
             self.tiles.as_chunks_mut().0,
             cast_slice_mut(&mut self.input),
             cast_slice(&self.output),
@@ -231,24 +250,28 @@ type Work<'a> = dyn Fn(&mut Tile<'_>, &mut [f64]) + Sync + 'a;
 
 /// Runs `work` on every tile, and adds up the `length` sums that it makes.
 fn pass(
-    width: usize,
+    [width, kept, room]: [usize; 3],
     tiles: &mut [TileColumn],
     input: &mut [f64],
     output: &[f64],
     length: usize,
     work: &Work<'_>,
 ) -> Vec<f64> {
-    let (columns, entries) = (4 * width, TILE * width);
+    let (columns, entries) = (2 * room, TILE * width);
     let group = (PIECE / entries).max(4);
     let rows = input.chunks_mut(group * entries).zip(output.chunks(group * entries));
     let parts =
         parallel::map(tiles.chunks_mut(group * columns).zip(rows), |(tiles, (input, output))| {
-            let (mut sums, mut copies) = (vec![0.0; length], Buffer::<f64>::zeros(7 * entries));
-            let (vectors, rest) = copies.as_chunks_mut().0.split_at_mut(3 * width);
-            let (images, spare) = rest.split_at_mut(3 * width);
+            let mut sums = vec![0.0; length];
+            let mut copies = Buffer::<f64>::zeros((2 * kept + 3 * width) * TILE);
+            let (vectors, rest) = copies.as_chunks_mut().0.split_at_mut(kept + width);
+            let (images, spare) = rest.split_at_mut(kept + width);
             let rows = input.chunks_mut(entries).zip(output.chunks(entries));
             for (stored, (input, output)) in tiles.chunks_mut(columns).zip(rows) {
-                work(&mut Tile { vectors, images, input, output, stored, spare }, &mut sums);
+                let (stored_vectors, stored_images) = stored.split_at_mut(room);
+                let mut tile =
+                    Tile { vectors, images, input, output, stored_vectors, stored_images, spare };
+                work(&mut tile, &mut sums);
             }
             sums
         });
@@ -258,7 +281,7 @@ fn pass(
 }
 
 /// `AᴴB` from the Gram matrix of the real and imaginary columns.
-fn from_real_gram<T: Field>(size: usize, real: &[f64]) -> Vec<T> {
+fn from_real_gram<T: Field>([rows, size]: [usize; 2], real: &[f64]) -> Vec<T> {
     let entry = |index: usize| {
         let (i, j) = (index / size, index % size);
         let part = |a: usize, b: usize| real[((T::PARTS * i + a) * size + j) * T::PARTS + b];
@@ -267,7 +290,7 @@ fn from_real_gram<T: Field>(size: usize, real: &[f64]) -> Vec<T> {
             false => T::from_real(part(0, 0)),
         }
     };
-    (0..size * size).map(entry).collect()
+    (0..rows * size).map(entry).collect()
 }
 
 /// The real matrix that acts on real and imaginary columns as `sign·factors` does on whole ones.

@@ -19,6 +19,8 @@ pub(super) struct Convergence {
     pub values: Vec<f64>,
     /// The highest unwanted Ritz value yet, which bounds the next eigenvalue from below.
     first_unwanted: f64,
+    /// The same for the first Ritz vector that is not kept.
+    first_dropped: f64,
     /// The least Ritz value yet.
     least: f64,
     pub bulk: Option<Bulk>,
@@ -42,6 +44,7 @@ impl Convergence {
             norm,
             values: Vec::new(),
             first_unwanted: f64::NEG_INFINITY,
+            first_dropped: f64::NEG_INFINITY,
             least: f64::INFINITY,
             bulk: None,
             steps: [1.0; 2],
@@ -56,6 +59,7 @@ impl Convergence {
     pub(super) fn record<T>(&mut self, ritz: Ritz<T>, relative_error: f64, residual: f64) {
         self.norm = self.norm.max(ritz.values[0].abs()).max(ritz.least.abs());
         self.first_unwanted = self.first_unwanted.max(ritz.next_value);
+        self.first_dropped = self.first_dropped.max(ritz.dropped_value);
         self.least = self.least.min(ritz.least);
         self.steps = [ritz.step, self.steps[0]];
         // A multiple of the identity is added exactly, so it is no part of the error.
@@ -73,7 +77,7 @@ impl Convergence {
 
     /// Takes note of the residual after an exact product.
     pub(super) fn refreshed(&mut self, residual: f64) {
-        self.misled |= residual > 4.0 * (self.residual + self.drift + ROUNDING_FLOOR * self.norm);
+        self.misled |= residual > 4.0 * (self.residual + self.drift + self.floor());
         (self.residual, self.drift) = (residual, 0.0);
         self.plateau.0 = self.plateau.0.max(residual);
     }
@@ -83,6 +87,10 @@ impl Convergence {
         let narrow =
             self.first_unwanted.is_finite() && self.gap() < LEAST_RESOLVED_GAP * self.product_error;
         self.is_inexact() && (self.misled || narrow)
+    }
+
+    pub(super) fn was_misled(&self) -> bool {
+        self.misled
     }
 
     pub(super) fn is_inexact(&self) -> bool {
@@ -123,9 +131,14 @@ impl Convergence {
         if tied && self.plateau.0 < 1e-6 * self.norm { 1e-6 * self.norm } else { 0.0 }
     }
 
+    /// The residual that rounding alone can leave in all columns together.
+    fn floor(&self) -> f64 {
+        ROUNDING_FLOOR * self.norm * (self.values.len() as f64).sqrt()
+    }
+
     /// The residual that meets `tolerance`.
     fn goal(&self, tolerance: f64) -> f64 {
-        (tolerance * self.gap()).max(ROUNDING_FLOOR * self.norm)
+        (tolerance * self.gap()).max(self.floor())
     }
 
     /// Whether an exact product is due: the drift is past the goal, and either the residual has come
@@ -145,7 +158,7 @@ impl Convergence {
         let has_stalled = self.plateau.1 >= if preconditioned { 4 } else { 20 };
         let allowance = if has_stalled { 1e3 } else { 1.0 };
         let by_residual = (self.residual / self.gap()).min(1.0);
-        if self.residual > allowance * ROUNDING_FLOOR * self.norm {
+        if self.residual > allowance * self.floor() {
             return (by_residual, false);
         }
         if !preconditioned {
@@ -175,14 +188,16 @@ impl Convergence {
         // A degree that stays put keeps the steps conjugate, and a long run can afford to overshoot.
         let most = match products {
             _ if clear => max_degree,
-            ..200 => 7,
-            200..1000 => 15,
-            // Plain steps learn a few stray eigenvalues, which a polynomial never does.
-            _ => return None,
+            ..30 => 7,
+            // A Ritz step costs more with each column.
+            _ => 15 + self.values.len() / 2 * 2,
         }
         .min(max_degree);
         let lifted = low + 2.0 * (last - low) / (1.0 + (LEAST_LIFT / most as f64).cosh());
-        let high = if self.gap() > 0.0 { self.next_value().min(lifted) } else { lifted };
+        // The Ritz steps see to the vectors that they keep, so only those after them need damping.
+        let is_guarded = !clear && self.first_dropped.is_finite();
+        let next = if is_guarded { self.first_dropped } else { self.next_value() };
+        let high = if self.gap() > 0.0 { next.min(lifted) } else { lifted };
         let damped = Some(Interval { low, high }).filter(|damped| damped.is_wide())?;
         let floor = self.goal(tolerance).max(self.drift);
         let gain = (2.5 * self.residual / floor).min(max_gain);

@@ -107,13 +107,13 @@ fn sums<S: Simd, const B: usize>(
     let out = &mut out[..B];
     for place in (0..TILE / S::F64_LANES).step_by(UNROLL) {
         let mut sums = [[simd.splat_f64s(0.0); UNROLL]; B];
-        for (i, column) in a.iter().enumerate() {
+        for (column, factors) in a.iter().zip(factors.chunks(stride)) {
             let column = &S::as_simd_f64s(column).0[place..place + UNROLL];
-            let factors = &factors[i * stride..][..B];
-            for j in 0..B {
-                let factor = simd.splat_f64s(factors[j]);
-                for (sum, &entry) in sums[j].iter_mut().zip(column) {
-                    *sum = simd.mul_add_e_f64s(entry, factor, *sum);
+            let factors: [_; B] = std::array::from_fn(|j| simd.splat_f64s(factors[..B][j]));
+            // One entry at a time, so that sixteen registers are enough.
+            for (k, &entry) in column.iter().enumerate() {
+                for j in 0..B {
+                    sums[j][k] = simd.mul_add_e_f64s(entry, factors[j], sums[j][k]);
                 }
             }
         }

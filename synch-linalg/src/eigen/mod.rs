@@ -11,6 +11,7 @@ mod kernels;
 mod operator;
 mod ritz;
 mod solver;
+mod terms;
 mod whole;
 
 pub use self::operator::{Eigenspace, Operator, ROUNDING_FLOOR};

@@ -1,6 +1,6 @@
 //! What the eigensolver takes, and what it returns.
 
-use crate::{Field, Precision};
+use crate::{Field, Precision, SingleProduct};
 
 /// The residual, relative to the operator's norm, that rounding alone can leave.
 pub const ROUNDING_FLOOR: f64 = 16.0 * f64::EPSILON;
@@ -13,6 +13,12 @@ pub trait Operator<T: Field> {
     /// `y ≈ A·x`, to at least the given precision. Returns the error relative to the norms of `A`
     /// and `x`, or zero for double precision.
     fn apply(&mut self, precision: Precision, columns: usize, x: &[T], y: &mut [T]) -> f64;
+
+    /// The same operator on vectors that stay in single precision, if it has such a form that is as
+    /// precise as asked.
+    fn in_single_precision(&mut self, _: Precision, _columns: usize) -> Option<SingleProduct<'_>> {
+        None
+    }
 
     /// Whether there is a [preconditioner](Self::precondition) that helps with eigenvalues of about
     /// `value`, which is infinite while they are unknown.

@@ -2,7 +2,7 @@
 
 use crate::{Field, block, dense};
 
-/// `SᴴS` and `SᴴAS` for `S = [X P W]`, by rows; only their lower triangles are filled in.
+/// `SᴴS` and `SᴴAS` for `S = [X G P W]`, by rows; only their lower triangles are filled in.
 pub(super) struct Gram<T> {
     pub size: usize,
     pub overlaps: Vec<T>,
@@ -15,28 +15,32 @@ pub(super) struct Ritz<T> {
     pub values: Vec<f64>,
     /// The next Ritz value, or −∞.
     pub next_value: f64,
+    /// The one after those of G, or −∞.
+    pub dropped_value: f64,
     /// The least Ritz value.
     pub least: f64,
-    /// The new `[X P]` is `S` times this.
+    /// The new `[X G P]` is `S` times this.
     pub factors: Vec<T>,
     /// The angle by which X moves.
     pub step: f64,
-    /// How much of the new X comes from P and W, counting cancellation.
+    /// How much of the new X comes from G, P and W, counting cancellation.
     pub new_share: f64,
 }
 
 /// Rounding grows as columns near dependence, so one with a smaller squared sine is left out.
 const DEPENDENT: f64 = 1e-3;
 
-/// Vectors of X count as `preference` higher than they are.
+/// Keeps up to `guards` vectors as G. Vectors of X count as `preference` higher than they are.
 pub(super) fn rayleigh_ritz<T: Field>(
     gram: &Gram<T>,
-    count: usize,
+    [count, guards]: [usize; 2],
     preference: f64,
 ) -> Option<Ritz<T>> {
     let size = gram.size;
     let (basis, kept) = orthonormal_rows(size, &gram.overlaps, DEPENDENT);
-    let (rank, kept_of_x) = (kept.len(), kept.partition_point(|&column| column < count));
+    // The first step has W alone.
+    let old = count.min(size - count);
+    let (rank, kept_of_x) = (kept.len(), kept.partition_point(|&column| column < old));
     if rank < count {
         return None;
     }
@@ -52,27 +56,29 @@ pub(super) fn rayleigh_ritz<T: Field>(
     let eigen = dense::eigen(rank, &reduced)?;
 
     let column = |j: usize| (0..rank).map(|i| eigen.vectors[i * rank + j]).collect::<Vec<T>>();
-    let mut chosen: Vec<Vec<T>> = (0..count).map(column).collect();
+    let mut chosen: Vec<Vec<T>> = (0..rank.min(count + guards)).map(column).collect();
     let mut step = 0.0;
     for j in 0..count {
         let mut moved = chosen[j].clone();
         moved[..kept_of_x].fill(T::ZERO);
         step += block::norm_squared(&moved);
-        chosen.push(orthonormalised(moved, &chosen));
+        chosen.extend(orthonormalised(moved, &chosen));
     }
     let coordinates: Vec<T> =
         (0..rank).flat_map(|i| chosen.iter().map(move |vector| vector[i])).collect();
-    let mut factors = vec![T::ZERO; size * 2 * count];
-    dense::add_product([size, rank, 2 * count], 1.0, &basis, true, &coordinates, &mut factors);
+    let columns = chosen.len();
+    let mut factors = vec![T::ZERO; size * columns];
+    dense::add_product([size, rank, columns], 1.0, &basis, true, &coordinates, &mut factors);
     let share = |i: usize| {
-        gram.overlaps[i * size + i].re() * block::norm_squared(&factors[i * 2 * count..][..count])
+        gram.overlaps[i * size + i].re() * block::norm_squared(&factors[i * columns..][..count])
     };
     Some(Ritz {
         values: eigen.values[..count].iter().map(|value| value - preference).collect(),
         next_value: eigen.values.get(count).copied().unwrap_or(f64::NEG_INFINITY),
+        dropped_value: eigen.values.get(count + guards).copied().unwrap_or(f64::NEG_INFINITY),
         least: eigen.values[rank - 1],
         step: step.sqrt(),
-        new_share: (count..size).map(share).sum::<f64>().sqrt(),
+        new_share: (old..size).map(share).sum::<f64>().sqrt(),
         factors,
     })
 }
@@ -103,15 +109,16 @@ pub(super) fn orthonormal_rows<T: Field>(
     (rows, kept)
 }
 
-/// The unit part of `vector` orthogonal to `known`, or zero if it has none to speak of.
-fn orthonormalised<T: Field>(mut vector: Vec<T>, known: &[Vec<T>]) -> Vec<T> {
+/// The unit part of `vector` orthogonal to `known`, if it has any to speak of.
+fn orthonormalised<T: Field>(mut vector: Vec<T>, known: &[Vec<T>]) -> Option<Vec<T>> {
     let before = block::norm_squared(&vector);
-    for other in known {
+    // Twice, since once leaves the rounding of what cancels.
+    for other in known.iter().chain(known) {
         let along: T = other.iter().zip(&vector).map(|(&o, &v)| o.conjugate() * v).sum();
         vector.iter_mut().zip(other).for_each(|(entry, &o)| *entry -= along * o);
     }
     let after = block::norm_squared(&vector);
-    let factor = if after > 1e-12 * before { after.sqrt().recip() } else { 0.0 };
+    let factor = after.sqrt().recip();
     vector.iter_mut().for_each(|entry| *entry *= factor);
-    vector
+    (after > 1e-12 * before).then_some(vector)
 }

@@ -1,14 +1,18 @@
 //! The iteration: directions, a product, and a Ritz step.
 
+use std::iter::repeat_n;
 use std::ops::ControlFlow;
 
 use super::basis::Basis;
-use super::chebyshev::{Bulk, Recurrence};
+use super::chebyshev::{self, Bulk};
 use super::convergence::{Convergence, MAX_SPREAD};
 use super::operator::{Eigenspace, Operator};
+use super::terms::{Recurrence, Terms};
 use super::{ritz, whole};
-use crate::{Buffer, Field, Precision, Tuning, vector};
+use crate::{Field, Precision, Scratch, Tuning, vector};
 
+/// Ritz steps that keep no vectors beyond the wanted ones. A clear gap seldom takes more.
+const UNGUARDED: usize = 3;
 /// Ritz steps after which the values are near enough to judge a preconditioner by.
 const SETTLED: usize = 4;
 /// A first step can only guess the gap. So small a residual bears the guess out, unless the start
@@ -41,9 +45,21 @@ impl<T: Field> Eigensolver<T> {
     /// stop the search.
     ///
     /// `None` if a product was not finite, or the start was not independent.
-    #[inline(never)]
     pub fn run(
         &mut self,
+        operator: &mut dyn Operator<T>,
+        tolerance: f64,
+        max_iterations: usize,
+        observe: &mut dyn FnMut(usize, f64) -> ControlFlow<()>,
+    ) -> Option<Eigenspace<T>> {
+        self.run_until(max_iterations, operator, tolerance, max_iterations, observe)
+    }
+
+    /// As [`run`](Self::run), but ends with the step that takes product number `pause`.
+    #[inline(never)]
+    pub fn run_until(
+        &mut self,
+        pause: usize,
         operator: &mut dyn Operator<T>,
         tolerance: f64,
         max_iterations: usize,
@@ -53,8 +69,15 @@ impl<T: Field> Eigensolver<T> {
             return whole::decompose(operator, self.count);
         };
         let error = iteration.error;
-        let mut goal =
-            Goal { tolerance, max_iterations, observe, products: 0, error, stopped: false };
+        let mut goal = Goal {
+            tolerance,
+            pause: pause.min(max_iterations),
+            max_iterations,
+            observe,
+            products: 0,
+            error,
+            stopped: false,
+        };
         let converged = iteration.run(operator, &mut goal)?;
         (iteration.error, iteration.products) = (goal.error, iteration.products + goal.products);
         Some(Eigenspace {
@@ -72,6 +95,7 @@ impl<T: Field> Eigensolver<T> {
 /// One call's goal, and how far it has come.
 struct Goal<'a> {
     tolerance: f64,
+    pause: usize,
     max_iterations: usize,
     observe: &'a mut dyn FnMut(usize, f64) -> ControlFlow<()>,
     products: usize,
@@ -106,7 +130,7 @@ struct Iteration<T> {
     /// As the last run left them.
     error: f64,
     products: usize,
-    spares: [Option<Buffer<T>>; 2],
+    memory: Scratch,
 }
 
 impl<T: Field> Iteration<T> {
@@ -118,8 +142,8 @@ impl<T: Field> Iteration<T> {
     ) -> Self {
         let mut basis = Basis::new(operator.size(), count);
         match start {
-            Some(start) => basis.input().0.copy_from_slice(start),
-            None => vector::fill_random(0, basis.input().0),
+            Some(start) => basis.input().copy_from_slice(start),
+            None => vector::fill_random(0, basis.input()),
         }
         let convergence = Convergence::new(operator.scale());
         Self {
@@ -133,7 +157,7 @@ impl<T: Field> Iteration<T> {
             streak: 0,
             error: 1.0,
             products: 0,
-            spares: [None, None],
+            memory: Scratch::default(),
         }
     }
 
@@ -150,7 +174,7 @@ impl<T: Field> Iteration<T> {
             // The small gap that calls for a preconditioner is lost in low precision products.
             let exact = self.exact || preconditioned;
             if exact && self.convergence.is_inexact() {
-                self.basis.forget_last_step();
+                self.basis.restart();
                 self.convergence.refreshed(self.basis.refresh(operator));
                 self.convergence.leave_low_precision();
             }
@@ -158,7 +182,7 @@ impl<T: Field> Iteration<T> {
                 (0, false) if self.random_start => self.filter_start(operator, goal),
                 (0, _) => {}
                 (_, true) => {
-                    operator.precondition(self.count, self.basis.input().0);
+                    operator.precondition(self.count, self.basis.input());
                     self.basis.orthonormalise_input();
                 }
                 (_, false) => self.filter_residuals(operator, goal, self.steps == first_step),
@@ -166,7 +190,8 @@ impl<T: Field> Iteration<T> {
             let precision = if exact { Precision::Double } else { Precision::Single };
             let (gram, product_error) = self.basis.extend(operator, precision);
             let preference = if preconditioned { 0.0 } else { self.convergence.preference() };
-            let ritz = ritz::rayleigh_ritz(&gram, self.count, preference)?;
+            let guards = if self.steps < UNGUARDED { 0 } else { self.count };
+            let ritz = ritz::rayleigh_ritz(&gram, [self.count, guards], preference)?;
             let residual = self.basis.rotate(&ritz);
             self.convergence.record(ritz, product_error, residual);
             self.refresh_if_drifted(operator, goal.tolerance);
@@ -180,8 +205,7 @@ impl<T: Field> Iteration<T> {
             };
             // Only a step taken at the floor shows how large an error that leaves.
             was_at_floor |= at_floor;
-            if goal.count_product().is_break() || converged || goal.products >= goal.max_iterations
-            {
+            if goal.count_product().is_break() || converged || goal.products >= goal.pause {
                 return Some(converged);
             }
         }
@@ -200,14 +224,31 @@ impl<T: Field> Iteration<T> {
         }
         let gain =
             (1.5 / goal.tolerance).min(if self.count == 1 { f64::INFINITY } else { MAX_SPREAD });
-        let ((x, image), tick) = (self.basis.input(), &mut || goal.count_product());
-        let (columns, spares) = (self.count, &mut self.spares);
-        let precision = if self.exact { Precision::Double } else { Precision::Half };
-        let recurrence = Recurrence { operator, precision, columns, image, spares, tick };
-        self.convergence.bulk = Some(recurrence.filter_start(x, gain, most));
+        let rows = operator.size();
+        let mut bulk = None;
+        self.filter_input(operator, &mut |terms| {
+            let tick = &mut || goal.count_product();
+            bulk = Some(chebyshev::filter_start(terms, rows, gain, most, tick));
+        });
+        self.convergence.bulk = bulk;
         if self.count > 1 && !self.basis.orthonormalise_input() {
-            vector::fill_random(0, self.basis.input().0);
+            vector::fill_random(0, self.basis.input());
         }
+    }
+
+    fn filter_input(
+        &mut self,
+        operator: &mut dyn Operator<T>,
+        work: &mut dyn FnMut(&mut dyn Terms),
+    ) {
+        // A narrow gap calls for exact Ritz values, but no polynomial is sharp enough to see it.
+        let precision = match self.exact {
+            false => Precision::Half,
+            true if self.convergence.was_misled() => Precision::Double,
+            true => Precision::Single,
+        };
+        let (columns, memory) = (self.count, &mut self.memory);
+        Recurrence { operator, precision, columns, memory }.run(self.basis.input(), work);
     }
 
     /// A run's `first` polynomial is often its last, so it may have any degree.
@@ -217,7 +258,13 @@ impl<T: Field> Iteration<T> {
         goal: &mut Goal<'_>,
         first: bool,
     ) {
-        self.convergence.bulk.get_or_insert_with(|| Bulk::probe(operator));
+        if self.convergence.bulk.is_none() {
+            let mut random = vec![T::ZERO; operator.size()];
+            vector::fill_random(1, &mut random);
+            let (precision, memory) = (Precision::Half, &mut self.memory);
+            Recurrence { operator, precision, columns: 1, memory }
+                .run(&mut random, &mut |terms| self.convergence.bulk = Some(Bulk::probe(terms).0));
+        }
         let plan = self.convergence.polynomial(
             goal.tolerance,
             self.products + goal.products,
@@ -227,11 +274,13 @@ impl<T: Field> Iteration<T> {
         let mut skewed = self.basis.is_skewed();
         if let Some((damped, degree @ 2..)) = plan {
             let degree = degree.min(goal.spare_products() + 1);
-            let ((residuals, image), tick) = (self.basis.input(), &mut || goal.count_product());
-            let (columns, spares) = (self.count, &mut self.spares);
-            let precision = if self.exact { Precision::Double } else { Precision::Half };
-            let recurrence = Recurrence { operator, precision, columns, image, spares, tick };
-            recurrence.filter_residuals(residuals, &self.convergence.values, damped, degree);
+            let values = &self.convergence.values;
+            let values: Vec<f64> =
+                values.iter().flat_map(|&value| repeat_n(value, T::PARTS)).collect();
+            self.filter_input(operator, &mut |terms| {
+                let tick = &mut || goal.count_product();
+                chebyshev::filter_residuals(terms, &values, damped, degree, tick);
+            });
             skewed = true;
         }
         if skewed {

@@ -1,6 +1,6 @@
 //! What the two kinds of low precision storage are built from, and work in.
 
-use crate::{Buffer, Topology, vectorised};
+use crate::{Topology, vectorised};
 
 /// The edge arrays, with complex entries as pairs of reals.
 pub(super) struct Entries<'a> {
@@ -22,17 +22,6 @@ impl Entries<'_> {
     /// Threads worth using to build the copy, which is the same for any number.
     pub(super) fn builders(&self) -> usize {
         rayon::current_num_threads().min(self.blocks.len() >> 17).clamp(1, 8)
-    }
-}
-
-/// Working memory for low precision products, kept between them.
-#[derive(Default)]
-pub struct Scratch(Option<Buffer<f32>>);
-
-impl Scratch {
-    pub(super) fn get(&mut self, length: usize) -> &mut [f32] {
-        self.0.take_if(|buffer| buffer.len() < length);
-        &mut self.0.get_or_insert_with(|| Buffer::zeros(length))[..length]
     }
 }
 

@@ -5,13 +5,20 @@
 
 use std::array::from_fn;
 
+use bytemuck::cast_slice_mut;
+use pulp::{Simd, WithSimd};
+
 use super::exact::EdgeArrays;
 use crate::cache::{Lookahead, STREAM_AHEAD, prefetch};
 use crate::edge_sums::sum_over_edges;
-use crate::{Buffer, parallel, vectorised};
+use crate::registers::dispatch_within;
+use crate::{Buffer, parallel};
 
-/// `D` rows of `L` reals.
-type Padded<const D: usize, const L: usize> = [[f64; L]; D];
+/// Reals in a row.
+const LANES: usize = 4;
+
+/// `D` padded rows.
+type Padded<const D: usize> = [[f64; LANES]; D];
 
 /// `y = X·x`, and the misfit of `elements`. All have square blocks.
 pub(super) fn multiply_and_misfit(
@@ -21,8 +28,8 @@ pub(super) fn multiply_and_misfit(
     elements: &[f64],
 ) -> f64 {
     match (edges.dim, edges.complex) {
-        (1, true) => padded::<1, 2, 2>(edges, [x, elements], y),
-        (3, false) => padded::<3, 1, 4>(edges, [x, elements], y),
+        (1, true) => padded::<1, 2, 2, 1>(edges, [x, elements], y),
+        (3, false) => padded::<3, 1, 4, 2>(edges, [x, elements], y),
         _ => {
             edges.multiply(edges.dim, x, y);
             edges.misfit(edges.dim, elements)
@@ -30,113 +37,129 @@ pub(super) fn multiply_and_misfit(
     }
 }
 
-fn padded<const D: usize, const PARTS: usize, const L: usize>(
+/// A block's rows take `L` lanes, and a node's two blocks `N` padded ones.
+fn padded<const D: usize, const PARTS: usize, const L: usize, const N: usize>(
     edges: EdgeArrays<'_>,
     given: [&[f64]; 2],
     y: &mut [f64],
 ) -> f64 {
     let width = D * PARTS;
     let count = y.len() / (D * width);
-    let mut nodes = Buffer::<[Padded<D, L>; 2]>::zeros(count);
+    let mut nodes = Buffer::<[Padded<D>; N]>::zeros(count);
     parallel::map_items(&mut nodes, 1, |first, nodes| {
         for (index, node) in (first..).zip(nodes) {
-            let blocks = given.map(|all| &all[index * D * width..][..D * width]);
-            *node = blocks.map(|entries| {
-                from_fn(|row| from_fn(|k| if k < width { entries[row * width + k] } else { 0.0 }))
-            });
+            for (lane, all) in [0, L].into_iter().zip(given) {
+                let rows = all[index * D * width..][..D * width].chunks_exact(width);
+                for (to, from) in node[lane / LANES].iter_mut().zip(rows) {
+                    to[lane % LANES..][..width].copy_from_slice(from);
+                }
+            }
         }
     });
     let mut sums = Buffer::<f64>::zeros(count * D * L);
-    let misfits = sum_over_edges(
-        [count, edges.ends.len()],
-        2 * width * width * D + 8,
-        &mut sums,
-        &|range, sums| {
-            vectorised!(pass::<D, PARTS, L>(
-                edges.slice(range),
-                &nodes,
-                sums.as_chunks_mut().0.as_chunks_mut().0
-            ))
-        },
-    );
+    let work = 2 * width * width * D + 8;
+    let misfits = sum_over_edges([count, edges.ends.len()], work, &mut sums, &|range, sums| {
+        let (edges, sums) = (edges.slice(range), sums.as_chunks_mut().0.as_chunks_mut().0);
+        dispatch_within(8 * LANES, Pass::<D, PARTS, L, N> { edges, nodes: &nodes, sums })
+    });
     y.chunks_exact_mut(width)
         .zip(sums.as_chunks::<L>().0)
         .for_each(|(row, sum)| row.copy_from_slice(&sum[..width]));
     misfits.iter().sum()
 }
 
-#[inline(always)]
-fn pass<const D: usize, const PARTS: usize, const L: usize>(
-    edges: EdgeArrays<'_>,
-    nodes: &[[Padded<D, L>; 2]],
-    sums: &mut [Padded<D, L>],
-) -> f64 {
-    let sums = &mut sums[..nodes.len()];
-    let ahead = Lookahead::new(edges.ends, nodes);
-    let mut squares = [0.0; L];
-    // Edges mostly come sorted, so the first end's sum can wait in registers.
-    let mut waiting = 0;
-    let mut sum = [[0.0; L]; D];
-    for (edge, (ends, entries)) in
-        edges.ends.iter().zip(edges.blocks.chunks_exact(D * D * PARTS)).enumerate()
-    {
-        ahead.fetch(edge, nodes, 1);
-        ahead.fetch(edge, sums, 1);
-        prefetch(entries, D * D * PARTS, STREAM_AHEAD / (D * D * PARTS));
-        let [i, j] = ends.map(|end| end as usize);
-        if i != waiting {
-            add(1.0, &std::mem::replace(&mut sum, [[0.0; L]; D]), &mut sums[waiting]);
-            waiting = i;
-        }
-        let weight = edges.weights.map_or(1.0, |all| all[edge]);
-        let [[x_i, z_i], [x_j, z_j]] = [&nodes[i], &nodes[j]];
-        add(weight, &times::<D, PARTS, L>(entries, false, x_j), &mut sum);
-        add(weight, &times::<D, PARTS, L>(entries, true, x_i), &mut sums[j]);
-        let mut residual = times::<D, PARTS, L>(entries, false, z_j);
-        add(-1.0, z_i, &mut residual);
-        for lane in 0..L {
-            let square =
-                residual.iter().fold(-0.0, |sum, row| add_product(sum, row[lane], row[lane]));
-            squares[lane] = add_product(squares[lane], weight, square);
-        }
-    }
-    add(1.0, &sum, &mut sums[waiting]);
-    squares.iter().sum()
+struct Pass<'a, const D: usize, const PARTS: usize, const L: usize, const N: usize> {
+    edges: EdgeArrays<'a>,
+    nodes: &'a [[Padded<D>; N]],
+    sums: &'a mut [[[f64; L]; D]],
 }
 
-/// One instruction where the processor has it.
-#[inline(always)]
-fn add_product(sum: f64, a: f64, b: f64) -> f64 {
-    sum.algebraic_add(a.algebraic_mul(b))
+impl<const D: usize, const PARTS: usize, const L: usize, const N: usize> WithSimd
+    for Pass<'_, D, PARTS, L, N>
+{
+    type Output = f64;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> f64 {
+        let Self { edges, nodes, sums } = self;
+        let (sums, length) = (&mut sums[..nodes.len()], D * D * PARTS);
+        let (ahead, mut squares) = (Lookahead::new(edges.ends, nodes), [[0.0; LANES]]);
+        let mut all =
+            edges.ends.iter().zip(edges.blocks.chunks_exact(length)).enumerate().peekable();
+        // Edges mostly come sorted, so the first end's sum can wait in registers.
+        while let Some(&(_, (&[i, _], _))) = all.peek() {
+            let (at_i, mut sum) = (nodes[i as usize], [[0.0; LANES]; D]);
+            while let Some((edge, (&[_, j], entries))) = all.next_if(|(_, (ends, _))| ends[0] == i)
+            {
+                ahead.fetch(edge, nodes, 1);
+                ahead.fetch(edge, sums, 1);
+                prefetch(entries, length, STREAM_AHEAD / length);
+                let weight = simd.splat_f64s(edges.weights.map_or(1.0, |all| all[edge]));
+                let add = |term, sum| simd.mul_add_e_f64s(weight, term, sum);
+                let at_j = &nodes[j as usize];
+                sum = each::<S, D>(times::<S, D, PARTS>(simd, entries, false, &at_j[0]), sum, add);
+                let turned = times::<S, D, PARTS>(simd, entries, false, &at_j[N - 1]);
+                let residual = each::<S, D>(turned, at_i[N - 1], |a, b| simd.sub_f64s(a, b));
+                let add_square =
+                    |sum, row| each::<S, 1>([row], sum, |r, sum| simd.mul_add_e_f64s(r, r, sum));
+                squares = each::<S, 1>(
+                    residual.into_iter().fold([[-0.0; LANES]], add_square),
+                    squares,
+                    add,
+                );
+                let term = times::<S, D, PARTS>(simd, entries, true, &at_i[0]);
+                let to = &mut sums[j as usize];
+                let before = from_fn(|row| from_fn(|lane| to[row][lane % L]));
+                let after = each::<S, D>(term, before, add);
+                *to = from_fn(|row| from_fn(|lane| after[row][lane]));
+            }
+            for (to, from) in sums[i as usize].iter_mut().zip(sum) {
+                (0..L).for_each(|lane| to[lane] += from[lane]);
+            }
+        }
+        squares[0][LANES - L..].iter().sum()
+    }
 }
 
+/// Joins two blocks register by register.
 #[inline(always)]
-fn add<const D: usize, const L: usize>(factor: f64, x: &Padded<D, L>, y: &mut Padded<D, L>) {
-    for row in 0..D {
-        let mut sum = y[row];
-        (0..L).for_each(|lane| sum[lane] = add_product(sum[lane], factor, x[row][lane]));
-        y[row] = sum;
+fn each<S: Simd, const D: usize>(
+    a: Padded<D>,
+    mut b: Padded<D>,
+    join: impl Fn(S::f64s, S::f64s) -> S::f64s,
+) -> Padded<D> {
+    let from = S::as_simd_f64s(a.as_flattened()).0;
+    for (b, &a) in S::as_mut_simd_f64s(b.as_flattened_mut()).0.iter_mut().zip(from) {
+        *b = join(a, *b);
     }
+    b
 }
 
 /// `B·x`, or with the adjoint of `B`.
 #[inline(always)]
-fn times<const D: usize, const PARTS: usize, const L: usize>(
+fn times<S: Simd, const D: usize, const PARTS: usize>(
+    simd: S,
     entries: &[f64],
     adjoint: bool,
-    x: &Padded<D, L>,
-) -> Padded<D, L> {
-    let signs = if adjoint { [1.0, -1.0] } else { [-1.0, 1.0] };
-    let mut product = [[-0.0; L]; D];
+    x: &Padded<D>,
+) -> Padded<D> {
+    let mut product = [[-0.0; LANES]; D];
     for (row, sum) in product.iter_mut().enumerate() {
         for (column, x) in x.iter().enumerate() {
             let place = PARTS * if adjoint { column * D + row } else { row * D + column };
-            for lane in 0..L {
-                sum[lane] = add_product(sum[lane], entries[place], x[lane]);
-                if PARTS == 2 {
-                    let turned = signs[lane % 2] * x[lane ^ 1];
-                    sum[lane] = add_product(sum[lane], entries[place + 1], turned);
+            let real = simd.splat_f64s(entries[place]);
+            [*sum] = each::<S, 1>([*x], [*sum], |x, sum| simd.mul_add_e_f64s(real, x, sum));
+            if PARTS == 2 {
+                let sign = if adjoint { 1.0 } else { -1.0 };
+                let signs = [sign, -sign, sign, -sign];
+                let imaginary = simd.splat_f64s(entries[place + 1]);
+                let mut swapped = *x;
+                for pair in S::as_mut_simd_c64s(cast_slice_mut(&mut swapped)).0 {
+                    *pair = simd.swap_re_im_c64s(*pair);
                 }
+                let turned = each::<S, 1>([swapped], [signs], |x, sign| simd.mul_f64s(x, sign));
+                [*sum] =
+                    each::<S, 1>(turned, [*sum], |x, sum| simd.mul_add_e_f64s(imaginary, x, sum));
             }
         }
     }

@@ -1,9 +1,9 @@
 //! The copy of a matrix at reduced precision. Products are bound by memory, so it speeds them up.
 
-use super::entries::{Entries, Scratch};
+use super::entries::Entries;
 use super::tiles::Tiles;
 use super::triangle::Triangle;
-use crate::Precision;
+use crate::{Precision, Scratch};
 
 pub(super) enum LowPrecision {
     Dense(Triangle),
@@ -15,13 +15,11 @@ impl LowPrecision {
     pub(super) fn new(entries: &Entries<'_>) -> Option<Self> {
         let [nodes, edges] = entries.graph.sizes().map(|size| size as f64);
         let density = 2.0 * edges / (nodes * nodes);
-        // A triangle that stays in the cache is multiplied at the full width of the registers,
-        // which single entries of a sparse matrix use least.
-        let bytes = 2.0 * (nodes * entries.dim as f64).powi(2) * entries.parts as f64;
+        // The triangle is multiplied at the full width of the registers, which single entries of a
+        // sparse matrix use least.
         let least_density = match entries.dim {
-            1 if bytes <= 5e5 => 0.04,
-            _ if bytes <= 8e6 => 0.1,
-            _ => 0.3,
+            1 => 0.1,
+            dim => (0.1 * (dim * entries.parts) as f64).min(0.6),
         };
         if density >= least_density {
             Triangle::new(entries).map(Self::Dense)

@@ -4,6 +4,7 @@ mod entries;
 mod exact;
 mod fused;
 mod low_precision;
+mod single;
 mod tiles;
 mod triangle;
 
@@ -12,15 +13,15 @@ use std::sync::{Arc, OnceLock};
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use self::entries::Entries;
-pub use self::entries::Scratch;
 use self::exact::EdgeArrays;
 pub use self::exact::residuals;
 use self::low_precision::LowPrecision;
+pub use self::single::{NodeFactors, SingleProduct};
 use crate::edge_sums::sum_over_edges;
 use crate::polar::add_absolute_values;
 use crate::{
-    Cholesky, Field, LaplacianSolver, Precision, Route, Shared, Topology, Tuning, block, parallel,
-    route, tall, vector,
+    Cholesky, Field, LaplacianSolver, Precision, Route, Scratch, Shared, Topology, Tuning, block,
+    parallel, route, tall, vector,
 };
 
 /// The share of each degree that is added to the Laplacian's diagonal. Across a weaker cut than
@@ -242,6 +243,20 @@ impl<T: Field> BlockMatrix<T> {
         let scale = vector::largest(x).max(f64::MIN_POSITIVE);
         let scales = [scale.recip(), scale * self.entry_scale()];
         copy.multiply(precision, columns, (cast_slice(x), cast_slice_mut(y)), scales, scratch)
+    }
+
+    /// `X`, or `F·X·Fᴴ` for the `factors`, as a product on `columns` vectors that stay in single
+    /// precision. `None` where that is less than is asked for, or would gain nothing.
+    pub fn in_single_precision<'a>(
+        &'a self,
+        precision: Precision,
+        columns: usize,
+        factors: Option<&'a NodeFactors>,
+        scratch: &'a mut Scratch,
+    ) -> Option<SingleProduct<'a>> {
+        (precision.max(self.tuning().least_precision) < Precision::Double).then_some(())?;
+        let LowPrecision::Sparse(tiles) = self.low_precision()? else { return None };
+        SingleProduct::new(tiles, columns * T::PARTS, self.entry_scale(), factors, scratch)
     }
 
     /// `Σ w‖Y_i − B·Y_j‖²_F`, where `Y_i` is `dim × columns`: for unitary `Y_j`, the cost.

@@ -4,14 +4,13 @@ mod grid;
 mod kernel;
 mod share;
 
-use pulp::Arch;
-
 use self::grid::Grid;
-use self::kernel::TileProduct;
+use self::kernel::{Blocks, TileProduct};
 use self::share::Share;
-use super::entries::{Entries, Scratch, add_into};
+use super::entries::{Entries, add_into};
 use crate::edge_sums::copies;
-use crate::{Precision, parallel, vectorised, with_size};
+use crate::padded::Padding;
+use crate::{Precision, Scratch, parallel, with_size};
 
 pub(super) struct Tiles {
     dim: usize,
@@ -35,8 +34,9 @@ fn lanes(dim: usize, parts: usize, width: usize) -> usize {
 impl Tiles {
     pub(super) fn new(entries: &Entries<'_>) -> Option<Self> {
         let (dim, parts, [nodes, edges]) = (entries.dim, entries.parts, entries.graph.sizes());
-        let count = copies([nodes, edges], (dim * parts).pow(2) + 8);
-        let grid = Grid::new([nodes, edges], 8 * dim * lanes(dim, parts, dim * parts));
+        let lanes = lanes(dim, parts, dim * parts);
+        let count = copies([nodes, edges], dim * dim * parts * lanes / 2 + 8);
+        let grid = Grid::new([nodes, edges], 8 * dim * lanes);
         let shares = parallel::map(parallel::ranges(edges, edges.div_ceil(count)), |edges| {
             with_size!(dim, D => match parts {
                 1 => Share::new::<D, 1>(entries, grid, edges),
@@ -48,6 +48,15 @@ impl Tiles {
         Some(Self { dim, parts, grid, error, shares: shares.into_iter().collect::<Option<_>>()? })
     }
 
+    pub(super) fn padding(&self, width: usize) -> Padding {
+        Padding::new(width, lanes(self.dim, self.parts, width))
+    }
+
+    pub(super) fn shares(&self) -> usize {
+        self.shares.len()
+    }
+
+    /// `y = after·X·(before·x)`.
     pub(super) fn multiply(
         &self,
         columns: usize,
@@ -56,76 +65,44 @@ impl Tiles {
         [before, after]: [f64; 2],
         scratch: &mut Scratch,
     ) {
-        let Self { dim, parts, grid, .. } = *self;
-        let width = columns * parts;
-        let lanes = lanes(dim, parts, width);
+        let padding @ Padding { width, lanes, .. } = self.padding(columns * self.parts);
         let length = x.len() / width * lanes;
-        let (input, sums) = scratch.get((1 + self.shares.len()) * length).split_at_mut(length);
+        let (input, sums) = scratch.get((1 + self.shares()) * length).split_at_mut(length);
+        let (total, spare) = sums.split_at_mut(length);
         for group in parallel::ranges(width, lanes) {
-            let shape = Shape { width, lanes, taken: group.len() };
-            parallel::sweep_items(input, lanes, |first, input| {
-                shape.narrow(&x[first * width + group.start..], before, input)
-            });
-            let x = &*input;
-            parallel::map(self.shares.iter().zip(sums.chunks_exact_mut(length)), |(share, y)| {
-                y.fill(0.0);
-                Arch::new().dispatch(TileProduct {
-                    dim,
-                    parts,
-                    misses: grid.misses,
-                    share,
-                    lanes,
-                    x,
-                    y,
-                });
-            });
-            let (total, others) = sums.split_at_mut(length);
-            let rows = parallel::LIGHT_PIECE.div_ceil(width);
-            let pieces = y.chunks_mut(rows * width).zip(total.chunks_mut(rows * lanes));
-            parallel::map(pieces.enumerate(), |(piece, (y, total))| {
-                for other in others.chunks_exact(length) {
-                    add_into(&other[piece * rows * lanes..], total);
-                }
-                shape.widen(total, after, &mut y[group.start..]);
-            });
-        }
-    }
-}
-
-/// Rows of `width` reals, of which `taken` go into padded rows of `lanes`.
-#[derive(Clone, Copy)]
-struct Shape {
-    width: usize,
-    lanes: usize,
-    taken: usize,
-}
-
-impl Shape {
-    /// Visits each entry's place in the wide rows and in the padded ones.
-    #[inline(always)]
-    fn each_entry(self, rows: usize, mut visit: impl FnMut(usize, usize)) {
-        match (self.width, self.lanes) {
-            (width, lanes) if width == lanes => (0..rows * width).for_each(|k| visit(k, k)),
-            (3, 4) => Self { width: 3, lanes: 4, taken: 3 }.each_in_rows(rows, visit),
-            (5, 8) => Self { width: 5, lanes: 8, taken: 5 }.each_in_rows(rows, visit),
-            _ => self.each_in_rows(rows, visit),
+            let padding = Padding { taken: group.len(), ..padding };
+            padding.pad(&x[group.start..], before, input);
+            self.multiply_padded(lanes, input, total, spare);
+            padding.unpad(total, after, &mut y[group.start..]);
         }
     }
 
-    #[inline(always)]
-    fn each_in_rows(self, rows: usize, mut visit: impl FnMut(usize, usize)) {
-        for row in 0..rows {
-            (0..self.taken).for_each(|k| visit(self.width * row + k, self.lanes * row + k));
-        }
+    /// `y = X·x`, where `spare` is as long as `y` for each share but one.
+    pub(super) fn multiply_padded(
+        &self,
+        lanes: usize,
+        x: &[f32],
+        y: &mut [f32],
+        spare: &mut [f32],
+    ) {
+        let sums = std::iter::once(&mut *y).chain(spare.chunks_exact_mut(x.len()));
+        parallel::map(self.shares.iter().zip(sums), |(share, y)| {
+            self.run(lanes, Blocks::Edges { share, misses: self.grid.misses }, x, y);
+        });
+        parallel::sweep_items(y, 1, |first, y| {
+            spare.chunks_exact(x.len()).for_each(|other| add_into(&other[first..], y));
+        });
     }
 
-    fn narrow(self, x: &[f64], factor: f64, padded: &mut [f32]) {
-        vectorised!(self.each_entry(padded.len() / self.lanes, |wide, narrow| padded[narrow] =
-            (x[wide] * factor) as f32));
+    /// `y_j = B_j·x_j`, with one block for each node.
+    pub(super) fn multiply_nodes(&self, lanes: usize, blocks: &[f32], x: &[f32], y: &mut [f32]) {
+        let (length, rows) = (self.dim * self.dim * self.parts, self.dim * lanes);
+        parallel::sweep_items(y, rows, |first, y| {
+            self.run(lanes, Blocks::Nodes(&blocks[first * length..]), &x[first * rows..], y);
+        });
     }
 
-    fn widen(self, padded: &[f32], factor: f64, y: &mut [f64]) {
-        vectorised!(self.each_entry(padded.len() / self.lanes, |wide, narrow| y[wide] =
-            f64::from(padded[narrow]) * factor));
+    fn run(&self, lanes: usize, blocks: Blocks<'_>, x: &[f32], y: &mut [f32]) {
+        TileProduct { dim: self.dim, parts: self.parts, blocks, lanes, x, y }.run();
     }
 }

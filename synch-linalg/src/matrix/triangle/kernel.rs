@@ -1,74 +1,56 @@
-//! The product of some rows of the triangle with vectors stored by columns.
+//! The product of some rows of the triangle with vectors stored in bands.
 
+use std::array::from_fn;
 use std::ops::Range;
 
-use pulp::{Simd, WithSimd};
+use pulp::{Arch, Simd, WithSimd};
 
 use crate::cache::prefetch;
 
 /// Rows start and end on multiples of this, the widest register.
 pub(super) const ALIGN: usize = 16;
-/// Rows multiplied together.
-const PANEL: usize = 4;
-/// Entries of a row multiplied together where there are many columns.
-const STRETCH: usize = 1024;
+/// Bands of a row that are multiplied together, whose vectors stay in the first-level cache.
+const STRETCH: usize = 48;
+
+/// Consecutive entries of a row of the matrix, or of a real column of the vectors.
+pub(super) type Band = [f32; ALIGN];
 
 pub(super) fn first_column(row: usize) -> usize {
     row / ALIGN * ALIGN
 }
 
-/// Adds some bands of rows of one plane, and their mirror image, times the columns `x` into `y`.
+/// Real columns that are multiplied together: one complex column, or three real ones. Vectors are
+/// stored group by group, and within a group band by band.
+pub(super) const fn group_size(parts: usize) -> usize {
+    if parts == 2 { 2 } else { 3 }
+}
+
+/// Adds some bands of rows, and their mirror image, times `x` into `y`.
 pub(super) struct PanelProduct<'a> {
     /// Where each row starts in a plane of single precision.
     pub offsets: &'a [usize],
-    pub plane: &'a [f32],
+    /// The real plane and then any imaginary one.
+    pub planes: &'a [Band],
+    pub parts: usize,
     pub halved: bool,
-    pub part: usize,
     pub bands: Range<usize>,
-    pub x: &'a [f32],
-    pub y: &'a mut [f32],
-}
-
-impl WithSimd for PanelProduct<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        match self.halved {
-            true => self.run::<S, 2>(simd),
-            false => self.run::<S, PANEL>(simd),
-        }
-    }
+    pub x: &'a [Band],
+    pub y: &'a mut [Band],
 }
 
 impl PanelProduct<'_> {
-    /// A panel is stored as `ROWS` rows of the plane.
-    #[inline(always)]
-    fn run<S: Simd, const ROWS: usize>(self, simd: S) {
-        let Self { offsets, plane, .. } = self;
-        let padded = offsets.len() - 1;
-        let start_of = |row: usize| offsets[row] / (PANEL / ROWS);
-        let mirror = if self.part == 0 { 1.0 } else { -1.0 };
-        // Many columns outgrow the first-level cache, so they are taken a stretch at a time.
-        let stretch = if self.x.len() > 4 * padded { STRETCH } else { padded };
-        for top in self.bands.map(|band| band * ALIGN) {
-            for start in (top..padded).step_by(stretch) {
-                let span = start..padded.min(start + stretch);
-                for (x, y) in self.x.chunks(3 * padded).zip(self.y.chunks_mut(3 * padded)) {
-                    for row in (top..top + ALIGN).step_by(PANEL) {
-                        let panel = Panel {
-                            entries: &plane[start_of(row)..start_of(row + PANEL)],
-                            row,
-                            mirror,
-                            span: span.clone(),
-                        };
-                        if x.len() == padded {
-                            add_panel::<S, ROWS, 1>(simd, panel, x, y);
-                        } else if x.len() == 2 * padded {
-                            add_panel::<S, ROWS, 2>(simd, panel, x, y);
-                        } else {
-                            add_panel::<S, ROWS, 3>(simd, panel, x, y);
-                        }
+    pub(super) fn run(self) {
+        let Self { offsets, planes, parts, halved, bands, x, y } = self;
+        let count = (offsets.len() - 1) / ALIGN;
+        let group = group_size(parts) * count;
+        for band in bands {
+            for start in (band..count).step_by(STRETCH) {
+                for (x, y) in x.chunks(group).zip(y.chunks_mut(group)) {
+                    let (columns, span) = (x.len() / count, start..count.min(start + STRETCH));
+                    let tile = Tile { offsets, planes, band, span, x, y };
+                    match halved {
+                        true => tile.add::<true>(parts, columns),
+                        false => tile.add::<false>(parts, columns),
                     }
                 }
             }
@@ -76,63 +58,120 @@ impl PanelProduct<'_> {
     }
 }
 
-/// The columns `span` of the rows from `row`, whose mirror image has the sign `mirror`.
-struct Panel<'a> {
-    entries: &'a [f32],
-    row: usize,
-    mirror: f32,
+/// The bands `span` of one band of rows, and one group of columns.
+struct Tile<'a> {
+    offsets: &'a [usize],
+    planes: &'a [Band],
+    band: usize,
     span: Range<usize>,
+    x: &'a [Band],
+    y: &'a mut [Band],
 }
 
-#[inline(always)]
-fn add_panel<S: Simd, const ROWS: usize, const K: usize>(
-    simd: S,
-    panel: Panel<'_>,
-    x: &[f32],
-    y: &mut [f32],
-) {
-    let Panel { entries: panel, row, mirror, span } = panel;
-    let (padded, first, skipped) = (x.len() / K, span.start, span.start - first_column(row));
-    let (length, zero) = (span.len() / S::F32_LANES, simd.splat_f32s(0.0));
-    let mut rows: [&[S::f32s]; ROWS] = [&[]; ROWS];
-    for (r, entries) in rows.iter_mut().enumerate() {
-        *entries = &S::as_simd_f32s(&panel[r * (panel.len() / ROWS) + skipped..]).0[..length];
-    }
-    let (mut mirrored, mut sums) = ([[zero; PANEL]; K], [[zero; PANEL]; K]);
-    let mut inputs: [&[S::f32s]; K] = [&[]; K];
-    let mut outputs: [&mut [S::f32s]; K] = std::array::from_fn(|_| Default::default());
-    for (k, y) in (0..K).zip(y.chunks_exact_mut(padded)) {
-        inputs[k] = &S::as_simd_f32s(&x[k * padded + first..]).0[..length];
-        outputs[k] = &mut S::as_mut_simd_f32s(&mut y[first..]).0[..length];
-        for r in 0..PANEL {
-            mirrored[k][r] = simd.splat_f32s(mirror * x[k * padded + row + r]);
+impl Tile<'_> {
+    /// Rows are taken as many at a time as leave the sums in registers.
+    fn add<const HALVED: bool>(self, parts: usize, columns: usize) {
+        let arch = Arch::new();
+        match (parts, columns) {
+            (2, _) => arch.dispatch(Shaped::<HALVED, 2, 2, 2>(self)),
+            (_, 1) => arch.dispatch(Shaped::<HALVED, 1, 1, 4>(self)),
+            (_, 2) => arch.dispatch(Shaped::<HALVED, 1, 2, 2>(self)),
+            _ => arch.dispatch(Shaped::<HALVED, 1, 3, 2>(self)),
         }
     }
-    let next = &panel[panel.len()..];
-    for place in 0..length {
-        // The processor is slow to pick up the next panel's short streams by itself.
-        for line in 0..(ROWS * S::F32_LANES).div_ceil(ALIGN) {
-            prefetch(next, 1, ROWS * place * S::F32_LANES + line * ALIGN);
-        }
-        let mut entries = [zero; PANEL];
-        for r in 0..PANEL {
-            let stored = rows[r * ROWS / PANEL][place];
-            entries[r] = if ROWS == PANEL { stored } else { half(simd, stored, r % 2 == 0) };
-        }
-        for k in 0..K {
-            let (input, mut output) = (inputs[k][place], outputs[k][place]);
-            for r in 0..PANEL {
-                sums[k][r] = simd.mul_add_e_f32s(entries[r], input, sums[k][r]);
-                output = simd.mul_add_e_f32s(entries[r], mirrored[k][r], output);
+}
+
+/// A tile with `K` real columns, taken `R` rows at a time.
+struct Shaped<'a, const HALVED: bool, const PARTS: usize, const K: usize, const R: usize>(Tile<'a>);
+
+impl<const HALVED: bool, const PARTS: usize, const K: usize, const R: usize> WithSimd
+    for Shaped<'_, HALVED, PARTS, K, R>
+{
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Tile { offsets, planes, band, span, x, y } = self.0;
+        let (x, y) = (x.as_chunks::<K>().0, y.as_chunks_mut::<K>().0);
+        let (share, length) = (if HALVED { 2 } else { 1 }, span.len());
+        let (plane, stride) = (planes.len() / PARTS, x.len() - band);
+        let first = offsets[band * ALIGN] / ALIGN / share + span.start - band;
+        for row in (0..ALIGN).step_by(R) {
+            let start = first + row / share * stride;
+            let mut rows: [[&[Band]; PARTS]; R] = [[&[]; PARTS]; R];
+            for r in 0..R {
+                for part in 0..PARTS {
+                    rows[r][part] = &planes[part * plane + start + r / share * stride..][..length];
+                }
             }
-            outputs[k][place] = output;
+            // The processor is slow to pick up the next rows' short streams by itself.
+            let ahead = match (row + R < ALIGN, span.end < x.len()) {
+                (true, _) => start + R / share * stride,
+                (false, true) => first + length,
+                (false, false) => start + (R / share - 1) * stride + length,
+            };
+            let mirrored = from_fn(|r| from_fn(|k| simd.splat_f32s(x[band][k][row + r])));
+            let (inputs, outputs) = (&x[span.start..][..length], &mut y[span.start..][..length]);
+            let mut sums = [[simd.splat_f32s(0.0); K]; R];
+            for place in 0..length {
+                for part in 0..PARTS {
+                    for r in 0..R / share {
+                        prefetch(
+                            planes.as_flattened(),
+                            1,
+                            ALIGN * (part * plane + ahead + r * stride + place),
+                        );
+                    }
+                }
+                for lane in 0..ALIGN / S::F32_LANES {
+                    let load = |band: &Band| S::as_simd_f32s(band).0[lane];
+                    let entries: [[_; PARTS]; R] = from_fn(|r| {
+                        from_fn(|part| match HALVED {
+                            true => half(simd, load(&rows[r - r % 2][part][place]), r % 2 == 0),
+                            false => load(&rows[r][part][place]),
+                        })
+                    });
+                    let input = from_fn(|k| load(&inputs[place][k]));
+                    let output = from_fn(|k| load(&outputs[place][k]));
+                    let output =
+                        add_entries(simd, entries, (input, &mut sums), (&mirrored, output));
+                    for k in 0..K {
+                        S::as_mut_simd_f32s(&mut outputs[place][k]).0[lane] = output[k];
+                    }
+                }
+            }
+            for r in 0..R {
+                for k in 0..K {
+                    y[band][k][row + r] += simd.reduce_sum_f32s(sums[r][k]);
+                }
+            }
         }
     }
+}
+
+/// `sums += entries·input`, and returns `output + entriesᴴ·mirrored`.
+#[inline(always)]
+fn add_entries<S: Simd, const PARTS: usize, const K: usize, const R: usize>(
+    simd: S,
+    entries: [[S::f32s; PARTS]; R],
+    (input, sums): ([S::f32s; K], &mut [[S::f32s; K]; R]),
+    (mirrored, mut output): (&[[S::f32s; K]; R], [S::f32s; K]),
+) -> [S::f32s; K] {
     for k in 0..K {
-        for r in 0..PANEL {
-            y[k * padded + row + r] += simd.reduce_sum_f32s(sums[k][r]);
+        for r in 0..R {
+            let (real, imaginary) = (entries[r][0], entries[r][PARTS - 1]);
+            sums[r][k] = simd.mul_add_e_f32s(real, input[k], sums[r][k]);
+            output[k] = simd.mul_add_e_f32s(real, mirrored[r][k], output[k]);
+            if PARTS == 2 && k == 0 {
+                sums[r][0] = simd.negate_mul_add_e_f32s(imaginary, input[K - 1], sums[r][0]);
+                output[0] = simd.mul_add_e_f32s(imaginary, mirrored[r][K - 1], output[0]);
+            } else if PARTS == 2 {
+                sums[r][k] = simd.mul_add_e_f32s(imaginary, input[0], sums[r][k]);
+                output[k] = simd.negate_mul_add_e_f32s(imaginary, mirrored[r][0], output[k]);
+            }
         }
     }
+    output
 }
 
 /// The upper or the lower of the two entries in each word.

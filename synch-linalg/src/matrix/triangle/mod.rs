@@ -1,15 +1,12 @@
 //! Dense storage at reduced precision: the upper triangle, each entry read once and used twice.
 
+mod fill;
 mod kernel;
 
-use std::ops::Range;
-
-use pulp::Arch;
-
-use self::kernel::{ALIGN, PanelProduct, first_column};
-use super::entries::{Entries, Scratch, add_into};
-use crate::cache::{STREAM_AHEAD, prefetch};
-use crate::{Buffer, block, parallel, vectorised, with_size};
+use self::fill::fill;
+use self::kernel::{ALIGN, PanelProduct, first_column, group_size};
+use super::entries::{Entries, add_into};
+use crate::{Buffer, Scratch, block, parallel, vectorised, with_size};
 
 /// Bytes from which a product is bound by memory, so that a copy of half the size pays.
 const WORTH_HALVING: usize = 3 << 18;
@@ -80,96 +77,49 @@ impl Triangle {
         let band_offsets: Vec<usize> = self.offsets.iter().copied().step_by(ALIGN).collect();
         let ranges = parallel::balance(&band_offsets, pieces);
 
-        let length = width * padded;
-        let scratch = scratch.get((1 + ranges.len() * parts) * length);
+        let (length, group) = (width * padded, group_size(parts));
+        let starts: Vec<[usize; 2]> = parallel::ranges(width, group)
+            .flat_map(|group| {
+                (0..group.len())
+                    .map(move |k| [group.start * padded + k * ALIGN, group.len() * ALIGN])
+            })
+            .collect();
+        let place = |band: usize, column: usize| starts[column][0] + band * starts[column][1];
+        let scratch = scratch.get::<f32>((1 + ranges.len()) * length);
         scratch.fill(0.0);
         let (input, sums) = scratch.split_at_mut(length);
-        for (j, column) in input.chunks_exact_mut(padded).enumerate() {
-            column
-                .iter_mut()
-                .zip(x.chunks_exact(width))
-                .for_each(|(to, row)| *to = (row[j] * before) as f32);
-        }
-        let input = &*input;
-        let planes = if halved { self.planes().1 } else { self.planes().0 };
-        parallel::map(ranges.into_iter().zip(sums.chunks_mut(parts * length)), |(bands, sums)| {
-            for (part, y) in sums.chunks_exact_mut(length).enumerate() {
-                Arch::new().dispatch(PanelProduct {
-                    offsets: &self.offsets,
-                    plane: block::at(planes, planes.len() / parts, part),
-                    halved,
-                    part,
-                    bands: bands.clone(),
-                    x: input,
-                    y,
-                });
-            }
-        });
-
-        let (total, others) = sums.split_at_mut(parts * length);
-        for other in others.chunks_exact(parts * length) {
-            add_into(other, total);
-        }
-        for j in 0..width {
-            let real = &total[j * padded..][..self.size];
-            let imaginary = &total[(parts - 1) * (length + (j ^ 1) * padded)..][..self.size];
-            let sign = [[0.0, 0.0], [-1.0, 1.0]][parts - 1][j % 2];
-            for ((row, real), imaginary) in y.chunks_exact_mut(width).zip(real).zip(imaginary) {
-                row[j] = f64::from(real + sign * imaginary) * after;
-            }
-        }
-    }
-}
-
-/// Adds the edges whose lesser end is among `nodes` into those nodes' rows.
-fn fill<const D: usize, const PARTS: usize>(
-    entries: &Entries<'_>,
-    offsets: &[usize],
-    nodes: Range<usize>,
-    mut planes: [&mut [f32]; PARTS],
-) {
-    const BATCH: usize = 256;
-    let d = block::size::<D>(entries.dim);
-    let length = d * d * PARTS;
-    // Where column 0 of each row would lie.
-    let origin =
-        |row: usize| (offsets[row] - offsets[nodes.start * d]).wrapping_sub(first_column(row));
-    let origins: Vec<usize> = (nodes.start * d..nodes.end * d).map(origin).collect();
-    let (least, count) = (nodes.start as u32, nodes.len() as u32);
-    let local = |&[i, j]: &[u32; 2]| i.min(j).wrapping_sub(least);
-    let Entries { blocks, weights, factor, .. } = *entries;
-    for (first, batch) in (0..).step_by(BATCH).zip(entries.graph.ends().chunks(BATCH)) {
-        // Edges mostly come sorted, so whole batches belong to another thread.
-        if local(&batch[0]) >= count && least_of(batch, least) >= count {
-            continue;
-        }
-        let sources = blocks[first * length..].chunks_exact(length);
-        for ((edge, ends @ &[i, j]), source) in (first..).zip(batch).zip(sources) {
-            if local(ends) >= count {
-                continue;
-            }
-            prefetch(source, length, STREAM_AHEAD / length);
-            let factor = weights.map_or(factor, |weights| factor * weights[edge]);
-            let signed = [factor, if i < j { factor } else { -factor }];
-            for (r, origin) in block::at(&origins, d, local(ends) as usize).iter().enumerate() {
-                let place = origin.wrapping_add(i.max(j) as usize * d);
-                for (part, plane) in planes.iter_mut().enumerate() {
-                    prefetch(plane, 1, place + STREAM_AHEAD);
-                    for (c, target) in plane[place..place + d].iter_mut().enumerate() {
-                        let entry = if i < j { r * d + c } else { c * d + r };
-                        *target += (source[entry * PARTS + part] * signed[part]) as f32;
+        with_size!(width, W => vectorised!({
+            let width = block::size::<W>(width);
+            for (rows, band) in x.chunks(ALIGN * width).zip(0..) {
+                for column in 0..width {
+                    let targets = input[place(band, column)..][..ALIGN].iter_mut();
+                    for (to, row) in targets.zip(rows.chunks_exact(width)) {
+                        *to = (row[column] * before) as f32;
                     }
                 }
             }
-        }
-    }
-}
+        }));
+        let x = input.as_chunks().0;
+        let planes = if halved { self.planes().1 } else { self.planes().0 }.as_chunks().0;
+        parallel::map(ranges.into_iter().zip(sums.chunks_mut(length)), |(bands, sums)| {
+            let (offsets, y) = (&self.offsets[..], sums.as_chunks_mut().0);
+            PanelProduct { offsets, planes, parts, halved, bands, x, y }.run();
+        });
 
-/// The least of the edges' lesser ends, counting from `first` and wrapping around below it.
-fn least_of(edges: &[[u32; 2]], first: u32) -> u32 {
-    vectorised!(
-        edges.iter().fold(u32::MAX, |least, &[i, j]| i.min(j).wrapping_sub(first).min(least))
-    )
+        let (total, others) = sums.split_at_mut(length);
+        others.chunks_exact(length).for_each(|other| add_into(other, total));
+        with_size!(width, W => vectorised!({
+            let width = block::size::<W>(width);
+            for (rows, band) in y.chunks_mut(ALIGN * width).zip(0..) {
+                for column in 0..width {
+                    let sums = &total[place(band, column)..][..ALIGN];
+                    for (row, &sum) in rows.chunks_exact_mut(width).zip(sums) {
+                        row[column] = f64::from(sum) * after;
+                    }
+                }
+            }
+        }));
+    }
 }
 
 /// Makes each two rows one, of their entries' leading 16 bits.
