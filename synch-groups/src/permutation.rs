@@ -5,6 +5,9 @@ use std::cmp::Ordering;
 use synch_linalg::block;
 use synch_traits::{CompactGroup, MatMut, MatRef, Structure};
 
+/// Up to this many things, trying every subset of columns is quicker than augmenting paths.
+const FEW: usize = 6;
+
 /// S_d: permutations of `0..d`. An element lists the images of 0, 1, …, and its matrix sends the
 /// unit vector `e_k` to `e_image[k]`: column `k` has its one in row `image[k]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,12 +30,36 @@ impl Permutation {
         let rows = entries.chunks_exact(d.max(1));
         let preferred = rows.map(|row| (1..d).fold(0, |k, j| if row[j] > row[k] { j } else { k }));
         columns.extend(preferred.take_while(|&k| !std::mem::replace(&mut taken[k], true)));
-        if columns.len() < d {
+        if columns.len() < d && d <= FEW {
+            match_by_subsets(d, entries, columns);
+        } else if columns.len() < d {
             let scale = block::largest_part(entries);
             let costs = entries.iter().map(|entry| -entry / scale).collect();
             // Only a zero or non-finite block fails, and no element is nearer to it than another.
             *columns = lsap::solve(d, d, &costs, false).map_or((0..d).collect(), |pairs| pairs.1);
         }
+    }
+}
+
+/// The matching of greatest total, from the best way to match the last rows to each set of columns.
+fn match_by_subsets(d: usize, entries: &[f64], columns: &mut Vec<usize>) {
+    let (mut totals, mut choices) = ([0.0; 1 << FEW], [0; 1 << FEW]);
+    for set in 1_usize..1 << d {
+        let row = block::at(entries, d, d - set.count_ones() as usize);
+        let (mut best, mut untried) = ((f64::NEG_INFINITY, set.trailing_zeros()), set);
+        while untried != 0 {
+            let column = untried.trailing_zeros();
+            let total = row[column as usize] + totals[set ^ 1 << column];
+            best = if total > best.0 { (total, column) } else { best };
+            untried ^= 1 << column;
+        }
+        (totals[set], choices[set]) = best;
+    }
+    let mut set = (1 << d) - 1;
+    columns.clear();
+    while set != 0 {
+        columns.push(choices[set] as usize);
+        set ^= 1 << choices[set];
     }
 }
 

@@ -82,8 +82,11 @@ fn all_finite<T: Field>(matrix: &[T]) -> bool {
 // What follows is not generic, so that faer's code is compiled in this crate alone.
 
 fn parts_by_rows<T: Field>(matrix: MatRef<'_, T>) -> Vec<f64> {
-    let entries = matrix.row_iter().flat_map(|row| row.iter());
-    entries.flat_map(|entry| [entry.re(), entry.im()].into_iter().take(T::PARTS)).collect()
+    let mut entries = vec![T::ZERO; matrix.nrows() * matrix.ncols()];
+    for (i, row) in entries.chunks_exact_mut(matrix.ncols().max(1)).enumerate() {
+        row.iter_mut().enumerate().for_each(|(j, entry)| *entry = matrix[(i, j)]);
+    }
+    cast_slice(&entries).to_vec()
 }
 
 fn eigen_of_parts(complex: bool, size: usize, matrix: &[f64]) -> Option<Eigen<f64>> {

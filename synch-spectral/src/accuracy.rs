@@ -119,19 +119,22 @@ pub(crate) fn typical_residual<T: Field>(problem: &Problem<T>, blocks: &[T]) -> 
     let d = matrix.dim();
     let ends = matrix.graph().ends();
     let sampled = (0..ends.len()).step_by(ends.len().div_ceil(GAUGED_EDGES));
-    let nodes = sampled.clone().flat_map(|edge| ends[edge]);
-    let mut pairs: Vec<T> =
-        nodes.flat_map(|node| at(blocks, d * d, node as usize)).copied().collect();
-    polar_factors(d, &mut pairs);
+    let mut nodes: Vec<u32> = sampled.clone().flat_map(|edge| ends[edge]).collect();
+    nodes.sort_unstable();
+    nodes.dedup();
+    let mut factors =
+        nodes.iter().map(|&node| at(blocks, d * d, node as usize)).collect::<Vec<_>>().concat();
+    polar_factors(d, &mut factors);
     let mut ratio = vec![T::ZERO; d * d];
-    let residual = |(edge, pair): (usize, &[T])| {
+    let residual = |edge: usize| {
+        let [from, to] =
+            ends[edge].map(|end| at(&factors, d * d, nodes.partition_point(|&node| node < end)));
         let measured = at(matrix.blocks(), d * d, edge);
-        block::mul_adjoint([d; 3], pair, &pair[d * d..], &mut ratio);
+        block::mul_adjoint([d; 3], from, to, &mut ratio);
         block::add_scaled(-(d as f64 / block::norm_squared(measured)).sqrt(), measured, &mut ratio);
         (block::norm_squared(&ratio) / d as f64).sqrt().min(1.0)
     };
-    let mut residuals: Vec<f64> =
-        sampled.zip(pairs.chunks_exact(2 * d * d)).map(residual).collect();
+    let mut residuals: Vec<f64> = sampled.map(residual).collect();
     let rank = residuals.len() * 3 / 4;
     *residuals.select_nth_unstable_by(rank, f64::total_cmp).1
 }

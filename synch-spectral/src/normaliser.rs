@@ -21,6 +21,7 @@ pub struct Normaliser<T> {
     blocks: Vec<T>,
     /// The blocks of `R⁻¹`, which serves as `D^-½` does and is far cheaper.
     inverse_roots: Vec<T>,
+    adjoint_roots: OnceLock<Vec<T>>,
     factors: OnceLock<NodeFactors>,
     unevenness: f64,
 }
@@ -89,6 +90,7 @@ impl<T: Field> Normaliser<T> {
             dim,
             blocks,
             inverse_roots,
+            adjoint_roots: OnceLock::new(),
             factors: OnceLock::new(),
             unevenness: pieces.into_iter().fold(1.0, f64::max),
         }
@@ -122,9 +124,15 @@ impl<T: Field> Normaliser<T> {
         vector::multiply_blocks(self.dim, &turns, true, &Vec::from(&*x), None, x);
     }
 
-    /// `y = D·x`.
-    pub(crate) fn multiply(&self, x: &[T], y: &mut [T]) {
-        vector::multiply_blocks(self.dim, &self.blocks, false, x, None, y);
+    /// `y = R·x`, or `Rᴴ·x`.
+    pub(crate) fn multiply_root(&self, adjoint: bool, x: &[T], y: &mut [T]) {
+        let adjoints = parallel::once(&self.adjoint_roots, || {
+            // `Rᴴ = R⁻¹·D`.
+            let mut adjoints = self.blocks.clone();
+            self.reduce(&self.blocks, None, &mut adjoints);
+            adjoints
+        });
+        vector::multiply_blocks(self.dim, adjoints, !adjoint, x, None, y);
     }
 
     /// Factorises `(1 + shift)·D − X` for a shift of `extra` and a tiny amount.

@@ -159,9 +159,7 @@ impl<'a, T: Field> SpectralMatrix<'a, T> {
     /// The vectors whose [`blocks`](Self::blocks) are these.
     pub(crate) fn vectors_of(&self, mut blocks: Vec<T>) -> Vec<T> {
         if let Some(normaliser) = &self.normaliser {
-            let mut scaled = blocks.clone();
-            normaliser.multiply(&blocks, &mut scaled);
-            normaliser.reduce(&scaled, None, &mut blocks);
+            normaliser.multiply_root(true, &blocks.clone(), &mut blocks);
         }
         blocks
     }
@@ -251,15 +249,13 @@ impl<T: Field> Operator<T> for SpectralMatrix<'_, T> {
         self.is_factorised() && self.is_within_reach(value)
     }
 
-    /// `Rᴴ·((1 + shift)·D − X)⁻¹·R`, with `R = D·R⁻ᴴ`.
+    /// `Rᴴ·((1 + shift)·D − X)⁻¹·R`.
     fn precondition(&mut self, columns: usize, residuals: &mut [T]) {
         self.reserve(residuals.len());
         let (Some(inverse), Some(normaliser)) = (&self.inverse, &self.normaliser) else { return };
-        normaliser.expand(residuals, &mut self.spare);
-        normaliser.multiply(&self.spare, residuals);
-        inverse.solve(columns, residuals);
-        normaliser.multiply(residuals, &mut self.spare);
-        normaliser.reduce(&self.spare, None, residuals);
+        normaliser.multiply_root(false, residuals, &mut self.spare);
+        inverse.solve(columns, &mut self.spare);
+        normaliser.multiply_root(true, &self.spare, residuals);
     }
 
     fn scale(&self) -> f64 {

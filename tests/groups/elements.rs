@@ -83,5 +83,13 @@ proptest! {
         let best = bijections.map(|map| total(&map)).fold(f64::MIN, f64::max);
         let found = Permutation::new(4).project(MatRef::from_row_major_slice(&entries, 4, 4));
         prop_assert!(total(&found) >= best - 1e-12);
+        // Larger blocks are matched another way. Here the last three things must stay put.
+        let entry = |i: usize, j: usize| match i < 4 && j < 4 {
+            true => entries[4 * i + j],
+            false => 9.0 * f64::from(i == j),
+        };
+        let larger: Vec<f64> = (0..49).map(|k| entry(k / 7, k % 7)).collect();
+        let found = Permutation::new(7).project(MatRef::from_row_major_slice(&larger, 7, 7));
+        prop_assert!(found[4..] == [4, 5, 6] && total(&found) >= best - 1e-12);
     }
 }

@@ -13,8 +13,9 @@ use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
 use faer::{Conj, Mat, MatMut, Par, Side};
 
 use super::ordering::{EdgeBlocks, Ordering};
+use crate::edge_sums::THREAD_WORK;
 use crate::field::with_field;
-use crate::{Buffer, Field, block};
+use crate::{Buffer, Field, block, parallel};
 
 /// The scalar pattern of the upper triangle, and its symbolic factorisation.
 pub(super) struct SupernodalPlan {
@@ -116,8 +117,8 @@ impl<T: Field> SupernodalFactor<T> {
     }
 }
 
-// Not generic, so that faer's code is compiled in this crate alone. It runs on one thread, since
-// its rounding would otherwise depend on their number.
+// Not generic, so that faer's code is compiled in this crate alone. Each call has one thread,
+// since its rounding would otherwise depend on their number.
 impl SupernodalPlan {
     fn factorise(&self, complex: bool, matrix: &[f64], factor: &mut [f64]) -> Option<()> {
         let size = self.offsets.len() - 1;
@@ -143,13 +144,18 @@ impl SupernodalPlan {
         with_field!(complex, T => {
             let mut by_rows = MatMut::<T>::from_row_major_slice_mut(cast_slice_mut(x), size, columns);
             let mut by_columns: Mat<T> = by_rows.to_owned();
-            let scratch = self.symbolic.solve_in_place_scratch::<T>(columns, Par::Seq);
-            LltRef::<u32, T>::new(&self.symbolic, cast_slice(factor)).solve_in_place_with_conj(
-                Conj::No,
-                by_columns.as_mut(),
-                Par::Seq,
-                MemStack::new(&mut MemBuffer::new(scratch)),
-            );
+            // Each share reads the whole factor, so more than two would gain little.
+            let shares = if factor.len() * columns > 4 * THREAD_WORK { 2 } else { 1 };
+            let (left, right) = by_columns.as_mut().split_at_col_mut(columns.div_ceil(shares));
+            parallel::map([left, right].into_iter().filter(|share| share.ncols() > 0), |share| {
+                let scratch = self.symbolic.solve_in_place_scratch::<T>(share.ncols(), Par::Seq);
+                LltRef::<u32, T>::new(&self.symbolic, cast_slice(factor)).solve_in_place_with_conj(
+                    Conj::No,
+                    share,
+                    Par::Seq,
+                    MemStack::new(&mut MemBuffer::new(scratch)),
+                );
+            });
             by_rows.copy_from(&by_columns);
         });
     }

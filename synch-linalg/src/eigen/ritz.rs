@@ -1,6 +1,8 @@
 //! The small eigenproblem of one LOBPCG step.
 
-use crate::{Field, block, dense};
+use std::cmp::Ordering;
+
+use crate::{Field, block, dense, vectorised};
 
 /// `SᴴS` and `SᴴAS` for `S = [X G P W]`, by rows; only their lower triangles are filled in.
 pub(super) struct Gram<T> {
@@ -64,9 +66,11 @@ pub(super) fn rayleigh_ritz<T: Field>(
         step += block::norm_squared(&moved);
         chosen.extend(orthonormalised(moved, &chosen));
     }
-    let coordinates: Vec<T> =
-        (0..rank).flat_map(|i| chosen.iter().map(move |vector| vector[i])).collect();
     let columns = chosen.len();
+    let mut coordinates = vec![T::ZERO; rank * columns];
+    for (j, vector) in chosen.iter().enumerate() {
+        (0..rank).for_each(|i| coordinates[i * columns + j] = vector[i]);
+    }
     let mut factors = vec![T::ZERO; size * columns];
     dense::add_product([size, rank, columns], 1.0, &basis, true, &coordinates, &mut factors);
     let share = |i: usize| {
@@ -90,23 +94,34 @@ pub(super) fn orthonormal_rows<T: Field>(
     overlaps: &[T],
     floor: f64,
 ) -> (Vec<T>, Vec<usize>) {
-    let (mut rows, mut kept) = (Vec::<T>::with_capacity(size * size), Vec::new());
-    for (i, overlaps) in overlaps.chunks_exact(size).enumerate() {
-        let mut row = vec![T::ZERO; size];
-        row[i] = T::ONE;
-        let mut rest = overlaps[i].re();
-        for known in rows.chunks_exact(size) {
-            let along: T = overlaps[..i].iter().zip(known).map(|(&g, &b)| g * b.conjugate()).sum();
-            rest -= along.modulus_squared();
-            row[..i].iter_mut().zip(known).for_each(|(entry, &b)| *entry -= along * b);
+    let (mut rows, mut kept) = (block::identities::<T>(size, 1), Vec::new());
+    // What is left of the overlaps once the kept columns are taken out.
+    let (mut rest, mut along) = (overlaps.to_vec(), vec![T::ZERO; size]);
+    vectorised!(for k in 0..size {
+        let square = rest[k * size + k].re();
+        if square.partial_cmp(&(floor * overlaps[k * size + k].re())) != Some(Ordering::Greater) {
+            continue;
         }
-        if rest > floor * overlaps[i].re() {
-            let factor = rest.sqrt().recip();
-            rows.extend(row.iter().map(|&entry| entry * factor));
-            kept.push(i);
+        let factor = square.sqrt().recip();
+        let (known, later) = rows[k * size..].split_at_mut(size);
+        known[..=k].iter_mut().for_each(|entry| *entry *= factor);
+        for (i, row) in (k + 1..size).zip(later.chunks_exact_mut(size)) {
+            let share = rest[i * size + k] * factor;
+            along[i] = share.conjugate();
+            if share != T::ZERO {
+                subtract(share, &known[..=k], row);
+                subtract(share, &along[k + 1..=i], &mut rest[i * size + k + 1..]);
+            }
         }
-    }
-    (rows, kept)
+        kept.push(k);
+    });
+    (kept.iter().map(|&k| block::at(&rows, size, k)).collect::<Vec<_>>().concat(), kept)
+}
+
+/// `y −= factor·x`.
+#[inline(always)]
+fn subtract<T: Field>(factor: T, x: &[T], y: &mut [T]) {
+    y.iter_mut().zip(x).for_each(|(y, &x)| *y -= factor * x);
 }
 
 /// The unit part of `vector` orthogonal to `known`, if it has any to speak of.
@@ -115,7 +130,7 @@ fn orthonormalised<T: Field>(mut vector: Vec<T>, known: &[Vec<T>]) -> Option<Vec
     // Twice, since once leaves the rounding of what cancels.
     for other in known.iter().chain(known) {
         let along: T = other.iter().zip(&vector).map(|(&o, &v)| o.conjugate() * v).sum();
-        vector.iter_mut().zip(other).for_each(|(entry, &o)| *entry -= along * o);
+        subtract(along, other, &mut vector);
     }
     let after = block::norm_squared(&vector);
     let factor = after.sqrt().recip();
