@@ -3,6 +3,9 @@
 //! Only exchanging `i` and `j` changes the fit, and only where elements do not commute. Inverting
 //! every element never does, so the data cannot tell `i_invj` from `invi_j`.
 
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_xoshiro::Xoshiro256PlusPlus;
 use synch_groups::GroupName;
 use synch_io::{Convention, Dataset};
 use synch_linalg::{block, forest};
@@ -22,6 +25,9 @@ const BROKEN_FIT: f64 = 0.4;
 
 /// How much better one reading must close the cycles of a spanning forest to settle the matter.
 const CLEAR_LEAD: f64 = 1.5;
+
+/// The standard errors by which short cycles must favour the reading at hand to clear it.
+const CLEAR_DEVIATE: f64 = 6.0;
 
 /// A reading far better than a poor one shows within so many steps. One that is no better looks
 /// like noise, on which the eigensolver would take hundreds.
@@ -58,7 +64,11 @@ pub(super) fn check<T: Field>(
     let spectral = if poor { Spectral::new().max_iterations(FEW_STEPS) } else { Spectral::new() };
     let solve =
         |data| Ok::<_, Error>(spectral.estimate_with(data, Run { start: None, observer })?.cost);
-    let (as_read, better) = (solve(data)?.min(cost), solve(&turned)?);
+    let better = solve(&turned)?;
+    if totals.unit_cost(better) * BETTER >= totals.unit_cost(cost) {
+        return Ok(None);
+    }
+    let as_read = solve(data)?.min(cost);
     let is_ahead = |lead: f64| totals.unit_cost(better) * lead < totals.unit_cost(as_read);
     Ok(rival(convention, [better, as_read], totals.cycles, is_ahead))
 }
@@ -110,12 +120,25 @@ fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals, cost: f64) -> bool {
     {
         return false;
     }
-    let active = data.active_edges().map(|(edge, ..)| edge);
-    let tree = forest::spanning_forest(data.nodes(), data.edges(), active);
-    let [as_read, turned] = [false, true].map(|turned| cycle_gaps(data, amplitude, &tree, turned));
+    let active = || data.active_edges().map(|(edge, ..)| edge);
+    let gaps_under = |tree: Vec<[u32; 2]>| {
+        [false, true].map(|turned| cycle_gaps(data, amplitude, &tree, turned))
+    };
+    let [as_read, turned] = gaps_under(forest::spanning_forest(data.nodes(), data.edges(), active()))
+        .map(|gaps| gaps.iter().sum::<f64>());
+    if turned * CLEAR_LEAD < as_read {
+        return true;
+    }
     // Where the cycles cannot tell, a wrong reading would look like noise.
-    let looks_like_noise = misfit > POOR_FIT && !totals.is_beyond_noise(cost);
-    turned * CLEAR_LEAD < as_read || (looks_like_noise && turned < as_read * CLEAR_LEAD)
+    if misfit <= POOR_FIT || totals.is_beyond_noise(cost) || turned >= as_read * CLEAR_LEAD {
+        return false;
+    }
+    // On a thin graph, many cycles of a random forest are so short that they close despite the noise.
+    let mut shuffled: Vec<usize> = active().collect();
+    shuffled.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(0));
+    let [as_read, turned] = gaps_under(forest::spanning_forest(data.nodes(), data.edges(), shuffled));
+    let leads = || turned.iter().zip(&as_read).map(|(turned, as_read)| turned - as_read);
+    leads().sum::<f64>() <= CLEAR_DEVIATE * leads().map(|lead| lead * lead).sum::<f64>().sqrt()
 }
 
 /// The squared distance from a `given` block, over the `amplitude`, to an `element`.
@@ -125,8 +148,8 @@ fn unit_distance<T: Field>(given: &[T], amplitude: f64, element: &[T]) -> f64 {
     block::norm_squared(&difference)
 }
 
-/// The summed residuals of a sample of edges, when those of the `tree` are fitted exactly.
-fn cycle_gaps<T: Field>(data: &Data<T>, amplitude: f64, tree: &[[u32; 2]], turned: bool) -> f64 {
+/// The residuals of a sample of edges, when those of the `tree` are fitted exactly.
+fn cycle_gaps<T: Field>(data: &Data<T>, amplitude: f64, tree: &[[u32; 2]], turned: bool) -> Vec<f64> {
     let (d, edges) = (data.group().dim(), &data.edges()[..]);
     let ends = |edge: usize| [turned, !turned].map(|end| edges[edge][usize::from(end)]);
     let blocks = &data.blocks()[..];
@@ -140,5 +163,5 @@ fn cycle_gaps<T: Field>(data: &Data<T>, amplitude: f64, tree: &[[u32; 2]], turne
         block::mul_adjoint([d; 3], from, to, &mut product);
         unit_distance(data.block(edge), amplitude, &product).sqrt()
     };
-    spread(data, SAMPLED_EDGES).map(gap).sum()
+    spread(data, SAMPLED_EDGES).map(gap).collect()
 }
