@@ -99,6 +99,8 @@ fn low_precision_products_match_exact_ones_where_the_vectors_outgrow_the_caches(
     }
     check::<f64>(1, 2_200_000, 300_000);
     check::<c64>(1, 70_000, 400_000);
+    check::<c64>(1, 65_536, 200_000);
+    check::<f64>(1, 2000, 280_000);
     check::<f64>(3, 9000, 100_000);
     check::<f64>(3, 70_000, 100_000);
     check::<f64>(7, 3000, 9000);

@@ -124,8 +124,9 @@ fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals, cost: f64) -> bool {
     let gaps_under = |tree: Vec<[u32; 2]>| {
         [false, true].map(|turned| cycle_gaps(data, amplitude, &tree, turned))
     };
-    let [as_read, turned] = gaps_under(forest::spanning_forest(data.nodes(), data.edges(), active()))
-        .map(|gaps| gaps.iter().sum::<f64>());
+    let [as_read, turned] =
+        gaps_under(forest::spanning_forest(data.nodes(), data.edges(), active()))
+            .map(|gaps| gaps.iter().sum::<f64>());
     if turned * CLEAR_LEAD < as_read {
         return true;
     }
@@ -136,7 +137,8 @@ fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals, cost: f64) -> bool {
     // On a thin graph, many cycles of a random forest are so short that they close despite the noise.
     let mut shuffled: Vec<usize> = active().collect();
     shuffled.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(0));
-    let [as_read, turned] = gaps_under(forest::spanning_forest(data.nodes(), data.edges(), shuffled));
+    let [as_read, turned] =
+        gaps_under(forest::spanning_forest(data.nodes(), data.edges(), shuffled));
     let leads = || turned.iter().zip(&as_read).map(|(turned, as_read)| turned - as_read);
     leads().sum::<f64>() <= CLEAR_DEVIATE * leads().map(|lead| lead * lead).sum::<f64>().sqrt()
 }
@@ -149,7 +151,12 @@ fn unit_distance<T: Field>(given: &[T], amplitude: f64, element: &[T]) -> f64 {
 }
 
 /// The residuals of a sample of edges, when those of the `tree` are fitted exactly.
-fn cycle_gaps<T: Field>(data: &Data<T>, amplitude: f64, tree: &[[u32; 2]], turned: bool) -> Vec<f64> {
+fn cycle_gaps<T: Field>(
+    data: &Data<T>,
+    amplitude: f64,
+    tree: &[[u32; 2]],
+    turned: bool,
+) -> Vec<f64> {
     let (d, edges) = (data.group().dim(), &data.edges()[..]);
     let ends = |edge: usize| [turned, !turned].map(|end| edges[edge][usize::from(end)]);
     let blocks = &data.blocks()[..];

@@ -1,13 +1,13 @@
 //! The copy of a matrix at reduced precision. Products are bound by memory, so it speeds them up.
 
 use super::entries::Entries;
-use super::tiles::Tiles;
+use super::sparse::SparseMatrix;
 use super::triangle::Triangle;
 use crate::{Precision, Scratch};
 
 pub(super) enum LowPrecision {
     Dense(Triangle),
-    Sparse(Tiles),
+    Sparse(SparseMatrix),
 }
 
 impl LowPrecision {
@@ -18,13 +18,13 @@ impl LowPrecision {
         // The triangle is multiplied at the full width of the registers, which single entries of a
         // sparse matrix use least.
         let least_density = match entries.dim {
-            1 => 0.1,
+            1 => 0.15,
             dim => (0.1 * (dim * entries.parts) as f64).min(0.6),
         };
         if density >= least_density {
             Triangle::new(entries).map(Self::Dense)
         } else {
-            Tiles::new(entries).map(Self::Sparse)
+            SparseMatrix::new(entries).map(Self::Sparse)
         }
     }
 
@@ -44,9 +44,9 @@ impl LowPrecision {
                 triangle.multiply(halved, columns, x, y, scales, scratch);
                 if halved { Precision::Half } else { Precision::Single }.error()
             }
-            Self::Sparse(tiles) => {
-                tiles.multiply(columns, x, y, scales, scratch);
-                tiles.error
+            Self::Sparse(sparse) => {
+                sparse.multiply(columns, x, y, scales, scratch);
+                sparse.error
             }
         }
     }

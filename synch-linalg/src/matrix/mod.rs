@@ -5,7 +5,7 @@ mod exact;
 mod fused;
 mod low_precision;
 mod single;
-mod tiles;
+mod sparse;
 mod triangle;
 
 use std::sync::{Arc, OnceLock};
@@ -255,8 +255,8 @@ impl<T: Field> BlockMatrix<T> {
         scratch: &'a mut Scratch,
     ) -> Option<SingleProduct<'a>> {
         (precision.max(self.tuning().least_precision) < Precision::Double).then_some(())?;
-        let LowPrecision::Sparse(tiles) = self.low_precision()? else { return None };
-        SingleProduct::new(tiles, columns * T::PARTS, self.entry_scale(), factors, scratch)
+        let LowPrecision::Sparse(sparse) = self.low_precision()? else { return None };
+        SingleProduct::new(sparse, columns * T::PARTS, self.entry_scale(), factors, scratch)
     }
 
     /// `Σ w‖Y_i − B·Y_j‖²_F`, where `Y_i` is `dim × columns`: for unitary `Y_j`, the cost.

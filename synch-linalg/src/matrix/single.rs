@@ -5,7 +5,7 @@
 use bytemuck::cast_slice;
 
 use super::BlockMatrix;
-use super::tiles::Tiles;
+use super::sparse::SparseMatrix;
 use crate::padded::Padding;
 use crate::{Field, Scratch, block};
 
@@ -35,7 +35,7 @@ impl NodeFactors {
 
 /// The operator `scale·P + shift`, where `P` is `X` or `F·X·Fᴴ` in units that suit single precision.
 pub struct SingleProduct<'a> {
-    tiles: &'a Tiles,
+    matrix: &'a SparseMatrix,
     padding: Padding,
     factors: Option<&'a NodeFactors>,
     scratch: &'a mut Scratch,
@@ -48,18 +48,18 @@ pub struct SingleProduct<'a> {
 }
 
 impl<'a> SingleProduct<'a> {
-    /// `None` if a row of `width` reals does not fit one pass over the tiles.
+    /// `None` if a row of `width` reals does not fit one pass over the matrix.
     pub(super) fn new(
-        tiles: &'a Tiles,
+        matrix: &'a SparseMatrix,
         width: usize,
         entry_scale: f64,
         factors: Option<&'a NodeFactors>,
         scratch: &'a mut Scratch,
     ) -> Option<Self> {
-        let padding = tiles.padding(width);
+        let padding = matrix.padding(width);
         let scale = if factors.is_some() { 1.0 } else { entry_scale };
         let product =
-            Self { tiles, padding, factors, scratch, scale, shift: 0.0, error: tiles.error };
+            Self { matrix, padding, factors, scratch, scale, shift: 0.0, error: matrix.error };
         (padding.taken == width).then_some(product)
     }
 
@@ -69,15 +69,15 @@ impl<'a> SingleProduct<'a> {
 
     /// `y = P·x`. Returns the relative error.
     pub(crate) fn apply(&mut self, x: &[f32], y: &mut [f32]) -> f64 {
-        let (tiles, lanes) = (self.tiles, self.padding.lanes);
-        let memory = self.scratch.get(tiles.shares() * x.len());
+        let (matrix, lanes) = (self.matrix, self.padding.lanes);
+        let memory = self.scratch.get(matrix.shares() * x.len());
         let (sum, spare) = memory.split_at_mut(x.len());
         match self.factors {
-            None => tiles.multiply_padded(lanes, x, y, spare),
+            None => matrix.multiply_padded(lanes, x, y, spare),
             Some(factors) => {
-                tiles.multiply_nodes(lanes, &factors.adjoints, x, y);
-                tiles.multiply_padded(lanes, y, sum, spare);
-                tiles.multiply_nodes(lanes, &factors.blocks, sum, y);
+                matrix.multiply_nodes(lanes, &factors.adjoints, x, y);
+                matrix.multiply_padded(lanes, y, sum, spare);
+                matrix.multiply_nodes(lanes, &factors.blocks, sum, y);
             }
         }
         self.error
