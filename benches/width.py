@@ -28,6 +28,7 @@ GROUPS = ["u1", "z2", "z8", "so2", "so3", "o5", "o10", "u2", "su2", "s5", "so3xz
 METHODS = ["spectral-plain", "spectral", "gpm", "mle", "sdp"]
 # Each kind of graph with its mean degree.
 GRAPHS = {"grid": 4, "erdos-renyi": 30, "power-law": 8}
+TURNS = 3
 
 
 def scipy_script(group, data, n, thin, method, patience):
@@ -71,14 +72,20 @@ def time_problem(group, graph, n, sigma, seed, arguments, table):
         times = [
             row["build"] + row["solve"],
             once(partial(subprocess.run, command, capture_output=True))[0],
-            once(partial(gs.solve, data, method=method))[0],
         ]
+        ours = partial(gs.solve, data, method=method)
         notes = [] if row["converged"] else ["not converged"]
         if method not in ("mle", "sdp") and "x" not in group:
             script = partial(scipy_script, group, data, n, graph == "grid", method, patience)
-            times.append(once(script)[0])
+            # In turns, since the speed of a shared machine drifts.
+            turns = [(once(ours)[0], once(script)[0])]
+            while len(turns) < TURNS and sum(map(sum, turns)) < patience:
+                turns.append((once(ours)[0], once(script)[0]))
+            times += map(min, zip(*turns, strict=True))
             notes.insert(0, f"{times[3] / times[2]:.1f}x")
             yield times[3] / times[2], name
+        else:
+            times.append(once(ours)[0])
         print(name, *(f"{1e3 * seconds:.4g}" for seconds in times), *notes, sep=" | ", flush=True)
 
 

@@ -5,7 +5,10 @@
 
 use faer::{MatMut, MatRef};
 
-use crate::Field;
+use crate::{Field, dense};
+
+/// Multiply-adds from which a product is worth a call to a dense kernel.
+const WORTH_A_CALL: usize = 400;
 
 /// Evaluates the body with the size variable replaced by a constant where it is 1 to 4.
 ///
@@ -145,6 +148,9 @@ fn product<T: Field>(
 pub fn mul<T: Field>(shape: [usize; 3], a: &[T], b: &[T], out: &mut [T]) {
     let [rows, inner, columns] = shape;
     let (a, b) = (&a[..rows * inner], &b[..inner * columns]);
+    if rows * inner * columns >= WORTH_A_CALL {
+        return dense::mul(shape, a, false, b, &mut out[..rows * columns]);
+    }
     product(shape, |i, k| a[i * inner + k], |k, j| b[k * columns + j], out);
 }
 
@@ -153,6 +159,9 @@ pub fn mul<T: Field>(shape: [usize; 3], a: &[T], b: &[T], out: &mut [T]) {
 pub fn mul_adjoint<T: Field>(shape: [usize; 3], a: &[T], b: &[T], out: &mut [T]) {
     let [rows, inner, columns] = shape;
     let (a, b) = (&a[..rows * inner], &b[..inner * columns]);
+    if rows * inner * columns >= WORTH_A_CALL {
+        return dense::mul_adjoint(shape, a, b, &mut out[..rows * columns]);
+    }
     product(shape, |i, k| a[i * inner + k], |k, j| b[j * inner + k].conjugate(), out);
 }
 
@@ -161,6 +170,9 @@ pub fn mul_adjoint<T: Field>(shape: [usize; 3], a: &[T], b: &[T], out: &mut [T])
 pub fn adjoint_mul<T: Field>(shape: [usize; 3], a: &[T], b: &[T], out: &mut [T]) {
     let [rows, inner, columns] = shape;
     let (a, b) = (&a[..rows * inner], &b[..inner * columns]);
+    if rows * inner * columns >= WORTH_A_CALL {
+        return dense::mul(shape, a, true, b, &mut out[..rows * columns]);
+    }
     product(shape, |i, k| a[k * rows + i].conjugate(), |k, j| b[k * columns + j], out);
 }
 

@@ -69,6 +69,13 @@ pub fn add_product<T: Field>(
     );
 }
 
+/// `out = a·b`, with the arguments of [`add_product`].
+#[inline]
+pub(crate) fn mul<T: Field>(shape: [usize; 3], a: &[T], adjoint: bool, b: &[T], out: &mut [T]) {
+    out.fill(T::ZERO);
+    add_product(shape, 1.0, a, adjoint, b, out);
+}
+
 /// `out = a·bᴴ`, with `shape` as in [`add_product`].
 #[inline]
 pub fn mul_adjoint<T: Field>(shape: [usize; 3], a: &[T], b: &[T], out: &mut [T]) {

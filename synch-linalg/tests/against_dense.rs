@@ -42,7 +42,7 @@ fn random_matrix<T: Field>(
 
 fn product<T: Field>(matrix: &[T], columns: usize, x: &[T]) -> Vec<T> {
     let (size, mut y) = (x.len() / columns, x.to_vec());
-    block::mul([size, size, columns], matrix, x, &mut y);
+    block::mul_rows([size, size, columns], matrix, x, &mut y);
     y
 }
 

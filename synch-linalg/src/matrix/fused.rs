@@ -117,7 +117,8 @@ impl<const D: usize, const PARTS: usize, const L: usize, const N: usize> WithSim
                 (0..L).for_each(|lane| to[lane] += from[lane]);
             }
         }
-        squares[0][LANES - L..].iter().sum()
+        // Else the compiler splits the register at every edge, to drop the lanes that are not read.
+        std::hint::black_box(squares)[0][LANES - L..].iter().sum()
     }
 }
 
