@@ -8,7 +8,7 @@ use synch_traits::CompactGroup;
 use crate::rounding::inverse_size;
 
 /// The default tolerance without noise.
-const EXACT: f64 = 1e-10;
+pub(crate) const EXACT: f64 = 1e-10;
 /// The solver's error in the elements is harmless below about this angle, whatever the noise.
 const UNNOTICED: f64 = 1e-8;
 /// Edges from which the noise is gauged.

@@ -5,7 +5,7 @@ use synch_linalg::eigen::{Eigensolver, Eigenspace};
 use synch_linalg::{Field, Route, tall, vector};
 use synch_traits::Error;
 
-use crate::accuracy::{Accuracy, Sensitivity, typical_residual};
+use crate::accuracy::{Accuracy, EXACT, Sensitivity, typical_residual};
 use crate::rounding::rescale;
 use crate::spectral_matrix::{Form, SpectralMatrix};
 
@@ -98,9 +98,9 @@ impl<'a, T: Field> EigenSearch<'a, T> {
         }
         let tolerance = accuracy.tolerance(problem, 1.0);
         let start = start.map(|blocks| shaken(matrix.vectors_of(blocks.to_vec()), tolerance));
-        let guess = matrix.guess().filter(|_| count == problem.matrix.dim());
-        let solver =
-            Eigensolver::new(&matrix, count, start.as_deref().or(guess), problem.matrix.tuning());
+        let guess = || matrix.guess().filter(|_| count == problem.matrix.dim());
+        let start = start.or_else(|| guess().map(|blocks| matrix.vectors_of(blocks.to_vec())));
+        let solver = Eigensolver::new(&matrix, count, start.as_deref(), problem.matrix.tuning());
         Self {
             problem,
             matrix,
@@ -137,15 +137,19 @@ impl<'a, T: Field> EigenSearch<'a, T> {
             // each step that it takes.
             let price = tuning.products_per_factor.max(tuning.products_per_step * self.steps);
             let is_near = products_to_go(&space, tolerance) <= price as f64;
+            // On chains a factor costs next to nothing, and tells apart eigenvalues that nearly tie.
+            let [nodes, edges] = problem.matrix.graph().sizes();
+            let is_stringy = 2 * edges < 3 * nodes;
             if matrix.is_factorised() {
                 if !(is_near && matrix.drop_approximate_factor()) {
                     matrix.refactorise(&space, self.iterations);
                 }
-            } else if (!is_near || problem.route() == Route::Products)
+            } else if (!is_near || is_stringy || problem.route() == Route::Products)
                 && matrix.factorise(space.values[space.values.len() - 1])
             {
-                *solver =
-                    Eigensolver::new(matrix, space.values.len(), Some(&space.vectors), tuning);
+                // From exact eigenvectors the search would learn nothing of the gap.
+                let start = shaken(space.vectors, tolerance.max(EXACT));
+                *solver = Eigensolver::new(matrix, space.values.len(), Some(&start), tuning);
             }
         }
     }

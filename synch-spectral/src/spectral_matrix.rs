@@ -95,7 +95,7 @@ impl<'a, T: Field> SpectralMatrix<'a, T> {
         is_chosen && self.inverse.take_if(is_approximate).is_some()
     }
 
-    /// A guess at the eigenvectors, if the preconditioner holds one.
+    /// A guess at the [`blocks`](Self::blocks) of the eigenvectors, if the preconditioner holds one.
     pub(crate) fn guess(&self) -> Option<&[T]> {
         match &self.inverse {
             Some(Preconditioner::Approximate(gauge)) => Some(gauge.elements()),

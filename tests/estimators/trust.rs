@@ -1,6 +1,7 @@
 //! What "converged" and the stage say, above all where weights lie far apart.
 
 use groupsynch::baselines::RandomStart;
+use groupsynch::groups::Phase;
 use groupsynch::models::{Model, Noise, NoiseKind};
 use groupsynch::prelude::*;
 use groupsynch::{AnyGroup, Field, Method, Route, Stage, Status, Tuning};
@@ -151,4 +152,54 @@ fn an_estimate_names_the_stage_that_gave_it() {
     let (data, twisted) = twisted_cycle(&group, 40);
     let rescued = Mle::new().estimate_with(&data, Run::new().start_at(&twisted)).unwrap();
     assert_eq!(rescued.stage, Stage::SpectralRestart);
+}
+
+#[test]
+fn exact_clusters_in_a_chain_of_faint_edges_are_not_flipped() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        for seed in 0..6 {
+            let rng = &mut generator(seed);
+            let clusters = (0..5).flat_map(|k| expander(600 * k..600 * (k + 1), 6, rng));
+            let edges: Edges = clusters.chain((1..5).map(|k| [600 * k - 600, 600 * k])).collect();
+            let weight = |edge: usize| if edge + 4 < edges.len() { 1.0 } else { 1e-6 };
+            let instance = on_edges(&group, &edges, Noise::gaussian(0.0), seed);
+            let weights: Vec<f64> = (0..edges.len()).map(weight).collect();
+            let data = instance.measurements.with_weights(weights).unwrap();
+            let estimate = Spectral::new().estimate(&data).unwrap();
+            let loss = estimate.assignment.loss(&instance.truth).unwrap();
+            assert!(estimate.converged() && loss < 1e-8, "{seed} {loss} {estimate:?}");
+        }
+    }
+    for_groups!("u1 so3", check);
+}
+
+#[test]
+fn an_exact_answer_is_trusted_whatever_the_range_of_the_weights() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        let edges = clique(0..150);
+        for (seed, least) in (0..).zip([1e-15_f64, 1e-20].repeat(4)) {
+            let rng = &mut generator(seed);
+            let weights: Vec<f64> = edges.iter().map(|_| least.powf(rng.random())).collect();
+            let instance = on_edges(&group, &edges, Noise::gaussian(0.0), seed);
+            let data = instance.measurements.with_weights(weights).unwrap();
+            let estimate = Spectral::new().estimate(&data).unwrap();
+            let loss = estimate.assignment.loss(&instance.truth).unwrap();
+            assert!(estimate.converged() && loss < 1e-18, "{seed} {loss} {estimate:?}");
+        }
+    }
+    for_groups!("u1 so3", check);
+}
+
+#[test]
+fn the_nearly_tied_eigenvalues_of_a_cycle_with_half_a_turn_are_told_apart() {
+    for nodes in (30..200).step_by(3) {
+        // The eigenvalues are 2·cos((twist + 2πk)/n), and the top vector spreads the twist evenly.
+        let twist = std::f64::consts::PI - 1e-6;
+        let blocks: Vec<c64> =
+            (0..nodes).map(|edge| c64::cis(twist * f64::from(edge == 0))).collect();
+        let data = Measurements::new(Phase, nodes as usize, cycle(nodes), blocks).unwrap();
+        let least = f64::from(nodes) * (2.0 * (twist / f64::from(nodes) / 2.0).sin()).powi(2);
+        let estimate = Spectral::plain().estimate(&data).unwrap();
+        assert!(!estimate.converged() || estimate.cost < 1.01 * least, "{nodes} {estimate:?}");
+    }
 }

@@ -131,9 +131,8 @@ impl Convergence {
         if tied && self.plateau.0 < 1e-6 * self.norm { 1e-6 * self.norm } else { 0.0 }
     }
 
-    /// The residual that rounding alone can leave in all columns together.
     fn floor(&self) -> f64 {
-        ROUNDING_FLOOR * self.norm * (self.values.len() as f64).sqrt()
+        ROUNDING_FLOOR * self.norm
     }
 
     /// The residual that meets `tolerance`.
@@ -154,9 +153,14 @@ impl Convergence {
     /// The estimated angle to the eigenspace, and whether rounding forbids a smaller one.
     pub(super) fn error(&self, preconditioned: bool) -> (f64, bool) {
         let [step, before] = self.steps;
-        // Long rows and long runs raise the floor.
-        let has_stalled = self.plateau.1 >= if preconditioned { 4 } else { 20 };
-        let allowance = if has_stalled { 1e3 } else { 1.0 };
+        // Many columns raise the floor a little, and long rows and long runs a lot.
+        let allowance = match self.plateau.1 {
+            0 => 1.0,
+            steps if steps < if preconditioned { 4 } else { 20 } => {
+                (self.values.len() as f64).sqrt()
+            }
+            _ => 1e3,
+        };
         let by_residual = (self.residual / self.gap()).min(1.0);
         if self.residual > allowance * self.floor() {
             return (by_residual, false);
