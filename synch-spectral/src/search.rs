@@ -133,31 +133,29 @@ impl<'a, T: Field> EigenSearch<'a, T> {
                 return Ok(Eigenspace { iterations: self.iterations, ..space });
             }
             self.steps += if matrix.is_factorised() { space.iterations } else { 0 };
-            // Under heavy noise an approximate factor can do worse than none, so its price rises with
-            // each step that it takes.
-            let price = tuning.products_per_factor.max(tuning.products_per_step * self.steps);
-            let is_near = products_to_go(&space, tolerance) <= price as f64;
+            // What polynomials gain for each product, if the gap is as wide as it looks.
+            let rate = (2.0 * space.gap / space.norm).sqrt();
+            let spent = tuning.products_per_step * self.steps;
+            let to_go = (space.error / tolerance.max(f64::EPSILON)).ln() / rate;
+            let is_near = to_go <= tuning.products_per_factor.max(spent) as f64;
             // On chains a factor costs next to nothing, and tells apart eigenvalues that nearly tie.
             let [nodes, edges] = problem.matrix.graph().sizes();
             let is_stringy = 2 * edges < 3 * nodes;
             if matrix.is_factorised() {
-                if !(is_near && matrix.drop_approximate_factor()) {
+                // Under heavy noise an approximate factor can do worse than none.
+                let lags = -space.error.ln() < rate * spent as f64;
+                if !(is_near && lags && matrix.drop_approximate_factor()) {
                     matrix.refactorise(&space, self.iterations);
                 }
             } else if (!is_near || is_stringy || problem.route() == Route::Products)
                 && matrix.factorise(space.values[space.values.len() - 1])
             {
                 // From exact eigenvectors the search would learn nothing of the gap.
-                let start = shaken(space.vectors, tolerance.max(EXACT));
+                let start = shaken(space.vectors, EXACT);
                 *solver = Eigensolver::new(matrix, space.values.len(), Some(&start), tuning);
             }
         }
     }
-}
-
-/// What polynomials would still take, if the gap is as wide as it looks.
-fn products_to_go<T>(space: &Eigenspace<T>, tolerance: f64) -> f64 {
-    (space.error / tolerance.max(f64::EPSILON)).ln() / (2.0 * space.gap / space.norm).sqrt()
 }
 
 /// Gives every eigenvector a part well above the `tolerance`. A start may be an exact eigenvector
