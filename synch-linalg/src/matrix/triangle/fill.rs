@@ -62,8 +62,8 @@ impl<const PARTS: usize> Rows<'_, '_, PARTS> {
         let d = block::size::<D>(self.dim);
         let (source, row) = (&source[..d * d * PARTS], i.wrapping_sub(self.least) as usize * d);
         let Some(origins) = self.origins.get(row..row + d) else { return };
-        for r in 0..d {
-            let place = origins[r].wrapping_add(j as usize * d);
+        for (r, origin) in origins.iter().enumerate() {
+            let place = origin.wrapping_add(j as usize * d);
             for part in 0..PARTS {
                 let factor = if ADJOINT && part == 1 { -factor } else { factor };
                 prefetch(self.planes[part], 1, place + STREAM_AHEAD);
