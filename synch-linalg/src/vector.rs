@@ -141,8 +141,7 @@ fn multiply_piece<T: Field, const D: usize, const K: usize>(
         a.chunks_exact(d * d).zip(x.chunks_exact(d * k)).zip(y.chunks_exact_mut(d * k))
     {
         if D == 0 && d * k > 16 {
-            y.fill(T::ZERO);
-            dense::add_product([d, d, k], 1.0, a, adjoint, x, y);
+            dense::mul([d, d, k], a, adjoint, x, y);
         } else if adjoint {
             block::adjoint_mul([d, d, k], a, x, y);
         } else {

@@ -234,10 +234,11 @@ impl<T: Field> Operator<T> for SpectralMatrix<'_, T> {
     ) -> Option<SingleProduct<'_>> {
         let (precision, unevenness) = (self.at_least(precision), self.unevenness());
         let matrix = &self.problem.matrix;
-        let factors = self.normaliser.as_ref().map(|normaliser| normaliser.factors(matrix));
+        let normaliser = self.normaliser.as_ref();
+        let factors = || normaliser.map(|normaliser| normaliser.factors(matrix));
         let mut product =
             matrix.in_single_precision(precision, columns, factors, &mut self.scratch)?;
-        match factors {
+        match normaliser {
             Some(_) => product.shift = -1.0,
             None => product.scale /= self.divisor,
         }

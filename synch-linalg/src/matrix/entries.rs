@@ -1,4 +1,4 @@
-//! What the two kinds of low precision storage are built from, and work in.
+//! What the two kinds of low precision storage are built from.
 
 use crate::{Topology, vectorised};
 

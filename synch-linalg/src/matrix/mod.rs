@@ -251,12 +251,12 @@ impl<T: Field> BlockMatrix<T> {
         &'a self,
         precision: Precision,
         columns: usize,
-        factors: Option<&'a NodeFactors>,
+        factors: impl FnOnce() -> Option<&'a NodeFactors>,
         scratch: &'a mut Scratch,
     ) -> Option<SingleProduct<'a>> {
         (precision.max(self.tuning().least_precision) < Precision::Double).then_some(())?;
         let LowPrecision::Sparse(sparse) = self.low_precision()? else { return None };
-        SingleProduct::new(sparse, columns * T::PARTS, self.entry_scale(), factors, scratch)
+        SingleProduct::new(sparse, columns * T::PARTS, self.entry_scale(), factors(), scratch)
     }
 
     /// `Σ w‖Y_i − B·Y_j‖²_F`, where `Y_i` is `dim × columns`: for unitary `Y_j`, the cost.
