@@ -1,6 +1,6 @@
 //! Running a solver on every piece, and putting the outcomes back together.
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut, try_cast_vec};
 use synch_linalg::block::{at, at_mut};
 use synch_linalg::{Field, parallel};
 use synch_traits::{
@@ -14,7 +14,7 @@ use crate::solver::{Outcome, Solver};
 
 /// From this many reals of measurements, or once its vectors are cut into pieces, a solve moves
 /// into the thread pool, where handing out work is quicker than from outside it.
-const POOLED: usize = 1 << 18;
+const POOLED: usize = 1 << 16;
 
 /// The estimate that `solve` makes of the measurements. It should call [`Job::run`] from a function
 /// that is not generic, so that a solver is compiled once and not for every group.
@@ -26,8 +26,7 @@ pub fn estimate<G: CompactGroup>(
     run.start.map(|start| data.check(start)).transpose()?;
     let start = run.start.map(|start| cast_slice(start.blocks()));
     let outcome = solve(Job { reduction: Reduction::of(data)?, start, observer: run.observer })?;
-    let assignment =
-        Assignment::unchecked(data.group().clone(), cast_slice(&outcome.blocks).to_vec());
+    let assignment = Assignment::unchecked(data.group().clone(), recast(outcome.blocks));
     let mut estimate =
         Estimate::with_cost(assignment.with_components(data.components().clone())?, outcome.cost);
     estimate.status = outcome.status;
@@ -74,7 +73,7 @@ impl Job<'_> {
             false => vec![solve(pieces)],
         };
         let outcomes = outcomes.into_iter().collect::<Result<Vec<_>, _>>()?;
-        Ok(self.assemble(outcomes.into_iter().flatten()))
+        Ok(self.assemble(outcomes.into_iter().flatten().collect()))
     }
 
     fn solve<T: Field>(
@@ -108,9 +107,8 @@ impl Job<'_> {
         }
         let Outcome { blocks, cost, status, stage, iterations, residual, certificate, relaxation } =
             outcome;
-        let blocks = cast_slice(&blocks).to_vec();
-        Ok(Outcome {
-            blocks,
+                Ok(Outcome {
+            blocks: recast(blocks),
             cost: whole(cost),
             status,
             stage,
@@ -121,24 +119,13 @@ impl Job<'_> {
         })
     }
 
-    fn assemble(&self, outcomes: impl Iterator<Item = Outcome<f64>>) -> Outcome<f64> {
-        let Reduction { group, nodes, pieces, .. } = self.reduction;
-        let length = group.length();
-        let mut total = Outcome::new(group.identities(*nodes), 0.0, Stage::Given);
+    fn assemble(&self, mut outcomes: Vec<Outcome<f64>>) -> Outcome<f64> {
+        let Reduction { group, pieces, .. } = self.reduction;
+        let mut total = Outcome::new(self.whole_blocks(&mut outcomes), 0.0, Stage::Given);
         let mut ranks = std::collections::BTreeMap::new();
         total.certificate = Some(Certificate::new(true, 0.0, 0.0, Check::EdgeByEdge));
         total.relaxation = Some(Relaxation::new(0.0, group.dim()));
         for (piece, outcome) in pieces.iter().zip(outcomes) {
-            let count = piece.nodes.as_ref().map_or(*nodes, |nodes| nodes.len());
-            for (index, block) in
-                outcome.blocks.chunks_exact(outcome.blocks.len() / count).enumerate()
-            {
-                let whole = at_mut(&mut total.blocks, length, piece.node(index));
-                match &piece.map {
-                    Some(map) => map.replace(block, whole),
-                    None => whole.copy_from_slice(block),
-                }
-            }
             total.cost += outcome.cost;
             total.status = total.status.max(outcome.status);
             total.stage = total.stage.max(outcome.stage);
@@ -162,6 +149,32 @@ impl Job<'_> {
         }
         total
     }
+
+    /// The pieces' blocks in their places, among identities.
+    fn whole_blocks(&self, outcomes: &mut [Outcome<f64>]) -> Vec<f64> {
+        let Reduction { group, nodes, pieces, .. } = self.reduction;
+        if let [Piece { nodes: None, map: None, .. }] = &pieces[..] {
+            return std::mem::take(&mut outcomes[0].blocks);
+        }
+        let mut blocks = group.identities(*nodes);
+        for (piece, outcome) in pieces.iter().zip(outcomes) {
+            let count = piece.nodes.as_ref().map_or(*nodes, |nodes| nodes.len());
+            let length = outcome.blocks.len() / count;
+            for (index, block) in outcome.blocks.chunks_exact(length).enumerate() {
+                let whole = at_mut(&mut blocks, group.length(), piece.node(index));
+                match &piece.map {
+                    Some(map) => map.replace(block, whole),
+                    None => whole.copy_from_slice(block),
+                }
+            }
+        }
+        blocks
+    }
+}
+
+/// Entries as reals or the reverse, in place if the allocation allows.
+fn recast<A: Pod, B: Pod>(entries: Vec<A>) -> Vec<B> {
+    try_cast_vec(entries).unwrap_or_else(|(_, entries)| cast_slice(&entries).to_vec())
 }
 
 impl Piece {

@@ -32,6 +32,11 @@ fn fetch_line(_address: *const i8) {
     }
 }
 
+/// Whether the nodes' `blocks` are too many to stay in the cache.
+pub(crate) fn misses<T>(blocks: &[T]) -> bool {
+    size_of_val(blocks) > 2 * CACHED_BYTES
+}
+
 /// The edges to fetch ahead for, which are none where the nodes' `blocks` stay in the cache.
 #[derive(Clone, Copy)]
 pub(crate) struct Lookahead<'a>(&'a [[u32; 2]]);
@@ -39,7 +44,7 @@ pub(crate) struct Lookahead<'a>(&'a [[u32; 2]]);
 impl<'a> Lookahead<'a> {
     #[inline(always)]
     pub(crate) fn new<T>(ends: &'a [[u32; 2]], blocks: &[T]) -> Self {
-        Self(ends.get(AHEAD..).filter(|_| size_of_val(blocks) > 2 * CACHED_BYTES).unwrap_or(&[]))
+        Self(ends.get(AHEAD..).filter(|_| misses(blocks)).unwrap_or(&[]))
     }
 
     /// To be called on reaching `edge`.

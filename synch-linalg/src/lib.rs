@@ -39,6 +39,6 @@ pub use padded::Scratch;
 pub use polar::{nearest_rotation, nearest_rotations, polar_factor, polar_factors};
 pub use route::price_of_exact_factor;
 pub use shared::Shared;
-pub use singular::are_often_singular;
+pub use singular::{are_often_singular, inverse_size};
 pub use topology::{Levels, Topology};
 pub use tuning::{Precision, Route, Tuning};

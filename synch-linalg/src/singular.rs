@@ -1,6 +1,6 @@
 //! Blocks that leave some directions out.
 
-use crate::{Field, block};
+use crate::{Field, block, with_size};
 
 /// The most blocks that are looked at, and one in how many of them must be singular.
 const SAMPLE: [usize; 2] = [64, 16];
@@ -24,10 +24,40 @@ fn is_singular<T: Field>(d: usize, entries: &[T]) -> bool {
     if filled.clone().all(|count| count <= 1) {
         return filled.sum::<usize>() < d;
     }
-    let [mut gram, mut root] = [(); 2].map(|()| vec![T::ZERO; d * d]);
     let size = block::largest_part(entries);
     let entries: Vec<T> = entries.iter().map(|&entry| entry / size).collect();
-    block::adjoint_mul([d; 3], &entries, &entries, &mut gram);
-    let inverse = block::inverse_root(d, &mut gram, &mut root).map(|()| block::norm_squared(&root));
-    inverse.is_none_or(|inverse| inverse * block::norm_squared(&entries) > SINGULAR)
+    inverse_size(d, &entries) * block::norm_squared(&entries) > SINGULAR
+}
+
+/// `‖B⁻¹‖²_F`: infinite where `B` is singular to about seven digits.
+#[inline]
+pub fn inverse_size<T: Field>(d: usize, entries: &[T]) -> f64 {
+    let size = match d {
+        1 => return entries[0].modulus_squared().recip(),
+        3 => Some(by_cofactors(entries)),
+        _ => with_size!(d, D => by_elimination::<T, D>(d, entries)),
+    };
+    size.filter(|size| size * block::norm_squared(entries) < 1e14).unwrap_or(f64::INFINITY)
+}
+
+#[inline(always)]
+fn by_cofactors<T: Field>(entries: &[T]) -> f64 {
+    let entries = &entries[..9];
+    let at = |row: usize, column: usize| entries[row % 3 * 3 + column % 3];
+    let cofactor =
+        |r: usize, c: usize| at(r + 1, c + 1) * at(r + 2, c + 2) - at(r + 1, c + 2) * at(r + 2, c + 1);
+    let cofactors: [T; 9] = std::array::from_fn(|k| cofactor(k / 3, k % 3));
+    let determinant: T = (0..3).map(|column| entries[column] * cofactors[column]).sum();
+    block::norm_squared(&cofactors) / determinant.modulus_squared()
+}
+
+#[inline(always)]
+fn by_elimination<T: Field, const D: usize>(d: usize, entries: &[T]) -> Option<f64> {
+    let d = block::size::<D>(d);
+    let mut fixed = [[[T::ZERO; D]; D]; 2];
+    let mut sized = vec![T::ZERO; if D == 0 { 2 * d * d } else { 0 }];
+    let spare = if D == 0 { &mut sized[..] } else { fixed.as_flattened_mut().as_flattened_mut() };
+    let (gram, root) = spare.split_at_mut(d * d);
+    block::adjoint_mul([d; 3], entries, entries, gram);
+    block::inverse_root(d, gram, root).map(|()| block::norm_squared(root))
 }

@@ -2,10 +2,8 @@
 
 use synch_engine::Problem;
 use synch_linalg::block::{self, at};
-use synch_linalg::{Field, Precision, parallel, polar_factors};
+use synch_linalg::{Field, Precision, inverse_size, parallel, polar_factors};
 use synch_traits::CompactGroup;
-
-use crate::rounding::inverse_size;
 
 /// The default tolerance without noise.
 pub(crate) const EXACT: f64 = 1e-10;
@@ -66,13 +64,18 @@ impl Accuracy {
 
     /// The tolerance where the elements miss the measurements by about the angle `noise`.
     pub(crate) fn tolerance<T: Field>(self, problem: &Problem<T>, noise: f64) -> f64 {
+        let by_noise = (self.tolerance_share * noise).max(EXACT);
+        self.fixed_tolerance.unwrap_or(by_noise).min(self.resolution(problem, noise))
+    }
+
+    /// The error that the eigensolver must have seen, and not only foreseen.
+    pub(crate) fn resolution<T: Field>(self, problem: &Problem<T>, noise: f64) -> f64 {
         // Clusters joined by one edge leave a gap of about its share of all weight, or what the noise
         // puts between them. The eigensolver sees that gap only once its residual is smaller.
         let total = problem.matrix.total_degree();
         let by_one_edge = 0.1 / total;
         let by_noise = 0.01 * noise * noise / total.sqrt();
-        let hidden_gap = problem.matrix.least_weight() * by_one_edge.max(by_noise);
-        self.fixed_tolerance.unwrap_or((self.tolerance_share * noise).max(EXACT).min(hidden_gap))
+        self.fixed_tolerance.unwrap_or(problem.matrix.least_weight() * by_one_edge.max(by_noise))
     }
 
     /// The largest error in eigenvectors that leaves their rounded blocks unharmed.

@@ -1,6 +1,6 @@
 //! From eigenvectors, known only up to a unitary `Q`, to group elements.
 
-use synch_linalg::{Field, block, dense, parallel, polar_factors, vector, with_size};
+use synch_linalg::{Field, block, dense, inverse_size, parallel, polar_factors, vector};
 use synch_traits::{AnyGroup, Assignment, CompactGroup, Error, Kind};
 
 /// Starting blocks tried in the search for `Q`.
@@ -153,21 +153,4 @@ fn alternate<T: Field>(group: &AnyGroup<T>, blocks: &[T], mut shift: Vec<T>) -> 
         }
     }
     Alignment { shift, elements, fit }
-}
-
-/// `‖B⁻¹‖²_F`: infinite where `B` is singular to about seven digits.
-#[inline]
-pub(crate) fn inverse_size<T: Field>(d: usize, entries: &[T]) -> f64 {
-    if d == 1 {
-        return entries[0].modulus_squared().recip();
-    }
-    with_size!(d, D => {
-        let d = block::size::<D>(d);
-        let (mut fixed, mut sized) = ([[[T::ZERO; D]; D]; 2], vec![T::ZERO; if D == 0 { 2 * d * d } else { 0 }]);
-        let spare = if D == 0 { &mut sized[..] } else { fixed.as_flattened_mut().as_flattened_mut() };
-        let (gram, root) = spare.split_at_mut(d * d);
-        block::adjoint_mul([d; 3], entries, entries, gram);
-        let size = block::inverse_root(d, gram, root).map(|()| block::norm_squared(root));
-        size.filter(|size| size * block::norm_squared(entries) < 1e14).unwrap_or(f64::INFINITY)
-    })
 }

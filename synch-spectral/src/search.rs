@@ -9,6 +9,9 @@ use crate::accuracy::{Accuracy, EXACT, Sensitivity, typical_residual};
 use crate::rounding::rescale;
 use crate::spectral_matrix::{Form, SpectralMatrix};
 
+/// What is assumed of the noise until it is gauged, so that half a radian needs no second round.
+const LIKELY_NOISE: f64 = 0.7;
+
 /// What to search for, and from where.
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a, T> {
@@ -48,7 +51,9 @@ impl<'a, T: Field> Eigenvectors<'a, T> {
         let d = problem.matrix.dim();
         let mut search = EigenSearch::new(problem, request);
         let mut tolerance = accuracy.tolerance(problem, 1.0);
+        let mut resolution = accuracy.resolution(problem, LIKELY_NOISE);
         loop {
+            search.solver.allow_last_step(resolution / tolerance);
             let space = search.refine(tolerance)?;
             let blocks = search.matrix.blocks(&space.vectors);
             let leading = |all: &[T]| (count > d).then(|| tall::first_columns(count, all, d));
@@ -59,9 +64,12 @@ impl<'a, T: Field> Eigenvectors<'a, T> {
             );
             let harmless_error = accuracy.harmless_error(sensitivity, noise);
             let wanted = accuracy.tolerance(problem, noise);
+            resolution = accuracy.resolution(problem, noise);
+            let is_enough = space.error <= harmless_error.min(2.0 * wanted)
+                && space.seen_error <= 2.0 * resolution;
             let can_go_on =
                 space.converged && space.error <= tolerance && space.error > f64::EPSILON;
-            if !can_go_on || space.error <= harmless_error.min(2.0 * wanted) {
+            if !can_go_on || is_enough {
                 return Ok(Self {
                     problem,
                     matrix: search.matrix,

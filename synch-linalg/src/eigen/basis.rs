@@ -27,8 +27,8 @@ pub(super) struct Basis<T> {
     input: Buffer<T>,
     /// The operator's result, by rows.
     output: Buffer<T>,
-    /// Whether the input's columns are far from dependent.
-    independent: bool,
+    /// `RᴴR` for the latest residuals.
+    residual_overlaps: Vec<T>,
     /// Whether a residual has been mostly rounding, and so not orthogonal to the kept columns.
     skewed: bool,
 }
@@ -70,7 +70,7 @@ impl<T: Field> Basis<T> {
             tiles,
             input: Buffer::zeros(size * count),
             output: Buffer::zeros(size * count),
-            independent: true,
+            residual_overlaps: block::identities(count, 1),
             skewed: false,
         }
     }
@@ -183,16 +183,15 @@ impl<T: Field> Basis<T> {
             kernels::store(residuals, tile.input);
             kernels::add_gram(residuals, residuals, T::PARTS - 1, sums);
         });
-        let overlaps = from_real_gram::<T>([self.count; 2], &sums);
-        self.independent =
-            orthonormal_rows(self.count, &overlaps, INDEPENDENT).1.len() == self.count;
-        block::trace(self.count, &overlaps).sqrt()
+        self.residual_overlaps = from_real_gram([self.count; 2], &sums);
+        block::trace(self.count, &self.residual_overlaps).sqrt()
     }
 
     /// Whether the residuals are too near each other, or the kept columns, to be used as they are.
     /// Cancelling within the basis would multiply the errors of its images at every step.
     pub(super) fn is_skewed(&self) -> bool {
-        self.skewed || !self.independent
+        self.skewed
+            || orthonormal_rows(self.count, &self.residual_overlaps, INDEPENDENT).1.len() < self.count
     }
 
     /// Makes the input orthonormal, and orthogonal to the kept columns. Says whether no column was
@@ -221,12 +220,30 @@ impl<T: Field> Basis<T> {
         whole
     }
 
-    /// X, by rows.
-    pub(super) fn vectors(&mut self) -> Vec<T> {
-        std::mem::swap(&mut self.input, &mut self.output);
-        self.copy_iterate();
-        std::mem::swap(&mut self.input, &mut self.output);
-        self.output.to_vec()
+    /// X by rows, with each column moved by so many times its residual. The input must hold those.
+    pub(super) fn vectors(&mut self, lengths: &[f64]) -> Vec<T> {
+        let (count, width) = (self.count, self.width());
+        // The residuals are orthogonal to X.
+        let mut overlaps = block::identities::<T>(count, 1);
+        for (k, entry) in overlaps.iter_mut().enumerate() {
+            *entry += self.residual_overlaps[k] * lengths[k / count] * lengths[k % count];
+        }
+        let rows = orthonormal_rows(count, &overlaps, 0.0).0;
+        let factor = |k: usize| {
+            let (row, column) = (k / count % count, k % count);
+            rows[column * count + row].conjugate() * if k < count * count { 1.0 } else { lengths[row] }
+        };
+        let factors = to_real_factors(count, &(0..2 * count * count).map(factor).collect::<Vec<T>>(), 1.0);
+        let mut vectors = vec![T::ZERO; self.input.len()];
+        let (tiles, residuals) = (self.tiles.as_chunks_mut().0, cast_slice(&self.input));
+        let shape = [width, width, self.room * T::PARTS];
+        pass(shape, tiles, cast_slice_mut(&mut vectors), residuals, 0, &|tile, _| {
+            tile.vectors[..width].copy_from_slice(&tile.stored_vectors[..width]);
+            kernels::load(tile.output, &mut tile.vectors[width..]);
+            kernels::multiply(tile.vectors, &factors, tile.spare);
+            kernels::store(tile.spare, tile.input);
+        });
+        vectors
     }
 
     fn copy_iterate(&mut self) {

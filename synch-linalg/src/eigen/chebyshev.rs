@@ -57,14 +57,17 @@ impl Interval {
     }
 
     /// Takes the interval to [−1, 1].
-    fn mapped(self, value: f64) -> f64 {
+    pub(super) fn mapped(self, value: f64) -> f64 {
         (2.0 * value - self.low - self.high) / self.width()
     }
 
-    /// The factors that take Chebyshev's recurrence on the interval to this `degree`.
-    fn recurrence(self, degree: usize) -> [f64; 3] {
-        let [factor, keep] = if degree == 1 { [1.0, 0.0] } else { [2.0, -1.0] };
-        [2.0 * factor / self.width(), factor * self.mapped(0.0), keep]
+    pub(super) fn centre(self) -> f64 {
+        (self.low + self.high) / 2.0
+    }
+
+    /// The factors of Chebyshev's recurrence on the interval.
+    fn recurrence(self) -> [f64; 3] {
+        [4.0 / self.width(), 2.0 * self.mapped(0.0), -1.0]
     }
 
     /// Whether the width stands out from rounding.
@@ -73,26 +76,30 @@ impl Interval {
     }
 }
 
-/// Damps the bulk in a random source of so many `rows` until what lies outside it has grown by `gain`,
-/// in at most `most` products. Returns the bulk.
+/// Damps the bulk in a random source of so many `rows`, in at most `most` products, until what lies
+/// outside it has grown by `gain`. That depends on how many half-widths it lies from the centre.
+/// Returns the bulk.
+///
+/// These polynomials are of the second kind, which damp a semicircle best.
 pub(super) fn filter_start(
     terms: &mut dyn Terms,
     rows: usize,
-    gain: f64,
+    gain: &dyn Fn(f64) -> f64,
     most: usize,
     tick: Tick<'_>,
 ) -> Bulk {
     let (found, first) = Bulk::probe(terms);
-    let (bulk, gain) = (found.interval, gain.min(found.max_gain));
     // An eigenvector has about one part in `rows` of a random vector, and takes time to show.
-    let hidden = 0.5 * (rows as f64).ln();
+    let (hidden, mut grown) = (0.5 * (rows as f64).ln(), 1.0);
     for degree in 1.. {
-        if tick().is_break() || !bulk.is_wide() {
+        if tick().is_break() || !found.interval.is_wide() {
             break;
         }
-        let grown = (terms.advance(bulk.recurrence(degree), &[]) / first).sqrt();
+        let size = terms.advance(found.interval.recurrence(), &[]);
+        let before = std::mem::replace(&mut grown, (size / first).sqrt());
+        let distance = (grown / before + before / grown) / 2.0;
         let slow = grown.ln() + hidden < LEAST_GROWTH * degree as f64;
-        if degree >= most || grown >= gain || slow {
+        if degree >= most || grown >= gain(distance).min(found.max_gain) || slow {
             break;
         }
         terms.multiply();
@@ -117,7 +124,7 @@ pub(super) fn filter_residuals(
         terms.multiply();
         let pull = |&value: &f64| 2.0 * (step as f64 * damped.growth(value)).cosh();
         let pulls: Vec<f64> = values.iter().map(pull).collect();
-        let size = terms.advance(damped.recurrence(step + 1), &pulls);
+        let size = terms.advance(damped.recurrence(), &pulls);
         if tick().is_break() || size > LARGEST_SIZE {
             break;
         }

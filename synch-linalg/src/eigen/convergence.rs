@@ -3,6 +3,7 @@
 use super::chebyshev::{Bulk, Interval};
 use super::operator::ROUNDING_FLOOR;
 use super::ritz::Ritz;
+use crate::Precision;
 
 /// A gap of this share of the spectrum's width is wide enough to aim a polynomial at the tolerance.
 const CLEAR_GAP: f64 = 0.03;
@@ -63,7 +64,7 @@ impl Convergence {
         self.least = self.least.min(ritz.least);
         self.steps = [ritz.step, self.steps[0]];
         // A multiple of the identity is added exactly, so it is no part of the error.
-        let centre = self.interval().map_or(0.0, |bulk| (bulk.low + bulk.high) / 2.0);
+        let centre = self.interval().map_or(0.0, Interval::centre);
         let radius = (ritz.values[0] - centre).max(centre - self.least);
         self.product_error = relative_error
             * self.interval().map_or(self.norm, |bulk| radius.max(bulk.width() / 2.0));
@@ -175,6 +176,29 @@ impl Convergence {
         (by_steps.min(by_residual), rate > 0.5)
     }
 
+    /// The unwanted eigenvalues, if they lie clear below the wanted ones.
+    fn clear_interval(&self) -> Option<Interval> {
+        let bulk = self.interval()?;
+        let low = bulk.low.min(self.least) - 0.01 * bulk.width();
+        let clear = self.gap() > CLEAR_GAP * (self.last_wanted() - low);
+        self.cleared_bulk().filter(|_| clear).map(|_| Interval { low, high: self.next_value() })
+    }
+
+    /// The shift of a step of the power method, and the least that it gains, up to `most`. The step
+    /// takes no product, since that of X is known.
+    pub(super) fn power_step(&self, most: f64) -> Option<(f64, f64)> {
+        let unwanted = self.clear_interval().filter(|_| most > 1.0 && self.is_inexact())?;
+        Some((unwanted.centre(), unwanted.mapped(self.last_wanted()).min(most)))
+    }
+
+    /// The least precision at which the product of a correction leaves no error to speak of.
+    pub(super) fn precision_for(&self, tolerance: f64) -> Precision {
+        let error = Precision::Half.error() * (self.norm - self.least.min(0.0));
+        let is_enough = self.gap() > LEAST_RESOLVED_GAP * error
+            && self.drift.hypot(error * self.residual / self.gap()) < self.goal(tolerance);
+        if is_enough { Precision::Half } else { Precision::Single }
+    }
+
     /// The eigenvalues to damp and the degree of the next polynomial, after so many `products`. An
     /// `odd` one cannot keep an unsuspected eigenvalue that mirrors the wanted ones.
     pub(super) fn polynomial(
@@ -186,7 +210,7 @@ impl Convergence {
     ) -> Option<(Interval, usize)> {
         let (Bulk { interval: bulk, max_gain }, last) = (self.bulk?, self.last_wanted());
         let low = bulk.low.min(self.least) - 0.01 * bulk.width();
-        let clear = self.cleared_bulk().is_some() && self.gap() > CLEAR_GAP * (last - low);
+        let clear = self.clear_interval().is_some();
         // Eigenvalues that trail off above the bulk mostly do so below it too.
         let low = if clear { low } else { low.min(bulk.low + bulk.high - self.values[0]) };
         // A degree that stays put keeps the steps conjugate, and a long run can afford to overshoot.
@@ -204,7 +228,7 @@ impl Convergence {
         let high = if self.gap() > 0.0 { next.min(lifted) } else { lifted };
         let damped = Some(Interval { low, high }).filter(|damped| damped.is_wide())?;
         let floor = self.goal(tolerance).max(self.drift);
-        let gain = (2.5 * self.residual / floor).min(max_gain);
+        let gain = (2.0 * self.residual / floor).min(max_gain);
         let (slowest, fastest) = (damped.growth(last), damped.growth(self.values[0]));
         let wanted = (gain.ln() / slowest).ceil() as usize | usize::from(odd);
         let degree = wanted.min(most).min((MAX_SPREAD.ln() / (fastest - slowest)) as usize);

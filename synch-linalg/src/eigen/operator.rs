@@ -47,6 +47,8 @@ pub struct Eigenspace<T> {
     pub iterations: usize,
     /// An estimate of the angle to an invariant subspace.
     pub error: f64,
+    /// The same before any [last step](super::Eigensolver::allow_last_step).
+    pub seen_error: f64,
     /// An estimate of the distance to the next eigenvalue.
     pub gap: f64,
     /// An estimate of the operator's norm.

@@ -18,6 +18,8 @@ const SETTLED: usize = 4;
 /// A first step can only guess the gap. So small a residual bears the guess out, unless the start
 /// was invariant by chance.
 const FIRST_STEP_ERROR: f64 = 1e-5;
+/// The most that a last step is counted on to gain.
+const MAX_UNSEEN_GAIN: f64 = 8.0;
 
 /// A search for the top eigenspace of one operator, which can be taken further.
 pub struct Eigensolver<T> {
@@ -38,6 +40,14 @@ impl<T: Field> Eigensolver<T> {
         let iterative = operator.size() > tuning.dense_rows.max(4 * count);
         let iteration = || Iteration::new(operator, count, start, tuning.polynomial_degree);
         Self { count, iteration: iterative.then(iteration) }
+    }
+
+    /// For a caller who checks the result with an exact product: lets a search end with a step whose
+    /// effect it does not see, and count on that step for a factor of up to `gain`.
+    pub fn allow_last_step(&mut self, gain: f64) {
+        if let Some(iteration) = &mut self.iteration {
+            iteration.unseen_gain = gain.min(MAX_UNSEEN_GAIN);
+        }
     }
 
     /// Goes on until the angle to the eigenspace is below `tolerance`, in about `max_iterations`
@@ -80,11 +90,15 @@ impl<T: Field> Eigensolver<T> {
         };
         let converged = iteration.run(operator, &mut goal)?;
         (iteration.error, iteration.products) = (goal.error, iteration.products + goal.products);
+        let values = iteration.convergence.values.clone();
+        let step = iteration.last_step();
+        let lengths = values.iter().map(|value| step.map_or(0.0, |(shift, _)| 1.0 / (value - shift)));
         Some(Eigenspace {
-            values: iteration.convergence.values.clone(),
-            vectors: iteration.basis.vectors(),
+            vectors: iteration.basis.vectors(&lengths.collect::<Vec<_>>()),
+            values,
             iterations: goal.products,
-            error: goal.error,
+            error: goal.error / iteration.last_gain(),
+            seen_error: goal.error,
             gap: iteration.convergence.gap(),
             norm: iteration.convergence.norm,
             converged,
@@ -122,6 +136,8 @@ struct Iteration<T> {
     convergence: Convergence,
     random_start: bool,
     max_degree: usize,
+    /// The most that a last step is counted on for.
+    unseen_gain: f64,
     /// Whether low precision products have been given up.
     exact: bool,
     steps: usize,
@@ -152,6 +168,7 @@ impl<T: Field> Iteration<T> {
             convergence,
             random_start: start.is_none(),
             max_degree,
+            unseen_gain: 1.0,
             exact: false,
             steps: 0,
             streak: 0,
@@ -187,7 +204,8 @@ impl<T: Field> Iteration<T> {
                 }
                 (_, false) => self.filter_residuals(operator, goal, self.steps == first_step),
             }
-            let precision = if exact { Precision::Double } else { Precision::Single };
+            let precision =
+                if exact { Precision::Double } else { self.convergence.precision_for(goal.tolerance) };
             let (gram, product_error) = self.basis.extend(operator, precision);
             let preference = if preconditioned { 0.0 } else { self.convergence.preference() };
             let guards = if self.steps < UNGUARDED { 0 } else { self.count };
@@ -198,10 +216,11 @@ impl<T: Field> Iteration<T> {
             self.steps += 1;
             let (error, at_floor) = self.convergence.error(preconditioned);
             goal.error = error;
+            let tolerance = goal.tolerance * self.last_gain();
             let converged = match self.steps {
-                1 => !preconditioned && !at_floor && error <= goal.tolerance.min(FIRST_STEP_ERROR),
+                1 => !preconditioned && !at_floor && error <= tolerance.min(FIRST_STEP_ERROR),
                 // It takes two steps to tell how fast they shrink.
-                _ => self.streak != 1 && (error <= goal.tolerance || (at_floor && was_at_floor)),
+                _ => self.streak != 1 && (error <= tolerance || (at_floor && was_at_floor)),
             };
             // Only a step taken at the floor shows how large an error that leaves.
             was_at_floor |= at_floor;
@@ -209,6 +228,14 @@ impl<T: Field> Iteration<T> {
                 return Some(converged);
             }
         }
+    }
+
+    fn last_step(&self) -> Option<(f64, f64)> {
+        self.convergence.power_step(self.unseen_gain)
+    }
+
+    fn last_gain(&self) -> f64 {
+        self.last_step().map_or(1.0, |(_, gain)| gain)
     }
 
     fn refresh_if_drifted(&mut self, operator: &mut dyn Operator<T>, tolerance: f64) {
@@ -222,8 +249,13 @@ impl<T: Field> Iteration<T> {
         if most == 0 || self.max_degree < 2 {
             return;
         }
-        let gain =
-            (1.5 / goal.tolerance).min(if self.count == 1 { f64::INFINITY } else { MAX_SPREAD });
+        let limit = if self.count == 1 { f64::INFINITY } else { MAX_SPREAD };
+        let (tolerance, unseen_gain) = (goal.tolerance, self.unseen_gain);
+        // The residual over the gap overstates the angle by `distance / (distance − 1)`.
+        let gain = &|distance: f64| {
+            let overstated = (distance / (distance - 1.0)).min(2.0);
+            (overstated / (tolerance * distance.min(unseen_gain))).min(limit)
+        };
         let rows = operator.size();
         let mut bulk = None;
         self.filter_input(operator, &mut |terms| {
@@ -266,7 +298,7 @@ impl<T: Field> Iteration<T> {
                 .run(&mut random, &mut |terms| self.convergence.bulk = Some(Bulk::probe(terms).0));
         }
         let plan = self.convergence.polynomial(
-            goal.tolerance,
+            goal.tolerance * self.last_gain(),
             self.products + goal.products,
             !first,
             self.max_degree,

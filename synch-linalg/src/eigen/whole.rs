@@ -17,6 +17,7 @@ pub(super) fn decompose<T: Field>(
         vectors: tall::first_columns(size, &eigen.vectors, count),
         iterations: 1,
         error: f64::EPSILON,
+        seen_error: f64::EPSILON,
         gap: eigen.values.get(count).map_or(f64::INFINITY, |next| eigen.values[count - 1] - next),
         norm: block::largest_part(&eigen.values).max(operator.scale()),
         converged: true,

@@ -9,7 +9,7 @@ use bytemuck::cast_slice_mut;
 use pulp::{Simd, WithSimd};
 
 use super::exact::EdgeArrays;
-use crate::cache::{Lookahead, STREAM_AHEAD, prefetch};
+use crate::cache::{AHEAD, STREAM_AHEAD, misses, prefetch};
 use crate::edge_sums::sum_over_edges;
 use crate::registers::dispatch_within;
 use crate::{Buffer, parallel};
@@ -60,11 +60,17 @@ fn padded<const D: usize, const PARTS: usize, const L: usize, const N: usize>(
     let work = 2 * width * width * D + 8;
     let misfits = sum_over_edges([count, edges.ends.len()], work, &mut sums, &|range, sums| {
         let (edges, sums) = (edges.slice(range), sums.as_chunks_mut().0.as_chunks_mut().0);
-        dispatch_within(8 * LANES, Pass::<D, PARTS, L, N> { edges, nodes: &nodes, sums })
+        let pass = Pass::<D, PARTS, L, N> { edges, nodes: &nodes, sums };
+        match (edges.weights.is_some(), misses(&nodes)) {
+            (false, false) => dispatch_within(8 * LANES, Lean::<_, false, false>(pass)),
+            (false, true) => dispatch_within(8 * LANES, Lean::<_, false, true>(pass)),
+            (true, _) => dispatch_within(8 * LANES, Lean::<_, true, true>(pass)),
+        }
     });
-    y.chunks_exact_mut(width)
-        .zip(sums.as_chunks::<L>().0)
-        .for_each(|(row, sum)| row.copy_from_slice(&sum[..width]));
+    parallel::sweep_items(y, width, |first, y| {
+        let rows = y.chunks_exact_mut(D * PARTS).zip(&sums.as_chunks::<L>().0[first..]);
+        rows.for_each(|(row, sum)| row.copy_from_slice(&sum[..D * PARTS]));
+    });
     misfits.iter().sum()
 }
 
@@ -74,44 +80,67 @@ struct Pass<'a, const D: usize, const PARTS: usize, const L: usize, const N: usi
     sums: &'a mut [[[f64; L]; D]],
 }
 
-impl<const D: usize, const PARTS: usize, const L: usize, const N: usize> WithSimd
-    for Pass<'_, D, PARTS, L, N>
+/// A pass that spends nothing on weights, or on fetching nodes ahead, unless it needs to.
+struct Lean<P, const WEIGHTED: bool, const MISSES: bool>(P);
+
+impl<
+    const D: usize,
+    const PARTS: usize,
+    const L: usize,
+    const N: usize,
+    const WEIGHTED: bool,
+    const MISSES: bool,
+> WithSimd for Lean<Pass<'_, D, PARTS, L, N>, WEIGHTED, MISSES>
 {
     type Output = f64;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> f64 {
-        let Self { edges, nodes, sums } = self;
-        let (sums, length) = (&mut sums[..nodes.len()], D * D * PARTS);
-        let (ahead, mut squares) = (Lookahead::new(edges.ends, nodes), [[0.0; LANES]]);
-        let mut all =
-            edges.ends.iter().zip(edges.blocks.chunks_exact(length)).enumerate().peekable();
+        let Pass { edges: EdgeArrays { ends, blocks, weights, .. }, nodes, sums } = self.0;
+        let blocks = blocks.as_chunks::<PARTS>().0.as_chunks::<D>().0.as_chunks::<D>().0;
+        let (sums, blocks) = (&mut sums[..nodes.len()], &blocks[..ends.len()]);
+        let weights = weights.filter(|_| WEIGHTED).map(|all| &all[..ends.len()]);
+        let fetch = |edge: usize, end: usize, sums: &[_]| {
+            if MISSES && let Some(later) = ends.get(edge + AHEAD) {
+                prefetch(nodes, 1, later[end] as usize);
+                prefetch(sums, 1, later[end] as usize);
+            }
+        };
+        let (mut edge, mut squares, zero) = (0, [[0.0; LANES]], [[-0.0; LANES]; D]);
         // Edges mostly come sorted, so the first end's sum can wait in registers.
-        while let Some(&(_, (&[i, _], _))) = all.peek() {
-            let (at_i, mut sum) = (nodes[i as usize], [[0.0; LANES]; D]);
-            while let Some((edge, (&[_, j], entries))) = all.next_if(|(_, (ends, _))| ends[0] == i)
-            {
-                ahead.fetch(edge, nodes, 1);
-                ahead.fetch(edge, sums, 1);
-                prefetch(entries, length, STREAM_AHEAD / length);
-                let weight = simd.splat_f64s(edges.weights.map_or(1.0, |all| all[edge]));
-                let add = |term, sum| simd.mul_add_e_f64s(weight, term, sum);
-                let at_j = &nodes[j as usize];
-                sum = each::<S, D>(times::<S, D, PARTS>(simd, entries, false, &at_j[0]), sum, add);
-                let turned = times::<S, D, PARTS>(simd, entries, false, &at_j[N - 1]);
-                let residual = each::<S, D>(turned, at_i[N - 1], |a, b| simd.sub_f64s(a, b));
+        while let Some(&[i, _]) = ends.get(edge) {
+            fetch(edge, 0, sums);
+            let (at_i, mut sum) = (nodes[i as usize], zero);
+            let minus_i = each::<S, D>(at_i[N - 1], zero, |entry, _| simd.neg_f64s(entry));
+            while edge < ends.len() && ends[edge][0] == i {
+                fetch(edge, 1, sums);
+                prefetch(blocks, 1, edge + 8 * STREAM_AHEAD / size_of_val(&blocks[edge]));
+                let (entries, j) = (&blocks[edge], ends[edge][1] as usize);
+                let weight = simd.splat_f64s(weights.map_or(1.0, |all| all[edge]));
+                let weigh = |entry, _| if WEIGHTED { simd.mul_f64s(weight, entry) } else { entry };
+                let add = |term, sum| match WEIGHTED {
+                    true => simd.mul_add_e_f64s(weight, term, sum),
+                    false => simd.add_f64s(term, sum),
+                };
+                let at_j = &nodes[j];
+                let residual = if N == 1 {
+                    let both = add_times::<S, D, PARTS>(simd, entries, false, &at_j[0], zero);
+                    sum = each::<S, D>(both, sum, add);
+                    each::<S, D>(both, minus_i, |a, b| simd.add_f64s(a, b))
+                } else {
+                    let weighted = each::<S, D>(at_j[0], zero, weigh);
+                    sum = add_times::<S, D, PARTS>(simd, entries, false, &weighted, sum);
+                    add_times::<S, D, PARTS>(simd, entries, false, &at_j[N - 1], minus_i)
+                };
                 let add_square =
                     |sum, row| each::<S, 1>([row], sum, |r, sum| simd.mul_add_e_f64s(r, r, sum));
-                squares = each::<S, 1>(
-                    residual.into_iter().fold([[-0.0; LANES]], add_square),
-                    squares,
-                    add,
-                );
-                let term = times::<S, D, PARTS>(simd, entries, true, &at_i[0]);
-                let to = &mut sums[j as usize];
+                squares =
+                    each::<S, 1>(residual.into_iter().fold([zero[0]], add_square), squares, add);
+                let (to, weighted) = (&mut sums[j], each::<S, D>(at_i[0], zero, weigh));
                 let before = from_fn(|row| from_fn(|lane| to[row][lane % L]));
-                let after = each::<S, D>(term, before, add);
+                let after = add_times::<S, D, PARTS>(simd, entries, true, &weighted, before);
                 *to = from_fn(|row| from_fn(|lane| after[row][lane]));
+                edge += 1;
             }
             for (to, from) in sums[i as usize].iter_mut().zip(sum) {
                 (0..L).for_each(|lane| to[lane] += from[lane]);
@@ -136,24 +165,24 @@ fn each<S: Simd, const D: usize>(
     b
 }
 
-/// `B·x`, or with the adjoint of `B`.
+/// `sums + B·x`, or with the adjoint of `B`.
 #[inline(always)]
-fn times<S: Simd, const D: usize, const PARTS: usize>(
+fn add_times<S: Simd, const D: usize, const PARTS: usize>(
     simd: S,
-    entries: &[f64],
+    entries: &[[[f64; PARTS]; D]; D],
     adjoint: bool,
     x: &Padded<D>,
+    mut sums: Padded<D>,
 ) -> Padded<D> {
-    let mut product = [[-0.0; LANES]; D];
-    for (row, sum) in product.iter_mut().enumerate() {
+    for (row, sum) in sums.iter_mut().enumerate() {
         for (column, x) in x.iter().enumerate() {
-            let place = PARTS * if adjoint { column * D + row } else { row * D + column };
-            let real = simd.splat_f64s(entries[place]);
+            let entry = if adjoint { entries[column][row] } else { entries[row][column] };
+            let real = simd.splat_f64s(entry[0]);
             [*sum] = each::<S, 1>([*x], [*sum], |x, sum| simd.mul_add_e_f64s(real, x, sum));
             if PARTS == 2 {
                 let sign = if adjoint { 1.0 } else { -1.0 };
                 let signs = [sign, -sign, sign, -sign];
-                let imaginary = simd.splat_f64s(entries[place + 1]);
+                let imaginary = simd.splat_f64s(entry[PARTS - 1]);
                 let mut swapped = *x;
                 for pair in S::as_mut_simd_c64s(cast_slice_mut(&mut swapped)).0 {
                     *pair = simd.swap_re_im_c64s(*pair);
@@ -164,5 +193,5 @@ fn times<S: Simd, const D: usize, const PARTS: usize>(
             }
         }
     }
-    product
+    sums
 }

@@ -6,6 +6,7 @@ mod kernel;
 use self::fill::fill;
 use self::kernel::{ALIGN, PanelProduct, first_column, group_size};
 use super::entries::{Entries, add_into};
+use crate::edge_sums::THREAD_WORK;
 use crate::{Buffer, Scratch, block, parallel, vectorised, with_size};
 
 /// Bytes from which a product is bound by memory, so that a copy of half the size pays.
@@ -73,7 +74,7 @@ impl Triangle {
         let (padded, parts) = (self.offsets.len() - 1, self.parts);
         let width = columns * parts;
         let work = self.offsets[padded] * parts * (width + 2);
-        let pieces = 1 << (work >> 21).clamp(1, 16).min(self.size / 128 + 1).ilog2();
+        let pieces = 1 << (work >> 21).clamp(1 + usize::from(work >= THREAD_WORK), 16).min(self.size / 128 + 1).ilog2();
         let band_offsets: Vec<usize> = self.offsets.iter().copied().step_by(ALIGN).collect();
         let ranges = parallel::balance(&band_offsets, pieces);
 
