@@ -12,9 +12,9 @@ use crate::problem::{Problem, Reporter};
 use crate::reduction::{EitherMatrix, Piece, Reduction};
 use crate::solver::{Outcome, Solver};
 
-/// From this many reals of measurements, or once its vectors are cut into pieces, a solve moves
+/// From this many multiply-adds in a product, or once its vectors are cut into pieces, a solve moves
 /// into the thread pool, where handing out work is quicker than from outside it.
-const POOLED: usize = 1 << 16;
+const POOLED: usize = 1 << 18;
 
 /// The estimate that `solve` makes of the measurements. It should call [`Job::run`] from a function
 /// that is not generic, so that a solver is compiled once and not for every group.
@@ -68,7 +68,8 @@ impl Job<'_> {
         };
         let solve = |pieces: &[Piece]| pieces.iter().map(solve).collect::<Result<Vec<_>, _>>();
         let batches = pieces.chunks(pieces.len().div_ceil(64).max(1));
-        let outcomes = match *entries >= POOLED || nodes * group.length() > parallel::PIECE {
+        let work = entries * group.dim() * 2;
+        let outcomes = match work >= POOLED || nodes * group.length() > parallel::PIECE {
             true => rayon::scope(|_| parallel::map(batches, solve)),
             false => vec![solve(pieces)],
         };

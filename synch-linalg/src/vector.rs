@@ -1,6 +1,6 @@
 //! Arithmetic on long arrays, with threads and SIMD.
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut, zeroed_vec};
 use rand::{RngExt, SeedableRng};
 
 use crate::field::with_field;
@@ -42,6 +42,13 @@ pub(crate) fn dot_piece(a: &[f64], b: &[f64]) -> f64 {
         }
     }
     sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
+}
+
+/// A copy made on several threads, since new memory is slow to touch for the first time.
+pub fn copy_of<T: Field>(x: &[T]) -> Vec<T> {
+    let mut copy = zeroed_vec(x.len());
+    parallel::map_items(&mut copy, 1, |first, to| to.copy_from_slice(&x[first..][..to.len()]));
+    copy
 }
 
 /// `y = a·x + b·y`.

@@ -108,7 +108,7 @@ pub(crate) fn solve<'py>(
     let is_quick = matches!(method, Some(Method::Spectral | Method::SpectralPlain | Method::Gpm));
     // A product takes each number once for each column.
     let effort = input.numbers()
-        * input.group.dim().div_ceil(3)
+        * input.group.dim()
         * if is_quick { 1 } else { CERTIFIED_EFFORT };
     let outcome = runtime::run_sized(py, threads, effort, move |caller| {
         let paths = tables.iter().flatten().filter_map(Table::path);

@@ -2,7 +2,7 @@
 
 use synch_engine::Problem;
 use synch_linalg::block::{self, at};
-use synch_linalg::{Field, Precision, inverse_size, parallel, polar_factors};
+use synch_linalg::{Field, Precision, inverse_size, parallel, polar_factors, with_size};
 use synch_traits::CompactGroup;
 
 /// The default tolerance without noise.
@@ -122,22 +122,25 @@ pub(crate) fn typical_residual<T: Field>(problem: &Problem<T>, blocks: &[T]) -> 
     let d = matrix.dim();
     let ends = matrix.graph().ends();
     let sampled = (0..ends.len()).step_by(ends.len().div_ceil(GAUGED_EDGES));
-    let mut nodes: Vec<u32> = sampled.clone().flat_map(|edge| ends[edge]).collect();
-    nodes.sort_unstable();
-    nodes.dedup();
-    let mut factors =
-        nodes.iter().map(|&node| at(blocks, d * d, node as usize)).collect::<Vec<_>>().concat();
+    // Whichever are fewer: all the nodes, or both ends of each sampled edge.
+    let takes_all = matrix.nodes() <= 2 * sampled.len();
+    let mut factors = Vec::with_capacity(2 * sampled.len() * d * d);
+    match takes_all {
+        true => factors.extend_from_slice(blocks),
+        false => (sampled.clone().flat_map(|edge| ends[edge]))
+            .for_each(|node| factors.extend_from_slice(at(blocks, d * d, node as usize))),
+    }
     polar_factors(d, &mut factors);
     let mut ratio = vec![T::ZERO; d * d];
-    let residual = |edge: usize| {
-        let [from, to] =
-            ends[edge].map(|end| at(&factors, d * d, nodes.partition_point(|&node| node < end)));
+    let residual = |(edge, k): (usize, u32)| {
+        let places = if takes_all { ends[edge] } else { [2 * k, 2 * k + 1] };
+        let [from, to] = places.map(|place| at(&factors, d * d, place as usize));
         let measured = at(matrix.blocks(), d * d, edge);
-        block::mul_adjoint([d; 3], from, to, &mut ratio);
+        with_size!(d => block::mul_adjoint([d; 3], from, to, &mut ratio));
         block::add_scaled(-(d as f64 / block::norm_squared(measured)).sqrt(), measured, &mut ratio);
         (block::norm_squared(&ratio) / d as f64).sqrt().min(1.0)
     };
-    let mut residuals: Vec<f64> = sampled.map(residual).collect();
+    let mut residuals: Vec<f64> = sampled.zip(0..).map(residual).collect();
     let rank = residuals.len() * 3 / 4;
     *residuals.select_nth_unstable_by(rank, f64::total_cmp).1
 }

@@ -3,7 +3,7 @@
 use synch_engine::{Algebra, has_loose_cluster};
 use synch_linalg::block::{self, at};
 use synch_linalg::eigen::ROUNDING_FLOOR;
-use synch_linalg::{Field, Route, tall, vector};
+use synch_linalg::{Buffer, Field, Route, tall, vector};
 use synch_traits::Status;
 
 use crate::search::Eigenvectors;
@@ -21,8 +21,15 @@ const SEAM_IN_JUMPS: f64 = 4.0;
 const HEAVY_NOISE: f64 = 0.3;
 
 impl<T: Field> Eigenvectors<'_, T> {
-    /// The verdict, from `X` times the blocks in double precision.
-    pub(crate) fn status(&self, image: Vec<T>) -> Status {
+    /// `X` times the blocks, in double precision.
+    pub(crate) fn image(&self) -> Buffer<T> {
+        let mut image = Buffer::zeros(self.blocks().len());
+        self.problem.matrix.multiply(self.space.values.len(), self.blocks(), &mut image);
+        image
+    }
+
+    /// The verdict, from their [`image`](Self::image).
+    pub(crate) fn status(&self, image: Buffer<T>) -> Status {
         if !self.space.converged {
             Status::IterationLimit
         } else if self.projected(image).is_none() {
@@ -36,7 +43,7 @@ impl<T: Field> Eigenvectors<'_, T> {
 
     /// `VᴴAV`, if `‖AV − V(VᴴAV)‖` is below the tolerance times the gap, which by the sin θ theorem
     /// bounds the angle to the eigenspace, or else no more than rounding leaves.
-    pub(crate) fn projected(&self, image: Vec<T>) -> Option<Vec<T>> {
+    pub(crate) fn projected(&self, image: Buffer<T>) -> Option<Vec<T>> {
         let space = &self.space;
         let mut residual = self.matrix.product_from(&space.vectors, image);
         let projected = tall::split(space.values.len(), &space.vectors, &mut residual);
@@ -49,7 +56,7 @@ impl<T: Field> Eigenvectors<'_, T> {
     /// next eigenvector by the precision over the gap, and that one is large where these are small.
     fn has_vanishing_blocks(&self) -> bool {
         let space = &self.space;
-        let mixed_in = f64::EPSILON * space.norm / space.gap / (self.blocks.len() as f64).sqrt();
+        let mixed_in = f64::EPSILON * space.norm / space.gap / (self.blocks().len() as f64).sqrt();
         // Frustrated data can tie, and then any of the tied eigenvectors is an answer.
         let may_tie = self.noise > HEAVY_NOISE;
         space.error.max(f64::EPSILON) > self.harmless_error
@@ -73,7 +80,7 @@ impl<T: Field> Eigenvectors<'_, T> {
             return false;
         }
         problem.escalate();
-        let mut elements = self.blocks.clone();
+        let mut elements = self.blocks().to_vec();
         problem.round(&mut elements);
         if has_loose_cluster(problem, &elements) {
             return true;
@@ -103,7 +110,7 @@ impl<T: Field> Eigenvectors<'_, T> {
         const SAMPLED_NODES: usize = 256;
         let d = self.problem.matrix.dim();
         let blocks = self
-            .blocks
+            .blocks()
             .chunks_exact(d * d)
             .step_by(self.problem.matrix.nodes().div_ceil(SAMPLED_NODES));
         let count = blocks.len() as f64;

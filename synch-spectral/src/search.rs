@@ -29,8 +29,8 @@ pub(crate) struct Eigenvectors<'a, T: Field> {
     pub matrix: SpectralMatrix<'a, T>,
     /// Its iterations are those of the whole search.
     pub space: Eigenspace<T>,
-    /// Those of `D^-½·V`.
-    pub blocks: Vec<T>,
+    /// `D^-½·V`, unless that is `V`.
+    expanded: Option<Vec<T>>,
     /// The angle that was last asked of the eigensolver.
     pub tolerance: f64,
     /// The error past which some block is too small to be rounded.
@@ -41,6 +41,11 @@ pub(crate) struct Eigenvectors<'a, T: Field> {
 }
 
 impl<'a, T: Field> Eigenvectors<'a, T> {
+    /// The blocks to round.
+    pub(crate) fn blocks(&self) -> &[T] {
+        self.expanded.as_ref().unwrap_or(&self.space.vectors)
+    }
+
     /// Assumes much noise at first, and goes on where there turns out to be less, or where some
     /// blocks are small.
     pub(crate) fn find(
@@ -55,9 +60,10 @@ impl<'a, T: Field> Eigenvectors<'a, T> {
         loop {
             search.solver.allow_last_step(resolution / tolerance);
             let space = search.refine(tolerance)?;
-            let blocks = search.matrix.blocks(&space.vectors);
+            let expanded = search.matrix.expanded(&space.vectors);
+            let blocks = expanded.as_ref().unwrap_or(&space.vectors);
             let leading = |all: &[T]| (count > d).then(|| tall::first_columns(count, all, d));
-            let noise = typical_residual(problem, leading(&blocks).as_ref().unwrap_or(&blocks));
+            let noise = typical_residual(problem, leading(blocks).as_ref().unwrap_or(blocks));
             let sensitivity = Sensitivity::of(
                 problem,
                 leading(&space.vectors).as_ref().unwrap_or(&space.vectors),
@@ -74,7 +80,7 @@ impl<'a, T: Field> Eigenvectors<'a, T> {
                     problem,
                     matrix: search.matrix,
                     space,
-                    blocks,
+                    expanded,
                     tolerance,
                     harmless_error,
                     sensitivity,

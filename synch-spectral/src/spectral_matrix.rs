@@ -95,7 +95,7 @@ impl<'a, T: Field> SpectralMatrix<'a, T> {
         is_chosen && self.inverse.take_if(is_approximate).is_some()
     }
 
-    /// A guess at the [`blocks`](Self::blocks) of the eigenvectors, if the preconditioner holds one.
+    /// A guess at the blocks of the eigenvectors, if the preconditioner holds one.
     pub(crate) fn guess(&self) -> Option<&[T]> {
         match &self.inverse {
             Some(Preconditioner::Approximate(gauge)) => Some(gauge.elements()),
@@ -147,16 +147,15 @@ impl<'a, T: Field> SpectralMatrix<'a, T> {
         value > self.shift - self.problem.matrix.tuning().factor_reach
     }
 
-    /// `D^-½·V`, the blocks to round.
-    pub(crate) fn blocks(&self, vectors: &[T]) -> Vec<T> {
-        let mut blocks = vectors.to_vec();
-        if let Some(normaliser) = &self.normaliser {
-            normaliser.expand(vectors, &mut blocks);
-        }
-        blocks
+    /// `D^-½·V`, the blocks to round, unless that is `V`.
+    pub(crate) fn expanded(&self, vectors: &[T]) -> Option<Vec<T>> {
+        let normaliser = self.normaliser.as_ref()?;
+        let mut blocks = vec![T::ZERO; vectors.len()];
+        normaliser.expand(vectors, &mut blocks);
+        Some(blocks)
     }
 
-    /// The vectors whose [`blocks`](Self::blocks) are these.
+    /// The vectors whose blocks are these.
     pub(crate) fn vectors_of(&self, mut blocks: Vec<T>) -> Vec<T> {
         if let Some(normaliser) = &self.normaliser {
             normaliser.multiply_root(true, &blocks.clone(), &mut blocks);
@@ -173,15 +172,21 @@ impl<'a, T: Field> SpectralMatrix<'a, T> {
         }
     }
 
-    /// `A·V`, from `X` times the [`blocks`](Self::blocks) of `V`.
-    pub(crate) fn product_from(&self, vectors: &[T], mut image: Vec<T>) -> Vec<T> {
+    /// `A·V`, from `X` times the blocks of `V`.
+    pub(crate) fn product_from(&self, vectors: &[T], mut image: Buffer<T>) -> Buffer<T> {
         let Some(normaliser) = &self.normaliser else {
-            vector::combine(0.0, vectors, self.divisor.recip(), &mut image);
+            self.divide(&mut image);
             return image;
         };
-        let mut product = vec![T::ZERO; image.len()];
+        let mut product = Buffer::zeros(image.len());
         normaliser.reduce(&image, Some(vectors), &mut product);
         product
+    }
+
+    fn divide(&self, image: &mut [T]) {
+        if self.divisor != 1.0 {
+            vector::scale_shares(&[self.divisor], f64::recip, image);
+        }
     }
 
     fn at_least(&self, precision: Precision) -> Precision {
@@ -216,9 +221,7 @@ impl<T: Field> Operator<T> for SpectralMatrix<'_, T> {
         self.reserve(if self.normaliser.is_some() { x.len() } else { 0 });
         let Some(normaliser) = &self.normaliser else {
             let error = matrix.multiply_to(precision, columns, x, y, &mut self.scratch);
-            if self.divisor != 1.0 {
-                vector::combine(0.0, x, self.divisor.recip(), y);
-            }
+            self.divide(y);
             return error;
         };
         normaliser.expand(x, y);

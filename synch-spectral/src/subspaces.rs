@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use synch_engine::{Outcome, Problem};
-use synch_linalg::{Field, block, tall};
+use synch_linalg::{Buffer, Field, block, tall, vector};
 use synch_traits::{Error, Stage};
 
 use crate::accuracy::Accuracy;
@@ -72,7 +72,7 @@ impl<T: Field> TopEigenspace<'_, T> {
     #[inline(never)]
     pub(crate) fn blocks(&self) -> Vec<T> {
         if self.bases.is_empty() {
-            return self.parts[0].blocks.clone();
+            return vector::copy_of(self.parts[0].blocks());
         }
         let d = self.whole.matrix.dim();
         let mut blocks = vec![T::ZERO; self.whole.matrix.nodes() * d * d];
@@ -80,7 +80,7 @@ impl<T: Field> TopEigenspace<'_, T> {
         for (part, basis) in self.parts.iter().zip(self.bases) {
             let size = basis.len() / d;
             let mut lifted = vec![T::ZERO; d * size];
-            let mut smaller = part.blocks.clone();
+            let mut smaller = part.blocks().to_vec();
             rescale(&mut smaller);
             for (small, whole) in
                 smaller.chunks_exact(size * size).zip(blocks.chunks_exact_mut(d * d))
@@ -102,12 +102,12 @@ impl<T: Field> TopEigenspace<'_, T> {
     /// The `elements` that were rounded from it, with their cost and the eigenvectors' verdict.
     pub(crate) fn checked(&self, elements: Vec<T>) -> Outcome<T> {
         let (images, cost) = if self.bases.is_empty() {
-            let mut image = vec![T::ZERO; elements.len()];
+            let mut image = Buffer::zeros(elements.len());
             let cost =
-                self.whole.matrix.multiply_and_misfit(&self.parts[0].blocks, &mut image, &elements);
+                self.whole.matrix.multiply_and_misfit(self.parts[0].blocks(), &mut image, &elements);
             (vec![image], cost)
         } else {
-            let images = self.parts.iter().map(|part| part.problem.image(&part.blocks));
+            let images = self.parts.iter().map(Eigenvectors::image);
             (images.collect(), self.whole.cost(&elements))
         };
         let mut outcome = Outcome::new(elements, cost, Stage::Eigenvectors);

@@ -3,7 +3,7 @@
 
 use std::iter::repeat_n;
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut, zeroed_vec};
 
 use super::kernels::{self, TILE, TileColumn};
 use super::operator::Operator;
@@ -234,7 +234,7 @@ impl<T: Field> Basis<T> {
             rows[column * count + row].conjugate() * if k < count * count { 1.0 } else { lengths[row] }
         };
         let factors = to_real_factors(count, &(0..2 * count * count).map(factor).collect::<Vec<T>>(), 1.0);
-        let mut vectors = vec![T::ZERO; self.input.len()];
+        let mut vectors = zeroed_vec(self.input.len());
         let (tiles, residuals) = (self.tiles.as_chunks_mut().0, cast_slice(&self.input));
         let shape = [width, width, self.room * T::PARTS];
         pass(shape, tiles, cast_slice_mut(&mut vectors), residuals, 0, &|tile, _| {

@@ -3,6 +3,7 @@
 use crate::{Topology, vectorised};
 
 /// The edge arrays, with complex entries as pairs of reals.
+#[derive(Clone, Copy)]
 pub(super) struct Entries<'a> {
     pub graph: &'a Topology,
     pub dim: usize,

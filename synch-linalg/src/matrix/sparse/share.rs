@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::grid::Grid;
-use crate::cache::AHEAD;
+use crate::cache::{AHEAD, LINE, prefetch};
 use crate::matrix::entries::Entries;
-use crate::{Buffer, block};
+use crate::{Buffer, block, vectorised};
 
 pub(super) struct Share {
     /// The first node on each side of a tile, and its edges.
@@ -35,15 +35,23 @@ impl Share {
             ends: Buffer::try_zeros(total + AHEAD)?,
             blocks: Buffer::try_zeros(total * length)?,
         };
-        let (local, blocks) = (&mut *share.ends, &mut *share.blocks);
-        let sources = entries.blocks[edges.start * length..].chunks_exact(length);
-        for ((edge, &ends), source) in edges.zip(ends).zip(sources) {
-            let (slot, factor) = (&mut next[grid.tile(ends)], entries.factor(edge));
-            local[*slot] = grid.within(ends);
-            let pairs = block::at_mut(blocks, length, *slot).iter_mut().zip(source);
-            pairs.for_each(|(to, from)| *to = (from * factor) as f32);
-            *slot += 1;
-        }
+        vectorised!({
+            // Copies, which stay in registers where what a closure borrows would not.
+            let (grid, next, entries) = (grid, &mut next[..], *entries);
+            let length = block::size::<D>(entries.dim).pow(2) * PARTS;
+            let (local, blocks) = (&mut *share.ends, &mut *share.blocks);
+            let sources = entries.blocks[edges.start * length..].chunks_exact(length);
+            for ((edge, &ends), source) in edges.zip(ends).zip(sources) {
+                let (next, factor) = (&mut next[grid.tile(ends)], entries.factor(edge));
+                let slot = std::mem::replace(next, *next + 1);
+                // There are too many tiles for the processor to follow by itself.
+                prefetch(blocks, 1, slot * length + LINE / 2);
+                prefetch(local, 1, slot + LINE / 4);
+                local[slot] = grid.within(ends);
+                let pairs = block::at_mut(blocks, length, slot).iter_mut().zip(source);
+                pairs.for_each(|(to, from)| *to = (from * factor) as f32);
+            }
+        });
         Some(share)
     }
 }
