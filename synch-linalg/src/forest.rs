@@ -53,6 +53,25 @@ pub fn bridges(
     bridges
 }
 
+/// A spanning tree, as [`spanning_forest`] gives it, that grows along the first quarter of the edges as
+/// they come. `None` if those do not reach every node, as only in a dense graph they do.
+pub fn early_tree(nodes: usize, ends: &[[u32; 2]]) -> Option<Vec<[u32; 2]>> {
+    let early = &ends[..ends.len() / 4];
+    let (mut reached, mut links) = (vec![false; nodes], Vec::with_capacity(nodes));
+    reached[early.first()?[0] as usize] = true;
+    for (edge, &[i, j]) in (0..).zip(early) {
+        if reached[i as usize] != reached[j as usize] {
+            let node = if reached[i as usize] { j } else { i };
+            reached[node as usize] = true;
+            links.push([node, edge]);
+            if links.len() + 1 == nodes {
+                return Some(links);
+            }
+        }
+    }
+    None
+}
+
 /// The d×d blocks that fit a forest exactly. Each link, parents first, is a node, its edge `[i, j]`
 /// and `Z_i Z_jᴴ` up to a positive factor. Each root has the identity, and every block its norm.
 pub fn propagate<'a, T: Field>(

@@ -106,6 +106,11 @@ impl Topology {
         self.levels().count < self.nodes.ilog2() as usize
     }
 
+    /// Whether it is mostly chains: the mean degree is below three.
+    pub fn is_stringy(&self) -> bool {
+        2 * self.ends.len() < 3 * self.nodes
+    }
+
     /// The breadth-first levels and their spanning tree.
     pub fn levels(&self) -> &Levels {
         parallel::once(&self.levels, || {

@@ -1,6 +1,7 @@
 //! Arithmetic on long arrays, with threads and SIMD.
 
 use bytemuck::{cast_slice, cast_slice_mut, zeroed_vec};
+use pulp::{Arch, Simd, WithSimd};
 use rand::{RngExt, SeedableRng};
 
 use crate::field::with_field;
@@ -21,10 +22,51 @@ pub fn largest<T: Field>(a: &[T]) -> f64 {
 }
 
 fn largest_part(a: &[f64]) -> f64 {
-    // Sizes order as their bits do, with NaN above infinity.
-    let bits = |a: &[f64]| vectorised!(a.iter().fold(0, |top, x| x.abs().to_bits().max(top)));
-    let top = parallel::map(a.chunks(LIGHT_PIECE), bits).into_iter().max().unwrap_or(0);
-    f64::from_bits(top.min(f64::INFINITY.to_bits()))
+    parallel::map(a.chunks(LIGHT_PIECE), |a| Sizes::of(a).largest).into_iter().fold(0.0, f64::max)
+}
+
+/// What one pass, on one thread, finds of the sizes of some reals.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Sizes {
+    pub least: f64,
+    /// Infinite if any is NaN.
+    pub largest: f64,
+    pub squared_norm: f64,
+}
+
+impl Sizes {
+    /// The sizes of these `reals`.
+    pub fn of(reals: &[f64]) -> Self {
+        struct Scan<'a>(&'a [f64]);
+        impl WithSimd for Scan<'_> {
+            type Output = Sizes;
+            #[inline(always)]
+            fn with_simd<S: Simd>(self, simd: S) -> Sizes {
+                let registers = S::as_simd_f64s(self.0).0.as_chunks::<4>().0;
+                let [mut least, mut largest, mut sums] =
+                    [f64::INFINITY, 0.0, 0.0].map(|start| [simd.splat_f64s(start); 4]);
+                for four in registers {
+                    for (k, &real) in four.iter().enumerate() {
+                        let size = simd.abs_f64s(real);
+                        least[k] = simd.min_f64s(size, least[k]);
+                        largest[k] = simd.max_f64s(size, largest[k]);
+                        sums[k] = simd.mul_add_e_f64s(size, size, sums[k]);
+                    }
+                }
+                let rest = &self.0[4 * S::F64_LANES * registers.len()..];
+                let sizes = |lanes| cast_slice::<_, f64>(lanes).iter().chain(rest).map(|real| real.abs());
+                let squared_norm = cast_slice(&sums).iter().sum::<f64>() + block::norm_squared(rest);
+                let top = if squared_norm.is_nan() { f64::INFINITY } else { 0.0 };
+                Sizes {
+                    least: sizes(&least[..]).fold(f64::INFINITY, f64::min),
+                    largest: sizes(&largest[..]).fold(top, f64::max),
+                    squared_norm,
+                }
+            }
+        }
+        Arch::new().dispatch(Scan(reals))
+    }
 }
 
 fn dot_parts(a: &[f64], b: &[f64]) -> f64 {

@@ -22,6 +22,8 @@ pub(crate) struct Accuracy {
     tolerance_share: f64,
     /// The angle by which a typical element may be turned, over the noise.
     harmless_share: f64,
+    /// The resolution on chains.
+    least_twist: f64,
 }
 
 impl Accuracy {
@@ -32,10 +34,11 @@ impl Accuracy {
         least_precision: Precision::Half,
         tolerance_share: 1e-6,
         harmless_share: 1e-3,
+        least_twist: EXACT,
     };
     /// For a start that must be the spectral estimate. One that needs more products is too poor to
     /// be worth them.
-    pub(crate) const PRECISE_START: Self = Self { max_iterations: 1500, ..Self::FULL };
+    pub(crate) const PRECISE_START: Self = Self { max_iterations: 1500, least_twist: 1.0, ..Self::FULL };
     /// For a start that only needs to be near the optimum.
     pub(crate) const LOOSE_START: Self =
         Self { tolerance_share: 1e-2, harmless_share: 1e-1, ..Self::PRECISE_START };
@@ -75,7 +78,10 @@ impl Accuracy {
         let total = problem.matrix.total_degree();
         let by_one_edge = 0.1 / total;
         let by_noise = 0.01 * noise * noise / total.sqrt();
-        self.fixed_tolerance.unwrap_or(problem.matrix.least_weight() * by_one_edge.max(by_noise))
+        let by_clusters = problem.matrix.least_weight() * by_one_edge.max(by_noise);
+        // A chain that closes with nearly half a turn ties with its opposite twist, however nearly.
+        let by_twist = if problem.matrix.graph().is_stringy() { self.least_twist } else { 1.0 };
+        self.fixed_tolerance.unwrap_or(by_clusters.min(by_twist))
     }
 
     /// The largest error in eigenvectors that leaves their rounded blocks unharmed.

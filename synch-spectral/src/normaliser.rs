@@ -102,6 +102,11 @@ impl<T: Field> Normaliser<T> {
         self.unevenness
     }
 
+    /// The mean eigenvalue of a node's block of `D⁻¹`.
+    pub(crate) fn mean_inverse(&self, node: usize) -> f64 {
+        block::norm_squared(block::at(&self.inverse_roots, self.dim.pow(2), node)) / self.dim as f64
+    }
+
     /// `R⁻¹` in single precision.
     pub(crate) fn factors(&self, matrix: &BlockMatrix<T>) -> &NodeFactors {
         self.factors.get_or_init(|| NodeFactors::new(matrix, &self.inverse_roots))

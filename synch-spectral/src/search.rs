@@ -1,8 +1,8 @@
 //! The search for the top eigenvectors of one matrix: on which route, and for how long.
 
-use synch_engine::Problem;
+use synch_engine::{Problem, along};
 use synch_linalg::eigen::{Eigensolver, Eigenspace};
-use synch_linalg::{Field, Route, tall, vector};
+use synch_linalg::{Field, Route, forest, tall, vector};
 use synch_traits::Error;
 
 use crate::accuracy::{Accuracy, EXACT, Sensitivity, typical_residual};
@@ -114,7 +114,13 @@ impl<'a, T: Field> EigenSearch<'a, T> {
         let start = start.map(|blocks| shaken(matrix.vectors_of(blocks.to_vec()), tolerance));
         let guess = || matrix.guess().filter(|_| count == problem.matrix.dim());
         let start = start.or_else(|| guess().map(|blocks| matrix.vectors_of(blocks.to_vec())));
-        let solver = Eigensolver::new(&matrix, count, start.as_deref(), problem.matrix.tuning());
+        let is_open = start.is_none() && count == problem.matrix.dim() && !matrix.is_factorised();
+        let rough = is_open.then(|| rough_start(problem)).flatten();
+        let start = start.as_deref().or(rough.as_deref());
+        let mut solver = Eigensolver::new(&matrix, count, start, problem.matrix.tuning());
+        if rough.is_some() {
+            solver.take_start_as_rough(matrix.moments());
+        }
         Self {
             problem,
             matrix,
@@ -153,8 +159,7 @@ impl<'a, T: Field> EigenSearch<'a, T> {
             let to_go = (space.error / tolerance.max(f64::EPSILON)).ln() / rate;
             let is_near = to_go <= tuning.products_per_factor.max(spent) as f64;
             // On chains a factor costs next to nothing, and tells apart eigenvalues that nearly tie.
-            let [nodes, edges] = problem.matrix.graph().sizes();
-            let is_stringy = 2 * edges < 3 * nodes;
+            let is_stringy = problem.matrix.graph().is_stringy();
             if matrix.is_factorised() {
                 // Under heavy noise an approximate factor can do worse than none.
                 let lags = -space.error.ln() < rate * spent as f64;
@@ -170,6 +175,17 @@ impl<'a, T: Field> EigenSearch<'a, T> {
             }
         }
     }
+}
+
+/// Where a spanning tree comes at almost no cost, its elements save the products that a random start
+/// takes to find the signal. A part of the nodes would not do: a cluster left out could go unnoticed.
+fn rough_start<T: Field>(problem: &Problem<T>) -> Option<Vec<T>> {
+    /// A node of the tree takes as long as this many edges do in a product, over the size of a block.
+    const EDGES_PER_NODE: usize = 100;
+    let (nodes, ends) = (problem.matrix.nodes(), problem.matrix.graph().ends());
+    (ends.len() * problem.matrix.dim() >= EDGES_PER_NODE * nodes).then_some(())?;
+    let links = forest::early_tree(nodes, ends)?;
+    Some(shaken(along(problem, &links), 1.0))
 }
 
 /// Gives every eigenvector a part well above the `tolerance`. A start may be an exact eigenvector

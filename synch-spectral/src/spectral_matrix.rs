@@ -1,13 +1,15 @@
 //! The matrix whose top eigenvectors the spectral estimator rounds, with its preconditioner.
 
 use synch_engine::{Gauge, Preconditioner, Problem, multilevel_start};
-use synch_linalg::eigen::{Eigenspace, Operator};
-use synch_linalg::{Buffer, Field, Precision, Route, Scratch, SingleProduct, vector};
+use synch_linalg::eigen::{Eigenspace, Moments, Operator};
+use synch_linalg::{Buffer, Field, Precision, Route, Scratch, SingleProduct, block, vector};
 
 use crate::Normaliser;
 
 /// A shift this near the top eigenvalue has nothing to gain.
 const LEAST_DISTANCE: f64 = 1e-7;
+/// The least entries from which the spread of the eigenvalues is gauged.
+const SAMPLED_ENTRIES: usize = 512;
 
 /// Which matrix the estimator decomposes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,6 +103,24 @@ impl<'a, T: Field> SpectralMatrix<'a, T> {
             Some(Preconditioner::Approximate(gauge)) => Some(gauge.elements()),
             _ => None,
         }
+    }
+
+    /// From some edges. The diagonal of `X` is empty.
+    pub(crate) fn moments(&self) -> Moments {
+        let (matrix, length) = (&self.problem.matrix, self.problem.matrix.dim().pow(2));
+        let ends = matrix.graph().ends();
+        let sampled = (0..ends.len()).step_by((ends.len() * length / SAMPLED_ENTRIES).clamp(1, 1024) | 1);
+        let share = sampled.len() as f64 / ends.len() as f64;
+        let squared_size = |edge: usize| {
+            let scales = ends[edge].map(|node| match &self.normaliser {
+                Some(normaliser) => normaliser.mean_inverse(node as usize),
+                None => self.divisor.recip(),
+            });
+            let [from, to] = scales.map(|scale| scale * matrix.weight(edge));
+            from * block::norm_squared(block::at(matrix.blocks(), length, edge)) * to
+        };
+        let variance = 2.0 * sampled.map(squared_size).sum::<f64>() / (share * self.size() as f64);
+        Moments { mean: -f64::from(self.normaliser.is_some()), variance }
     }
 
     /// The iterations that cost about as much as a [new factor](Self::refactorise).

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use bytemuck::cast_slice;
 use synch_linalg::{
-    Components, Field, Shared, Topology, Tuning, block, parallel, residuals, vectorised,
+    Components, Field, Shared, Topology, Tuning, block, parallel, residuals, vector::Sizes, vectorised,
 };
 
 use crate::limits::{MAX_EDGES, MAX_ENTRY, MAX_NODES, check_group};
@@ -302,16 +302,10 @@ struct EntryScan {
 fn check_entries(parts: &[f64], length: usize) -> Result<EntryScan, Error> {
     let batch = (4 * parallel::PIECE).div_ceil(length);
     let scans = parallel::map(parts.chunks(batch * length).enumerate(), |(index, parts)| {
-        // Sizes order as their bits do, with NaN above infinity.
-        let scan = |(top, sum, has_zero): (i64, f64, bool), &part: &f64| {
-            let sum = sum.algebraic_add(part.algebraic_mul(part));
-            (top.max(part.abs().to_bits().cast_signed()), sum, has_zero | (part == 0.0))
-        };
-        let (top, squared_norm, has_zero) = vectorised!(parts.iter().fold((0, 0.0, false), scan));
-        let blocks = has_zero.then_some((index * batch..).zip(parts.chunks_exact(length)));
+        let (Sizes { least, largest, squared_norm }, first) = (Sizes::of(parts), index * batch);
+        let blocks = (least == 0.0).then_some((first..).zip(parts.chunks_exact(length)));
         let zeros =
             blocks.into_iter().flatten().filter(|(_, block)| block.iter().all(|&part| part == 0.0));
-        let largest = f64::from_bits(top.cast_unsigned().min(f64::INFINITY.to_bits()));
         EntryScan { largest, squared_norm, zero_blocks: zeros.map(|(edge, _)| edge).collect() }
     });
     let largest = scans.iter().map(|scan| scan.largest).fold(0.0, f64::max);

@@ -5,6 +5,7 @@
 
 use std::ops::ControlFlow;
 
+use super::operator::Moments;
 use super::terms::Terms;
 
 /// A start's polynomial ends once nothing can be growing at this logarithmic rate.
@@ -13,6 +14,9 @@ const LEAST_GROWTH: f64 = 0.4;
 /// The squared norm at which a polynomial ends, well short of overflow in single precision. An
 /// eigenvalue far outside the expected ones can take it there.
 const LARGEST_SIZE: f64 = 1e30;
+
+/// The least share of the variance that a start has seen which is taken to be the bulk's.
+const LEAST_VARIANCE: f64 = 1e-4;
 
 /// Called after each product; it may stop the polynomial early.
 pub(super) type Tick<'a> = &'a mut dyn FnMut() -> ControlFlow<()>;
@@ -34,13 +38,16 @@ pub(super) struct Bulk {
 }
 
 impl Bulk {
-    /// Takes the first product of a recurrence from a random source. Also returns the source's
-    /// squared norm.
-    pub(super) fn probe(terms: &mut dyn Terms) -> (Self, f64) {
+    /// Takes the first product of a recurrence, whose source is random unless the eigenvalues'
+    /// `moments` are given. Also returns the source's squared norm.
+    pub(super) fn probe(terms: &mut dyn Terms, moments: Option<Moments>) -> (Self, f64) {
         let error = terms.multiply();
         let [size, first, second] = terms.moments();
-        let mean = first / size;
-        let radius = 2.0 * (second / size - mean * mean).max(0.0).sqrt();
+        let mean = moments.map_or(first / size, |given| given.mean);
+        let seen = (second - 2.0 * mean * first) / size + mean * mean;
+        // An estimate may have missed the largest entries, and the terms must not overflow.
+        let variance = moments.map_or(seen, |given| given.variance.max(LEAST_VARIANCE * seen));
+        let radius = 2.0 * variance.max(0.0).sqrt();
         let interval = Interval { low: mean - radius, high: mean + radius };
         (Self { interval, max_gain: (3.0 / error).min(4e6) }, size)
     }
@@ -76,19 +83,19 @@ impl Interval {
     }
 }
 
-/// Damps the bulk in a random source of so many `rows`, in at most `most` products, until what lies
+/// Damps the bulk in a rough source of so many `rows`, in at most `most` products, until what lies
 /// outside it has grown by `gain`. That depends on how many half-widths it lies from the centre.
 /// Returns the bulk.
 ///
 /// These polynomials are of the second kind, which damp a semicircle best.
 pub(super) fn filter_start(
     terms: &mut dyn Terms,
-    rows: usize,
+    (rows, moments): (usize, Option<Moments>),
     gain: &dyn Fn(f64) -> f64,
     most: usize,
     tick: Tick<'_>,
 ) -> Bulk {
-    let (found, first) = Bulk::probe(terms);
+    let (found, first) = Bulk::probe(terms, moments);
     // An eigenvector has about one part in `rows` of a random vector, and takes time to show.
     let (hidden, mut grown) = (0.5 * (rows as f64).ln(), 1.0);
     for degree in 1.. {

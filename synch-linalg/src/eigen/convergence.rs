@@ -12,7 +12,7 @@ const LEAST_RESOLVED_GAP: f64 = 100.0;
 /// A polynomial lifts the least wanted eigenvalue by at least the hyperbolic cosine of this.
 const LEAST_LIFT: f64 = 2.0;
 /// The most that one polynomial may gain on one wanted vector over another.
-pub(super) const MAX_SPREAD: f64 = 1e4;
+const MAX_SPREAD: f64 = 1e4;
 
 pub(super) struct Convergence {
     pub norm: f64,

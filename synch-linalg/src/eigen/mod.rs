@@ -14,5 +14,5 @@ mod solver;
 mod terms;
 mod whole;
 
-pub use self::operator::{Eigenspace, Operator, ROUNDING_FLOOR};
+pub use self::operator::{Eigenspace, Moments, Operator, ROUNDING_FLOOR};
 pub use self::solver::Eigensolver;

@@ -36,6 +36,14 @@ pub trait Operator<T: Field> {
     }
 }
 
+/// Of all the eigenvalues of an operator, roughly.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Moments {
+    pub mean: f64,
+    pub variance: f64,
+}
+
 /// The largest eigenvalues and their vectors.
 #[derive(Clone, Debug)]
 pub struct Eigenspace<T> {

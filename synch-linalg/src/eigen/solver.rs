@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 
 use super::basis::Basis;
 use super::chebyshev::{self, Bulk};
-use super::convergence::{Convergence, MAX_SPREAD};
-use super::operator::{Eigenspace, Operator};
+use super::convergence::Convergence;
+use super::operator::{Eigenspace, Moments, Operator};
 use super::terms::{Recurrence, Terms};
 use super::{ritz, whole};
 use crate::{Field, Precision, Scratch, Tuning, vector};
@@ -40,6 +40,14 @@ impl<T: Field> Eigensolver<T> {
         let iterative = operator.size() > tuning.dense_rows.max(4 * count);
         let iteration = || Iteration::new(operator, count, start, tuning.polynomial_degree);
         Self { count, iteration: iterative.then(iteration) }
+    }
+
+    /// Says that the start is only rough, and is to be filtered as a random one is. Unlike that, it
+    /// cannot show the `moments` of the eigenvalues.
+    pub fn take_start_as_rough(&mut self, moments: Moments) {
+        if let Some(iteration) = &mut self.iteration {
+            (iteration.rough_start, iteration.moments) = (true, Some(moments));
+        }
     }
 
     /// For a caller who checks the result with an exact product: lets a search end with a step whose
@@ -134,7 +142,8 @@ struct Iteration<T> {
     count: usize,
     basis: Basis<T>,
     convergence: Convergence,
-    random_start: bool,
+    rough_start: bool,
+    moments: Option<Moments>,
     max_degree: usize,
     /// The most that a last step is counted on for.
     unseen_gain: f64,
@@ -166,7 +175,8 @@ impl<T: Field> Iteration<T> {
             count,
             basis,
             convergence,
-            random_start: start.is_none(),
+            rough_start: start.is_none(),
+            moments: None,
             max_degree,
             unseen_gain: 1.0,
             exact: false,
@@ -196,7 +206,7 @@ impl<T: Field> Iteration<T> {
                 self.convergence.leave_low_precision();
             }
             match (self.steps, preconditioned) {
-                (0, false) if self.random_start => self.filter_start(operator, goal),
+                (0, false) if self.rough_start => self.filter_start(operator, goal),
                 (0, _) => {}
                 (_, true) => {
                     operator.precondition(self.count, self.basis.input());
@@ -249,18 +259,18 @@ impl<T: Field> Iteration<T> {
         if most == 0 || self.max_degree < 2 {
             return;
         }
-        let limit = if self.count == 1 { f64::INFINITY } else { MAX_SPREAD };
-        let (tolerance, unseen_gain) = (goal.tolerance, self.unseen_gain);
+        // The errors of all columns count, and the weakest has grown less than the mean.
+        let (tolerance, unseen_gain) = (goal.tolerance / self.count as f64, self.unseen_gain);
         // The residual over the gap overstates the angle by `distance / (distance − 1)`.
         let gain = &|distance: f64| {
             let overstated = (distance / (distance - 1.0)).min(2.0);
-            (overstated / (tolerance * distance.min(unseen_gain))).min(limit)
+            overstated / (tolerance * distance.min(unseen_gain))
         };
-        let rows = operator.size();
+        let known = (operator.size(), self.moments);
         let mut bulk = None;
         self.filter_input(operator, &mut |terms| {
             let tick = &mut || goal.count_product();
-            bulk = Some(chebyshev::filter_start(terms, rows, gain, most, tick));
+            bulk = Some(chebyshev::filter_start(terms, known, gain, most, tick));
         });
         self.convergence.bulk = bulk;
         if self.count > 1 && !self.basis.orthonormalise_input() {
@@ -295,7 +305,7 @@ impl<T: Field> Iteration<T> {
             vector::fill_random(1, &mut random);
             let (precision, memory) = (Precision::Half, &mut self.memory);
             Recurrence { operator, precision, columns: 1, memory }
-                .run(&mut random, &mut |terms| self.convergence.bulk = Some(Bulk::probe(terms).0));
+                .run(&mut random, &mut |terms| self.convergence.bulk = Some(Bulk::probe(terms, None).0));
         }
         let plan = self.convergence.polynomial(
             goal.tolerance * self.last_gain(),
