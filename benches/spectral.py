@@ -3,10 +3,13 @@
     pip install . scipy primme && python benches/spectral.py [--seed K]
 
 Each peer gets its quickest storage, and the loosest tolerance at which its loss agrees with ours
-to four digits. Times are the least of repeated runs, eigenvectors and rounding included.
+to four digits. Times are the least of repeated runs, eigenvectors and rounding included. The best
+peer and we are then timed in turns, since the speed of a shared machine drifts.
 """
 
 import argparse
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -23,14 +26,33 @@ CASES = [
     ("o3", 50_000, 40 / 50_000),
 ]
 TOLERANCES = [1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8]
+TURNS = 4
 
 
-def fastest_peer(group, data, n, loss):
-    """The least time with the matrix built, the least with its build, the name, and a matrix."""
+@dataclass
+class Peer:
+    name: str
+    matrix: object
+    build: Callable
+    solve: Callable
+    building: float
+    solving: float
+
+    def whole(self):
+        return self.building + self.solving
+
+    def time_again(self):
+        self.building = min(self.building, peers.best_time(self.build, at_least=1)[0])
+        self.solving = min(self.solving, peers.best_time(self.solve, at_least=1)[0])
+
+
+def fastest_peers(group, data, n, loss):
+    """The quickest peer with its matrix built, and the quickest with the build counted."""
     i, j, x = data.i, data.j, data.x
     d, found = peers.as_blocks(x).shape[1], []
     for storage in peers.storages(n, len(x), d):
-        build, matrix = peers.best_time(partial(peers.build, storage, n, i, j, x), at_least=1)
+        build = partial(peers.build, storage, n, i, j, x)
+        building, matrix = peers.best_time(build, at_least=1)
         for solver in (peers.eigsh, peers.lobpcg, peers.primme):
 
             def estimate(tolerance, solver=solver, matrix=matrix):
@@ -42,10 +64,10 @@ def fastest_peer(group, data, n, loss):
                 return abs(gs.loss(elements, data.truth, group=group) / loss - 1) < 5e-5
 
             if tolerance := next(filter(agrees, TOLERANCES), None):
-                seconds = peers.best_time(partial(estimate, tolerance), 0.3)[0]
-                found.append((seconds, seconds + build, f"{solver.__name__}/{storage}", matrix))
-    best = min(found, key=lambda row: row[0])
-    return best[0], min(row[1] for row in found), best[2], best[3]
+                solve, name = partial(estimate, tolerance), f"{solver.__name__}/{storage}"
+                solving = peers.best_time(solve, 0.3)[0]
+                found.append(Peer(name, matrix, build, solve, building, solving))
+    return min(found, key=lambda peer: peer.solving), min(found, key=Peer.whole)
 
 
 def main():
@@ -58,21 +80,32 @@ def main():
         sigma = (0.01 * n * p) ** 0.5
         data = gs.simulate(group, n, p, sigma, seed=seed)
         solve = partial(gs.solve, data.i, data.j, data.x, group=group, method="spectral-plain")
-        whole, result = peers.best_time(solve, 1.0)
-        ours = peers.rust_bench(
-            group, "erdos-renyi", n, p, sigma, "spectral-plain,spectral,gpm-step", seed
+        result = solve()
+        bench = partial(peers.rust_bench, group, "erdos-renyi", n, p, sigma)
+        plain, default, our_step = (
+            row["solve"] for row in bench("spectral-plain,spectral,gpm-step", seed)
         )
-        loss = gs.loss(result.elements, data.truth, group=group)
-        peer, peer_whole, name, matrix = fastest_peer(group, data, n, loss)
+        against_plain, whole = default / plain, float("inf")
+        best = fastest_peers(group, data, n, gs.loss(result.elements, data.truth, group=group))
+        for _ in range(TURNS):
+            plain = min(plain, bench("spectral-plain", seed, 0.5)[0]["solve"])
+            best[0].time_again()
+            whole = min(whole, peers.best_time(solve)[0])
+            best[1].time_again()
+        name, matrix, peer, peer_whole = (
+            best[0].name,
+            best[0].matrix,
+            best[0].solving,
+            best[1].whole(),
+        )
         degrees = np.bincount(np.r_[data.i, data.j])
         step = partial(peers.gpm_step, group, matrix, degrees, peers.as_blocks(result.elements))
         peer_step = peers.best_time(step)[0]
-        plain, default, our_step = (row["solve"] for row in ours)
         ratios.append((peer / plain, peer_whole / whole, peer_step / our_step))
         print(
             f"{group} {n} {p:g} | {1e3 * peer:.3g} ({name}) | {1e3 * plain:.3g}, {peer / plain:.1f}"
             f" | {1e3 * peer_whole:.4g}, {1e3 * whole:.3g}, {peer_whole / whole:.1f}"
-            f" | {default / plain:.2f}"
+            f" | {against_plain:.2f}"
             f" | {1e3 * peer_step:.3g}, {1e3 * our_step:.3g}, {peer_step / our_step:.1f}",
             flush=True,
         )

@@ -108,7 +108,7 @@ impl Job<'_> {
         }
         let Outcome { blocks, cost, status, stage, iterations, residual, certificate, relaxation } =
             outcome;
-                Ok(Outcome {
+        Ok(Outcome {
             blocks: recast(blocks),
             cost: whole(cost),
             status,

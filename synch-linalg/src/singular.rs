@@ -44,8 +44,9 @@ pub fn inverse_size<T: Field>(d: usize, entries: &[T]) -> f64 {
 fn by_cofactors<T: Field>(entries: &[T]) -> f64 {
     let entries = &entries[..9];
     let at = |row: usize, column: usize| entries[row % 3 * 3 + column % 3];
-    let cofactor =
-        |r: usize, c: usize| at(r + 1, c + 1) * at(r + 2, c + 2) - at(r + 1, c + 2) * at(r + 2, c + 1);
+    let cofactor = |r: usize, c: usize| {
+        at(r + 1, c + 1) * at(r + 2, c + 2) - at(r + 1, c + 2) * at(r + 2, c + 1)
+    };
     let cofactors: [T; 9] = std::array::from_fn(|k| cofactor(k / 3, k % 3));
     let determinant: T = (0..3).map(|column| entries[column] * cofactors[column]).sum();
     block::norm_squared(&cofactors) / determinant.modulus_squared()

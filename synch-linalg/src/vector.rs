@@ -55,8 +55,10 @@ impl Sizes {
                     }
                 }
                 let rest = &self.0[4 * S::F64_LANES * registers.len()..];
-                let sizes = |lanes| cast_slice::<_, f64>(lanes).iter().chain(rest).map(|real| real.abs());
-                let squared_norm = cast_slice(&sums).iter().sum::<f64>() + block::norm_squared(rest);
+                let sizes =
+                    |lanes| cast_slice::<_, f64>(lanes).iter().chain(rest).map(|real| real.abs());
+                let squared_norm =
+                    cast_slice(&sums).iter().sum::<f64>() + block::norm_squared(rest);
                 let top = if squared_norm.is_nan() { f64::INFINITY } else { 0.0 };
                 Sizes {
                     least: sizes(&least[..]).fold(f64::INFINITY, f64::min),

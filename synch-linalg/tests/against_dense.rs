@@ -7,7 +7,8 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Generator;
 use synch_linalg::eigen::{Eigensolver, Operator};
 use synch_linalg::{
-    BlockMatrix, Field, Precision, Route, Scratch, Topology, Tuning, block, c64, dense, tall,
+    BlockMatrix, Field, Precision, Route, Scratch, Topology, Tuning, block, c64, dense,
+    inverse_size, tall,
 };
 
 fn gaussian<T: Field>(count: usize, rng: &mut Generator) -> Vec<T> {
@@ -121,6 +122,56 @@ fn a_low_precision_product_owns_up_to_the_error_of_a_hub() {
     let (x, mut y) = (vec![1.0; leaves + 1], vec![0.0; leaves + 1]);
     let error = matrix.multiply_to(Precision::Single, 1, &x, &mut y, &mut Scratch::default());
     assert!((y[0] / expected - 1.0).abs() < 4.0 * error, "{} {expected} {error}", y[0]);
+}
+
+#[test]
+fn rows_of_a_nearly_complete_graph_are_stored_whole_and_the_last_check_agrees() {
+    fn check<T: Field>(d: usize, is_weighted: bool) {
+        let (nodes, rng) = (150, &mut Generator::seed_from_u64(6));
+        let mut ends = Vec::new();
+        for [i, j] in (0..nodes).flat_map(|i| (i + 1..nodes).map(move |j| [i, j])) {
+            match rng.random_range(0..60) {
+                0 => {}
+                1 => ends.push([j, i]),
+                2 => ends.extend([[i, j]; 2]),
+                _ => ends.push([i, j]),
+            }
+        }
+        let blocks = gaussian::<T>(ends.len() * d * d, rng);
+        let weights: Vec<f64> = ends.iter().map(|_| rng.random_range(0.1..1.0)).collect();
+        let graph = Arc::new(Topology::new(nodes as usize, ends.into(), Tuning::default()));
+        let weights = is_weighted.then(|| weights.into());
+        let matrix = BlockMatrix::new(graph, d, blocks.into(), weights, 4.0);
+        let [x, elements] = [(); 2].map(|()| gaussian::<T>(nodes as usize * d * d, rng));
+        let (mut expected, mut y) = (x.clone(), x.clone());
+        matrix.multiply(d, &x, &mut expected);
+        let error = matrix.multiply_to(Precision::Single, d, &x, &mut y, &mut Scratch::default());
+        assert!(relative_distance(&y, &expected) < 4.0 * error, "{d}");
+        let misfit = matrix.multiply_and_misfit(&x, &mut y, &elements);
+        assert!(relative_distance(&y, &expected) < 1e-14, "{d}");
+        assert!((misfit / matrix.misfit(d, &elements) - 1.0).abs() < 1e-13, "{d}");
+    }
+    for is_weighted in [false, true] {
+        check::<f64>(1, is_weighted);
+        check::<c64>(1, is_weighted);
+        check::<f64>(3, is_weighted);
+    }
+}
+
+#[test]
+fn the_size_of_an_inverse_is_that_of_the_singular_values() {
+    fn check<T: Field>(d: usize) {
+        let mut entries = gaussian::<T>(d * d, &mut Generator::seed_from_u64(7));
+        let values = dense::svd(d, d, &entries).unwrap().values;
+        let expected: f64 = values.iter().map(|value| value.powi(-2)).sum();
+        assert!((inverse_size(d, &entries) / expected - 1.0).abs() < 1e-10, "{d}");
+        entries.copy_within(..d, d);
+        assert!(inverse_size(d, &entries).is_infinite(), "{d}");
+    }
+    for d in 2..=5 {
+        check::<f64>(d);
+        check::<c64>(d);
+    }
 }
 
 #[test]
@@ -286,12 +337,19 @@ fn no_shape_of_spectrum_misleads_the_polynomials() {
     fn check<T: Field>(name: &str, top: &[f64], others: &[f64]) {
         let bulk = (0..2000).map(|k| (f64::from(k) * 0.1).cos() * (f64::from(k) * 0.37).cos());
         let mut matrix = Diagonal(top.iter().chain(others).copied().chain(bulk).collect());
-        let mut solver = Eigensolver::<T>::new(&matrix, top.len(), None, &Tuning::default());
-        for tolerance in [1e-6, 1e-11] {
-            let go_on = &mut |_, _| ControlFlow::Continue(());
-            let found = solver.run(&mut matrix, tolerance, 2000, go_on).unwrap();
-            let outside = block::norm_squared(&found.vectors[top.len().pow(2)..]).sqrt();
-            assert!(found.converged && outside < 3.0 * tolerance, "{name} {tolerance} {outside}");
+        for unseen_gain in [1.0, 8.0] {
+            let mut solver = Eigensolver::<T>::new(&matrix, top.len(), None, &Tuning::default());
+            solver.allow_last_step(unseen_gain);
+            for tolerance in [1e-2, 1e-6, 1e-11] {
+                let go_on = &mut |_, _| ControlFlow::Continue(());
+                let found = solver.run(&mut matrix, tolerance, 2000, go_on).unwrap();
+                let overlaps = tall::inner_products(top.len(), &found.vectors, &found.vectors);
+                assert!(relative_distance(&overlaps, &block::identities(top.len(), 1)) < 1e-12);
+                // So loose a tolerance cannot tell the clusters apart.
+                let outside = block::norm_squared(&found.vectors[top.len().pow(2)..]).sqrt();
+                let is_near = outside < 3.0 * tolerance || tolerance == 1e-2;
+                assert!(found.converged && is_near, "{name} {tolerance} {outside}");
+            }
         }
     }
     for (name, top, others) in [

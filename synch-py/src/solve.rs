@@ -107,9 +107,7 @@ pub(crate) fn solve<'py>(
         SolutionFiles { output: files.0, residuals: files.1, plot: files.2, look: look.parse()? };
     let is_quick = matches!(method, Some(Method::Spectral | Method::SpectralPlain | Method::Gpm));
     // A product takes each number once for each column.
-    let effort = input.numbers()
-        * input.group.dim()
-        * if is_quick { 1 } else { CERTIFIED_EFFORT };
+    let effort = input.numbers() * input.group.dim() * if is_quick { 1 } else { CERTIFIED_EFFORT };
     let outcome = runtime::run_sized(py, threads, effort, move |caller| {
         let paths = tables.iter().flatten().filter_map(Table::path);
         let paths = paths.chain(input.gravity.as_ref().and_then(Readings::path));

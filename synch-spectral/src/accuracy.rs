@@ -38,7 +38,8 @@ impl Accuracy {
     };
     /// For a start that must be the spectral estimate. One that needs more products is too poor to
     /// be worth them.
-    pub(crate) const PRECISE_START: Self = Self { max_iterations: 1500, least_twist: 1.0, ..Self::FULL };
+    pub(crate) const PRECISE_START: Self =
+        Self { max_iterations: 1500, least_twist: 1.0, ..Self::FULL };
     /// For a start that only needs to be near the optimum.
     pub(crate) const LOOSE_START: Self =
         Self { tolerance_share: 1e-2, harmless_share: 1e-1, ..Self::PRECISE_START };

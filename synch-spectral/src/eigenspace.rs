@@ -78,7 +78,8 @@ impl<T: Field> Eigenspace<T> {
     fn attempt(problem: &Problem<T>, request: Request<'_, T>) -> Result<Self, Error> {
         let found = Eigenvectors::find(problem, request)?;
         // The exact product also tells the vectors apart within the space, however near their values.
-        let exact = found.projected(found.image()).and_then(|small| dense::eigen(request.count, &small));
+        let exact =
+            found.projected(found.image()).and_then(|small| dense::eigen(request.count, &small));
         let status = match (found.space.converged, &exact) {
             (false, _) => Status::IterationLimit,
             (true, None) => Status::Stalled,

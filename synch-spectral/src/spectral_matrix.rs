@@ -109,7 +109,8 @@ impl<'a, T: Field> SpectralMatrix<'a, T> {
     pub(crate) fn moments(&self) -> Moments {
         let (matrix, length) = (&self.problem.matrix, self.problem.matrix.dim().pow(2));
         let ends = matrix.graph().ends();
-        let sampled = (0..ends.len()).step_by((ends.len() * length / SAMPLED_ENTRIES).clamp(1, 1024) | 1);
+        let sampled =
+            (0..ends.len()).step_by((ends.len() * length / SAMPLED_ENTRIES).clamp(1, 1024) | 1);
         let share = sampled.len() as f64 / ends.len() as f64;
         let squared_size = |edge: usize| {
             let scales = ends[edge].map(|node| match &self.normaliser {

@@ -103,8 +103,11 @@ impl<T: Field> TopEigenspace<'_, T> {
     pub(crate) fn checked(&self, elements: Vec<T>) -> Outcome<T> {
         let (images, cost) = if self.bases.is_empty() {
             let mut image = Buffer::zeros(elements.len());
-            let cost =
-                self.whole.matrix.multiply_and_misfit(self.parts[0].blocks(), &mut image, &elements);
+            let cost = self.whole.matrix.multiply_and_misfit(
+                self.parts[0].blocks(),
+                &mut image,
+                &elements,
+            );
             (vec![image], cost)
         } else {
             let images = self.parts.iter().map(Eigenvectors::image);

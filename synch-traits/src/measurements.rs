@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use bytemuck::cast_slice;
 use synch_linalg::{
-    Components, Field, Shared, Topology, Tuning, block, parallel, residuals, vector::Sizes, vectorised,
+    Components, Field, Shared, Topology, Tuning, block, parallel, residuals, vector::Sizes,
+    vectorised,
 };
 
 use crate::limits::{MAX_EDGES, MAX_ENTRY, MAX_NODES, check_group};

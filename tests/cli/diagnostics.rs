@@ -119,6 +119,22 @@ fn pure_noise_is_not_trusted_and_heavy_noise_above_the_threshold_is() {
 }
 
 #[test]
+fn regions_that_have_lost_their_bearing_on_each_other_are_not_trusted() {
+    let folder = Folder::new();
+    for (group, seed) in ["z2", "u1"].into_iter().flat_map(|group| (0..3).map(move |k| (group, k)))
+    {
+        for (sigma, status) in [(0.8, 0), (1.3, 3)] {
+            folder.json(&format!(
+                "simulate --group {group} --graph geometric --n 1000 --p 0.008 --sigma {sigma} \
+                 --seed {seed} --output in.csv"
+            ));
+            let ending = folder.run(&format!("solve in.csv --group {group}")).expect(status);
+            assert_eq!(ending.stderr.contains("too noisy"), status == 3, "{group}: {ending:?}");
+        }
+    }
+}
+
+#[test]
 fn random_permutations_are_not_trusted_though_they_share_a_mean() {
     let folder = Folder::new();
     for (rate, status) in [(0.6, 0), (1.0, 3)] {

@@ -2,6 +2,7 @@ use groupsynch::linalg::block;
 use groupsynch::models::{Graph, Model, Noise};
 use groupsynch::prelude::*;
 use groupsynch::{AnyGroup, Field, Status};
+use rand::seq::SliceRandom;
 
 use crate::support::*;
 
@@ -85,6 +86,34 @@ fn both_forms_round_the_vectors_of_a_dense_eigendecomposition() {
         }
     }
     for_groups!("u1 o1 o2 o3 o5 u2", check);
+}
+
+#[test]
+fn dense_graphs_give_the_vectors_of_a_dense_decomposition_in_any_order_and_in_clusters() {
+    fn check<T: Field>(group: AnyGroup<T>) {
+        // Enough nodes for a start from a spanning tree.
+        let nodes = 1 + 210 / group.dim() as u32;
+        let mut shuffled = clique(0..nodes);
+        shuffled.shuffle(&mut generator(1));
+        let backwards = clique(0..nodes).into_iter().map(|[i, j]| [j, i]).collect();
+        let joined = [vec![[0, nodes]], clique(0..nodes), clique(nodes..2 * nodes)].concat();
+        let mut clusters = joined.clone();
+        clusters[1..].shuffle(&mut generator(2));
+        for edges in [clique(0..nodes), shuffled, backwards, joined, clusters] {
+            let data = on_edges(&group, &edges, Noise::gaussian(0.7), 3).measurements;
+            let identity = block::identities(data.nodes() * group.dim(), 1);
+            for (estimator, scaling) in
+                [(Spectral::plain(), identity), (Spectral::new(), dense_normaliser(&data))]
+            {
+                let expected = DenseSpectral::new(&data, &scaling);
+                let estimate = estimator.estimate(&data).unwrap();
+                let loss = estimate.assignment.loss(&expected.assignment).unwrap();
+                let most = if data.nodes() == nodes as usize { 1e-11 } else { 1e-6 };
+                assert!(loss < most, "{group:?} {:?} {estimator:?} {loss}", &edges[..3]);
+            }
+        }
+    }
+    for_groups!("u1 o1 o3", check);
 }
 
 #[test]

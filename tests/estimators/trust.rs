@@ -192,14 +192,17 @@ fn an_exact_answer_is_trusted_whatever_the_range_of_the_weights() {
 
 #[test]
 fn the_nearly_tied_eigenvalues_of_a_cycle_with_half_a_turn_are_told_apart() {
-    for nodes in (30..200).step_by(3) {
+    for (nodes, short) in (30..200).step_by(3).flat_map(|n| [1e-6, 1e-7, 1e-8].map(|s| (n, s))) {
         // The eigenvalues are 2·cos((twist + 2πk)/n), and the top vector spreads the twist evenly.
-        let twist = std::f64::consts::PI - 1e-6;
+        let twist = std::f64::consts::PI - short;
         let blocks: Vec<c64> =
             (0..nodes).map(|edge| c64::cis(twist * f64::from(edge == 0))).collect();
         let data = Measurements::new(Phase, nodes as usize, cycle(nodes), blocks).unwrap();
         let least = f64::from(nodes) * (2.0 * (twist / f64::from(nodes) / 2.0).sin()).powi(2);
         let estimate = Spectral::plain().estimate(&data).unwrap();
-        assert!(!estimate.converged() || estimate.cost < 1.01 * least, "{nodes} {estimate:?}");
+        assert!(
+            !estimate.converged() || estimate.cost < 1.01 * least,
+            "{nodes} {short} {estimate:?}"
+        );
     }
 }

@@ -2,6 +2,7 @@
 
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
+use synch_engine::component_graphs;
 use synch_groups::GroupName;
 use synch_linalg::block;
 use synch_traits::{AnyGroup, CompactGroup, Field};
@@ -12,6 +13,10 @@ use crate::solve::{Data, Elements};
 
 /// Edges with the elements fitted to them.
 type Fitted<'a, T> = (&'a Data<T>, &'a Elements<T>);
+
+/// On a graph that is spread out, far regions lose their bearing on each other while each still fits
+/// better than noise would. At this margin the loss is about what it is at [`MARGIN`] on a random graph.
+const SPREAD_OUT_MARGIN: f64 = 1.2;
 
 /// The numbers drawn to estimate a group's Gaussian width.
 const WIDTH_DRAWS: usize = 1 << 13;
@@ -64,7 +69,18 @@ fn is_within_reach_of_noise<T: Field>(
     }
     let free_rows = (d - usize::from(has_mean)) as f64;
     let deviations = power.iter().map(|power| power.sqrt()).sum::<f64>() / free_rows;
-    reached < MARGIN * gaussian_width(data.group()) * deviations
+    let reach = gaussian_width(data.group()) * deviations;
+    reached < MARGIN * reach || (reached < SPREAD_OUT_MARGIN * reach && is_spread_out(data))
+}
+
+/// Whether most nodes lie in components that are many steps across, as those in a plane are.
+fn is_spread_out<T: Field>(data: &Data<T>) -> bool {
+    let components = component_graphs(data).unwrap_or_default();
+    let deep = components
+        .iter()
+        .map(|component| component.graph)
+        .filter(|graph| graph.nodes() > data.tuning().few_nodes && !graph.is_shallow());
+    2 * deep.map(|graph| graph.nodes()).sum::<usize>() > data.nodes()
 }
 
 /// The mean alignment of a standard Gaussian block with its nearest element.

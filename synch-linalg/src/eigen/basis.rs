@@ -191,7 +191,8 @@ impl<T: Field> Basis<T> {
     /// Cancelling within the basis would multiply the errors of its images at every step.
     pub(super) fn is_skewed(&self) -> bool {
         self.skewed
-            || orthonormal_rows(self.count, &self.residual_overlaps, INDEPENDENT).1.len() < self.count
+            || orthonormal_rows(self.count, &self.residual_overlaps, INDEPENDENT).1.len()
+                < self.count
     }
 
     /// Makes the input orthonormal, and orthogonal to the kept columns. Says whether no column was
@@ -231,9 +232,11 @@ impl<T: Field> Basis<T> {
         let rows = orthonormal_rows(count, &overlaps, 0.0).0;
         let factor = |k: usize| {
             let (row, column) = (k / count % count, k % count);
-            rows[column * count + row].conjugate() * if k < count * count { 1.0 } else { lengths[row] }
+            rows[column * count + row].conjugate()
+                * if k < count * count { 1.0 } else { lengths[row] }
         };
-        let factors = to_real_factors(count, &(0..2 * count * count).map(factor).collect::<Vec<T>>(), 1.0);
+        let factors =
+            to_real_factors(count, &(0..2 * count * count).map(factor).collect::<Vec<T>>(), 1.0);
         let mut vectors = zeroed_vec(self.input.len());
         let (tiles, residuals) = (self.tiles.as_chunks_mut().0, cast_slice(&self.input));
         let shape = [width, width, self.room * T::PARTS];

@@ -100,7 +100,8 @@ impl<T: Field> Eigensolver<T> {
         (iteration.error, iteration.products) = (goal.error, iteration.products + goal.products);
         let values = iteration.convergence.values.clone();
         let step = iteration.last_step();
-        let lengths = values.iter().map(|value| step.map_or(0.0, |(shift, _)| 1.0 / (value - shift)));
+        let lengths =
+            values.iter().map(|value| step.map_or(0.0, |(shift, _)| 1.0 / (value - shift)));
         Some(Eigenspace {
             vectors: iteration.basis.vectors(&lengths.collect::<Vec<_>>()),
             values,
@@ -214,8 +215,11 @@ impl<T: Field> Iteration<T> {
                 }
                 (_, false) => self.filter_residuals(operator, goal, self.steps == first_step),
             }
-            let precision =
-                if exact { Precision::Double } else { self.convergence.precision_for(goal.tolerance) };
+            let precision = if exact {
+                Precision::Double
+            } else {
+                self.convergence.precision_for(goal.tolerance)
+            };
             let (gram, product_error) = self.basis.extend(operator, precision);
             let preference = if preconditioned { 0.0 } else { self.convergence.preference() };
             let guards = if self.steps < UNGUARDED { 0 } else { self.count };
@@ -304,8 +308,9 @@ impl<T: Field> Iteration<T> {
             let mut random = vec![T::ZERO; operator.size()];
             vector::fill_random(1, &mut random);
             let (precision, memory) = (Precision::Half, &mut self.memory);
-            Recurrence { operator, precision, columns: 1, memory }
-                .run(&mut random, &mut |terms| self.convergence.bulk = Some(Bulk::probe(terms, None).0));
+            Recurrence { operator, precision, columns: 1, memory }.run(&mut random, &mut |terms| {
+                self.convergence.bulk = Some(Bulk::probe(terms, None).0)
+            });
         }
         let plan = self.convergence.polynomial(
             goal.tolerance * self.last_gain(),

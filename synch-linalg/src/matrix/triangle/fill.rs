@@ -35,8 +35,9 @@ pub(super) fn fill<const D: usize, const PARTS: usize>(
         let mut edge = first;
         while let Some(&[i, j]) = batch.get(edge - first) {
             let (sources, factor) = (&blocks[edge * length..], entries.factor(edge));
+            let starts_row = batch.get(edge - first + 1).is_some_and(|next| next[0] == i);
             edge += match i < j {
-                true if D == 1 && entries.weights.is_none() => {
+                true if D == 1 && entries.weights.is_none() && starts_row => {
                     rows.add_scalars(&batch[edge - first..], sources.as_chunks().0, factor)
                 }
                 true => rows.add::<D, false>([i, j], sources, factor),

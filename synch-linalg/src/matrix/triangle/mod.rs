@@ -74,7 +74,11 @@ impl Triangle {
         let (padded, parts) = (self.offsets.len() - 1, self.parts);
         let width = columns * parts;
         let work = self.offsets[padded] * parts * (width + 2);
-        let pieces = 1 << (work >> 21).clamp(1 + usize::from(work >= THREAD_WORK), 16).min(self.size / 128 + 1).ilog2();
+        let pieces = 1
+            << (work >> 21)
+                .clamp(1 + usize::from(work >= THREAD_WORK), 16)
+                .min(self.size / 128 + 1)
+                .ilog2();
         let band_offsets: Vec<usize> = self.offsets.iter().copied().step_by(ALIGN).collect();
         let ranges = parallel::balance(&band_offsets, pieces);
 
