@@ -14,7 +14,7 @@ pub(crate) const LINE: usize = 64;
 /// Asks for block `index`, among blocks of `length` entries. Any index will do.
 #[inline(always)]
 pub(crate) fn prefetch<T>(blocks: &[T], length: usize, index: usize) {
-    let first = blocks.as_ptr().wrapping_add(index * length).cast::<i8>();
+    let first = blocks.as_ptr().wrapping_add(index.wrapping_mul(length)).cast::<i8>();
     let bytes = length * size_of::<T>();
     (0..bytes.min(4 * LINE))
         .step_by(LINE)

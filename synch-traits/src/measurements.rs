@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use bytemuck::cast_slice;
 use synch_linalg::{
-    Components, Field, Shared, Topology, Tuning, block, parallel, residuals, vector::Sizes,
-    vectorised,
+    Components, Field, Shared, Topology, Tuning, are_often_singular, block, parallel, residuals,
+    vector::Sizes, vectorised,
 };
 
 use crate::limits::{MAX_EDGES, MAX_ENTRY, MAX_NODES, check_group};
@@ -31,6 +31,7 @@ pub struct Measurements<G: CompactGroup> {
     largest_entry: f64,
     squared_norm: f64,
     is_marked_partial: bool,
+    is_often_singular: Arc<OnceLock<bool>>,
     tuning: Tuning,
     whole_graph: Arc<OnceLock<Arc<Topology>>>,
     built: Arc<Built>,
@@ -71,6 +72,7 @@ impl<G: CompactGroup> Measurements<G> {
             largest_entry: scan.largest,
             squared_norm: scan.squared_norm,
             is_marked_partial: false,
+            is_often_singular: Arc::default(),
             tuning: Tuning::default(),
             whole_graph: Arc::default(),
             built: Arc::default(),
@@ -139,6 +141,10 @@ impl<G: CompactGroup> Measurements<G> {
     /// The same measurements, marked as [partial](Self::is_partial) though they need not be singular.
     pub fn partial(self) -> Self {
         Self { is_marked_partial: true, ..self }
+    }
+
+    pub(crate) fn is_often_singular(&self) -> bool {
+        *self.is_often_singular.get_or_init(|| are_often_singular(self.group.dim(), &self.blocks))
     }
 
     pub(crate) fn is_marked_partial(&self) -> bool {

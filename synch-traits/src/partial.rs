@@ -1,6 +1,6 @@
 //! Measurements that show only part of a ratio, such as one direction of a rotation.
 
-use synch_linalg::{Field, are_often_singular, block, parallel};
+use synch_linalg::{Field, block, parallel};
 
 use crate::{AnyGroup, Assignment, CompactGroup, Error, Measurements};
 
@@ -8,7 +8,7 @@ impl<G: CompactGroup> Measurements<G> {
     /// Whether each block says how well it knows each direction, and so need not be near the group
     /// even without noise. Singular blocks do, and those that are marked as [`partial`](Self::partial).
     pub fn is_partial(&self) -> bool {
-        self.is_marked_partial() || are_often_singular(self.group().dim(), self.blocks())
+        self.is_marked_partial() || self.is_often_singular()
     }
 
     /// For every edge, `‖X_ij − Z_i Z_jᴴ‖²_F` less the least that any element would leave.

@@ -1,8 +1,11 @@
 //! `L·Lᴴ`, a row of small blocks at a time: the quick way where the factor stays sparse.
 
+use std::array::from_fn;
+
 use super::ordering::{EdgeBlocks, Ordering};
 use super::pattern::Pattern;
 use crate::block::{self, at, at_mut};
+use crate::cache::{STREAM_AHEAD, prefetch};
 use crate::{Buffer, Field, vectorised};
 
 pub(super) struct BlockFactor<'a, T> {
@@ -26,19 +29,21 @@ impl<'a, T: Field> BlockFactor<'a, T> {
         let below = Buffer::try_zeros(pattern.columns.items.len() * dim * dim)?;
         let mut factor = Self { pattern, dim, below, pivots: vec![T::ZERO; diagonal.len()] };
         match dim {
-            1 => vectorised!(factor.eliminate::<1>(ordering, diagonal, edges)),
-            2 => vectorised!(factor.eliminate::<2>(ordering, diagonal, edges)),
-            3 => vectorised!(factor.eliminate::<3>(ordering, diagonal, edges)),
-            4 => vectorised!(factor.eliminate::<4>(ordering, diagonal, edges)),
-            6 if !T::IS_COMPLEX => vectorised!(factor.eliminate::<6>(ordering, diagonal, edges)),
+            1 => vectorised!(factor.eliminate::<1, 1>(ordering, diagonal, edges)),
+            2 => vectorised!(factor.eliminate::<2, 2>(ordering, diagonal, edges)),
+            3 if !T::IS_COMPLEX => vectorised!(factor.eliminate::<3, 4>(ordering, diagonal, edges)),
+            3 => vectorised!(factor.eliminate::<3, 3>(ordering, diagonal, edges)),
+            4 => vectorised!(factor.eliminate::<4, 4>(ordering, diagonal, edges)),
+            6 if !T::IS_COMPLEX => vectorised!(factor.eliminate::<6, 6>(ordering, diagonal, edges)),
             _ => None,
         }?;
         Some(factor)
     }
 
-    /// Finds row k of `L` from the triangular system `L·yᴴ = A[..k, k]`.
+    /// Finds row k of `L` from the triangular system `L·yᴴ = A[..k, k]`, whose blocks have their rows
+    /// padded to `K` entries.
     #[inline(always)]
-    fn eliminate<const D: usize>(
+    fn eliminate<const D: usize, const K: usize>(
         &mut self,
         ordering: &Ordering,
         diagonal: &[T],
@@ -48,7 +53,8 @@ impl<'a, T: Field> BlockFactor<'a, T> {
         let below = self.below.as_chunks_mut::<D>().0.as_chunks_mut::<D>().0;
         let pivots = self.pivots.as_chunks_mut::<D>().0.as_chunks_mut::<D>().0;
         let zero = [[T::ZERO; D]; D];
-        let (mut work, mut filled) = (vec![zero; pivots.len()], columns.offsets.clone());
+        let padded = [[T::ZERO; K]; D];
+        let (mut work, mut filled) = (vec![padded; pivots.len()], columns.offsets.clone());
         for (step, &node) in ordering.order.iter().enumerate() {
             for link in ordering.links.get(step) {
                 let ((weight, entries), mut oriented) = (edges(link.edge as usize), zero);
@@ -56,28 +62,22 @@ impl<'a, T: Field> BlockFactor<'a, T> {
                     true => oriented.as_flattened_mut().copy_from_slice(entries),
                     false => block::adjoint(D, entries, oriented.as_flattened_mut()),
                 }
-                block::add_scaled(
-                    -weight,
-                    oriented.as_flattened(),
-                    work[link.earlier as usize].as_flattened_mut(),
-                );
+                for (from, to) in oriented.iter().zip(&mut work[link.earlier as usize]) {
+                    block::add_scaled(-weight, from, to);
+                }
             }
             let mut pivot = zero;
             pivot.as_flattened_mut().copy_from_slice(at(diagonal, D * D, node as usize));
             for column in rows.get(step).iter().map(|&column| column as usize) {
-                let (mut solved, pending) = (zero, std::mem::replace(&mut work[column], zero));
-                block::mul(
-                    [D; 3],
-                    pivots[column].as_flattened(),
-                    pending.as_flattened(),
-                    solved.as_flattened_mut(),
-                );
+                let pending = std::mem::replace(&mut work[column], padded);
+                let solved = product(&pivots[column], &pending);
                 let known = columns.offsets[column] as usize..filled[column] as usize;
                 for (&row, entries) in
                     columns.items[known.clone()].iter().zip(&below[known.clone()])
                 {
                     subtract_product(entries, &solved, &mut work[row as usize]);
                 }
+                let solved: [[T; D]; D] = solved.map(|row| from_fn(|k| row[k]));
                 block::adjoint(D, solved.as_flattened(), below[known.end].as_flattened_mut());
                 subtract_product(&below[known.end], &solved, &mut pivot);
                 filled[column] += 1;
@@ -93,7 +93,7 @@ impl<'a, T: Field> BlockFactor<'a, T> {
             (2, 2) => vectorised!(self.substitute::<2, 2>(columns, x)),
             (3, 1) => vectorised!(self.substitute::<3, 1>(columns, x)),
             (6, 1) if !T::IS_COMPLEX => vectorised!(self.substitute::<6, 1>(columns, x)),
-            (3, 3) => vectorised!(self.substitute::<3, 3>(columns, x)),
+            (3, 3) if T::IS_COMPLEX => vectorised!(self.substitute::<3, 3>(columns, x)),
             (3, 4) => vectorised!(self.substitute::<3, 4>(columns, x)),
             (1, _) => self.substitute::<1, 0>(columns, x),
             (2, _) => self.substitute::<2, 0>(columns, x),
@@ -119,36 +119,54 @@ impl<'a, T: Field> BlockFactor<'a, T> {
             block::mul([D, D, k], pivot, at(x, D * k, step), solved);
             at_mut(x, D * k, step).copy_from_slice(solved);
             for (row, entries) in column(step) {
-                block::add_product(
-                    [D, D, k],
-                    |i, j| -entries[i * D + j],
-                    solved,
-                    at_mut(x, D * k, row),
-                );
+                subtract::<T, D, K>(k, |i, j| entries[i * D + j], solved, at_mut(x, D * k, row));
             }
         }
         for (step, pivot) in self.pivots.chunks_exact(D * D).enumerate().rev() {
             solved.copy_from_slice(at(x, D * k, step));
             for (row, entries) in column(step) {
-                block::add_product(
-                    [D, D, k],
-                    |i, j| -entries[j * D + i].conjugate(),
-                    at(x, D * k, row),
-                    solved,
-                );
+                // Columns are read forwards but taken backwards, which the processor cannot follow.
+                prefetch(entries, 1, (4 * STREAM_AHEAD).wrapping_neg());
+                let adjoint = |i: usize, j: usize| entries[j * D + i].conjugate();
+                subtract::<T, D, K>(k, adjoint, at(x, D * k, row), solved);
             }
             block::adjoint_mul([D, D, k], pivot, solved, at_mut(x, D * k, step));
         }
     }
 }
 
+/// `out −= a·b` for `k` columns, in registers if `K` says how many they are.
 #[inline(always)]
-pub(super) fn subtract_product<T: Field, const D: usize>(
-    a: &[[T; D]; D],
-    b: &[[T; D]; D],
-    out: &mut [[T; D]; D],
+fn subtract<T: Field, const D: usize, const K: usize>(
+    k: usize,
+    a: impl Fn(usize, usize) -> T,
+    b: &[T],
+    out: &mut [T],
 ) {
-    let mut product = [[T::ZERO; D]; D];
-    block::mul([D; 3], a.as_flattened(), b.as_flattened(), product.as_flattened_mut());
-    block::add_scaled(-1.0, product.as_flattened(), out.as_flattened_mut());
+    if K == 0 {
+        return block::add_product([D, D, k], |i, j| -a(i, j), b, out);
+    }
+    let b: [[T; K]; D] = from_fn(|j| from_fn(|column| b[j * K + column]));
+    let mut sums: [[T; K]; D] = from_fn(|i| from_fn(|column| out[i * K + column]));
+    subtract_product(&from_fn(|i| from_fn(|j| a(i, j))), &b, &mut sums);
+    out[..D * K].copy_from_slice(sums.as_flattened());
+}
+
+#[inline(always)]
+fn product<T: Field, const D: usize, const K: usize>(
+    a: &[[T; D]; D],
+    b: &[[T; K]; D],
+) -> [[T; K]; D] {
+    let mut product = [[T::ZERO; K]; D];
+    block::mul([D, D, K], a.as_flattened(), b.as_flattened(), product.as_flattened_mut());
+    product
+}
+
+#[inline(always)]
+pub(super) fn subtract_product<T: Field, const D: usize, const K: usize>(
+    a: &[[T; D]; D],
+    b: &[[T; K]; D],
+    out: &mut [[T; K]; D],
+) {
+    block::add_scaled(-1.0, product(a, b).as_flattened(), out.as_flattened_mut());
 }

@@ -103,6 +103,17 @@ impl<T: Field> Cholesky<'_, T> {
     /// Overwrites `x`, with `columns` columns by rows, with the inverse matrix times `x`.
     #[inline(never)]
     pub fn solve(&self, columns: usize, x: &mut [T]) {
+        if !T::IS_COMPLEX
+            && [self.dim, columns] == [3, 3]
+            && matches!(self.factor, Storage::Blockwise(_))
+        {
+            // Rows that fill a register are quicker, though they hold more.
+            let pad = |&[a, b, c]: &[T; 3]| [a, b, c, T::ZERO];
+            let mut padded: Vec<_> = x.as_chunks().0.iter().map(pad).collect();
+            self.solve(4, padded.as_flattened_mut());
+            let rows = x.chunks_exact_mut(3).zip(padded);
+            return rows.for_each(|(row, padded)| row.copy_from_slice(&padded[..3]));
+        }
         let length = self.dim * columns;
         let order = &self.ordering.order;
         let mut ordered = Buffer::zeros(x.len());

@@ -232,7 +232,7 @@ impl<T: Field> Basis<T> {
         let rows = orthonormal_rows(count, &overlaps, 0.0).0;
         let factor = |k: usize| {
             let (row, column) = (k / count % count, k % count);
-            rows[column * count + row].conjugate()
+            rows.get(column * count + row).map_or(T::ZERO, |entry| entry.conjugate())
                 * if k < count * count { 1.0 } else { lengths[row] }
         };
         let factors =

@@ -7,6 +7,7 @@
 mod basis;
 mod chebyshev;
 mod convergence;
+mod iteration;
 mod kernels;
 mod operator;
 mod ritz;
