@@ -21,6 +21,8 @@ macro_rules! for_every_group {
 
 mod elements;
 mod law_kit;
+#[path = "../outside/src/lib.rs"]
+mod outside;
 mod properties;
 mod risk;
 mod strategies;

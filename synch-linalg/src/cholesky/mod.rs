@@ -111,8 +111,8 @@ impl<T: Field> Cholesky<'_, T> {
             let pad = |&[a, b, c]: &[T; 3]| [a, b, c, T::ZERO];
             let mut padded: Vec<_> = x.as_chunks().0.iter().map(pad).collect();
             self.solve(4, padded.as_flattened_mut());
-            let rows = x.chunks_exact_mut(3).zip(padded);
-            return rows.for_each(|(row, padded)| row.copy_from_slice(&padded[..3]));
+            let rows = x.as_chunks_mut().0.iter_mut().zip(padded);
+            return rows.for_each(|(row, [a, b, c, _])| *row = [a, b, c]);
         }
         let length = self.dim * columns;
         let order = &self.ordering.order;

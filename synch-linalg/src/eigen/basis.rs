@@ -27,8 +27,8 @@ pub(super) struct Basis<T> {
     input: Buffer<T>,
     /// The operator's result, by rows.
     output: Buffer<T>,
-    /// `RᴴR` for the latest residuals.
-    residual_overlaps: Vec<T>,
+    /// Whether the input's columns are far from dependent.
+    independent: bool,
     /// Whether a residual has been mostly rounding, and so not orthogonal to the kept columns.
     skewed: bool,
 }
@@ -70,7 +70,7 @@ impl<T: Field> Basis<T> {
             tiles,
             input: Buffer::zeros(size * count),
             output: Buffer::zeros(size * count),
-            residual_overlaps: block::identities(count, 1),
+            independent: true,
             skewed: false,
         }
     }
@@ -155,7 +155,7 @@ impl<T: Field> Basis<T> {
     pub(super) fn refresh(&mut self, operator: &mut dyn Operator<T>) -> f64 {
         let width = self.width();
         self.skewed = false;
-        self.copy_iterate();
+        self.pass(0, &|tile, _| kernels::store(&tile.stored_vectors[..width], tile.input));
         operator.apply(Precision::Double, self.count, &self.input, &mut self.output);
         let quotients = self.pass(width * width, &|tile, sums| {
             let images = &mut tile.stored_images[..width];
@@ -183,16 +183,16 @@ impl<T: Field> Basis<T> {
             kernels::store(residuals, tile.input);
             kernels::add_gram(residuals, residuals, T::PARTS - 1, sums);
         });
-        self.residual_overlaps = from_real_gram([self.count; 2], &sums);
-        block::trace(self.count, &self.residual_overlaps).sqrt()
+        let overlaps = from_real_gram::<T>([self.count; 2], &sums);
+        self.independent =
+            orthonormal_rows(self.count, &overlaps, INDEPENDENT).1.len() == self.count;
+        block::trace(self.count, &overlaps).sqrt()
     }
 
     /// Whether the residuals are too near each other, or the kept columns, to be used as they are.
     /// Cancelling within the basis would multiply the errors of its images at every step.
     pub(super) fn is_skewed(&self) -> bool {
-        self.skewed
-            || orthonormal_rows(self.count, &self.residual_overlaps, INDEPENDENT).1.len()
-                < self.count
+        self.skewed || !self.independent
     }
 
     /// Makes the input orthonormal, and orthogonal to the kept columns. Says whether no column was
@@ -221,37 +221,40 @@ impl<T: Field> Basis<T> {
         whole
     }
 
-    /// X by rows, with each column moved by so many times its residual. The input must hold those.
+    /// X by rows, orthonormal again after each column has moved by so many times its residual. The
+    /// input must hold the residuals.
     pub(super) fn vectors(&mut self, lengths: &[f64]) -> Vec<T> {
         let (count, width) = (self.count, self.width());
-        // The residuals are orthogonal to X.
-        let mut overlaps = block::identities::<T>(count, 1);
-        for (k, entry) in overlaps.iter_mut().enumerate() {
-            *entry += self.residual_overlaps[k] * lengths[k / count] * lengths[k % count];
-        }
-        let rows = orthonormal_rows(count, &overlaps, 0.0).0;
-        let factor = |k: usize| {
-            let (row, column) = (k / count % count, k % count);
-            rows.get(column * count + row).map_or(T::ZERO, |entry| entry.conjugate())
-                * if k < count * count { 1.0 } else { lengths[row] }
-        };
-        let factors =
-            to_real_factors(count, &(0..2 * count * count).map(factor).collect::<Vec<T>>(), 1.0);
         let mut vectors = zeroed_vec(self.input.len());
-        let (tiles, residuals) = (self.tiles.as_chunks_mut().0, cast_slice(&self.input));
-        let shape = [width, width, self.room * T::PARTS];
-        pass(shape, tiles, cast_slice_mut(&mut vectors), residuals, 0, &|tile, _| {
-            tile.vectors[..width].copy_from_slice(&tile.stored_vectors[..width]);
-            kernels::load(tile.output, &mut tile.vectors[width..]);
+        let mut with_moved = |sums: usize, work: &Work<'_>| {
+            let (tiles, residuals) = (self.tiles.as_chunks_mut().0, cast_slice(&self.input));
+            let shape = [width, 0, self.room * T::PARTS];
+            pass(shape, tiles, cast_slice_mut(&mut vectors), residuals, sums, &|tile, sums| {
+                kernels::load(tile.output, tile.vectors);
+                for (j, (moved, x)) in
+                    tile.vectors.iter_mut().zip(&*tile.stored_vectors).enumerate()
+                {
+                    let length = lengths[j / T::PARTS];
+                    vectorised!(
+                        (0..TILE).for_each(|row| moved[row] = x[row] + length * moved[row])
+                    );
+                }
+                work(tile, sums);
+            })
+        };
+        let sums = with_moved(width * width, &|tile, sums| {
+            kernels::add_gram(tile.vectors, tile.vectors, T::PARTS - 1, sums);
+        });
+        let (mut rows, _) = orthonormal_rows::<T>(count, &from_real_gram([count; 2], &sums), 0.0);
+        let mut factors = vec![T::ZERO; count * count];
+        rows.resize(factors.len(), T::ZERO);
+        block::adjoint(count, &rows, &mut factors);
+        let factors = to_real_factors(count, &factors, 1.0);
+        with_moved(0, &|tile, _| {
             kernels::multiply(tile.vectors, &factors, tile.spare);
             kernels::store(tile.spare, tile.input);
         });
         vectors
-    }
-
-    fn copy_iterate(&mut self) {
-        let width = self.width();
-        self.pass(0, &|tile, _| kernels::store(&tile.stored_vectors[..width], tile.input));
     }
 
     fn pass(&mut self, sums: usize, work: &Work<'_>) -> Vec<f64> {
