@@ -45,7 +45,7 @@ impl Storage {
     fn in_tiles(entries: &Entries<'_>) -> Option<Self> {
         let (dim, parts, [nodes, edges]) = (entries.dim, entries.parts, entries.graph.sizes());
         let lanes = lanes(dim, parts, dim * parts);
-        let count = copies([nodes, edges], dim * dim * parts * lanes / 2 + 8);
+        let count = copies([nodes, edges], dim * dim * parts * lanes / 2 + 12 * dim);
         let grid = Grid::new([nodes, edges], 8 * dim * lanes);
         let shares = parallel::map(parallel::ranges(edges, edges.div_ceil(count)), |edges| {
             with_size!(dim, D => match parts {
