@@ -34,14 +34,15 @@ fn is_singular<T: Field>(d: usize, entries: &[T]) -> bool {
 pub fn inverse_size<T: Field>(d: usize, entries: &[T]) -> f64 {
     let size = match d {
         1 => return entries[0].modulus_squared().recip(),
-        3 => Some(by_cofactors(entries)),
+        3 => by_cofactors(entries).or_else(|| by_elimination::<T, 3>(d, entries)),
         _ => with_size!(d, D => by_elimination::<T, D>(d, entries)),
     };
     size.filter(|size| size * block::norm_squared(entries) < 1e14).unwrap_or(f64::INFINITY)
 }
 
+/// `None` where the determinant may be mostly rounding, as the cofactors too are at rank one.
 #[inline(always)]
-fn by_cofactors<T: Field>(entries: &[T]) -> f64 {
+fn by_cofactors<T: Field>(entries: &[T]) -> Option<f64> {
     let entries = &entries[..9];
     let at = |row: usize, column: usize| entries[row % 3 * 3 + column % 3];
     let cofactor = |r: usize, c: usize| {
@@ -49,7 +50,9 @@ fn by_cofactors<T: Field>(entries: &[T]) -> f64 {
     };
     let cofactors: [T; 9] = std::array::from_fn(|k| cofactor(k / 3, k % 3));
     let determinant: T = (0..3).map(|column| entries[column] * cofactors[column]).sum();
-    block::norm_squared(&cofactors) / determinant.modulus_squared()
+    let square = determinant.modulus_squared();
+    (square > 1e-16 * block::norm_squared(entries).powi(3))
+        .then(|| block::norm_squared(&cofactors) / square)
 }
 
 #[inline(always)]

@@ -167,6 +167,11 @@ fn the_size_of_an_inverse_is_that_of_the_singular_values() {
         assert!((inverse_size(d, &entries) / expected - 1.0).abs() < 1e-10, "{d}");
         entries.copy_within(..d, d);
         assert!(inverse_size(d, &entries).is_infinite(), "{d}");
+        for seed in 0..50 {
+            let sides = gaussian::<T>(2 * d, &mut Generator::seed_from_u64(seed));
+            block::mul_adjoint([d, 1, d], &sides[..d], &sides[d..], &mut entries);
+            assert!(inverse_size(d, &entries).is_infinite(), "rank one, {d} {seed}");
+        }
     }
     for d in 2..=5 {
         check::<f64>(d);

@@ -10,6 +10,7 @@ use crate::rounding::rescale;
 use crate::spectral_matrix::{Form, SpectralMatrix};
 
 /// What is assumed of the noise until it is gauged, so that half a radian needs no second round.
+/// The tolerance, which falls more slowly with the noise, assumes one.
 const LIKELY_NOISE: f64 = 0.7;
 
 /// What to search for, and from where.
@@ -115,7 +116,9 @@ impl<'a, T: Field> EigenSearch<'a, T> {
         let guess = || matrix.guess().filter(|_| count == problem.matrix.dim());
         let start = start.or_else(|| guess().map(|blocks| matrix.vectors_of(blocks.to_vec())));
         let is_open = start.is_none() && count == problem.matrix.dim() && !matrix.is_factorised();
-        let rough = is_open.then(|| rough_start(problem)).flatten();
+        // The tree's own error could hide below a fixed tolerance, which takes no account of clusters.
+        let rough =
+            (is_open && accuracy.fixed_tolerance.is_none()).then(|| rough_start(problem)).flatten();
         let start = start.as_deref().or(rough.as_deref());
         let mut solver = Eigensolver::new(&matrix, count, start, problem.matrix.tuning());
         if rough.is_some() {
@@ -179,6 +182,7 @@ impl<'a, T: Field> EigenSearch<'a, T> {
 
 /// Where a spanning tree comes at almost no cost, its elements save the products that a random start
 /// takes to find the signal. A part of the nodes would not do: a cluster left out could go unnoticed.
+/// They are too rough for the factor of the degrees to matter.
 fn rough_start<T: Field>(problem: &Problem<T>) -> Option<Vec<T>> {
     /// A node of the tree takes as long as this many edges do in a product, over the size of a block.
     const EDGES_PER_NODE: usize = 100;

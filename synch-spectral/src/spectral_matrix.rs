@@ -8,7 +8,7 @@ use crate::Normaliser;
 
 /// A shift this near the top eigenvalue has nothing to gain.
 const LEAST_DISTANCE: f64 = 1e-7;
-/// The least entries from which the spread of the eigenvalues is gauged.
+/// At least about so many entries are sampled for the variance of the eigenvalues.
 const SAMPLED_ENTRIES: usize = 512;
 
 /// Which matrix the estimator decomposes.
@@ -105,7 +105,7 @@ impl<'a, T: Field> SpectralMatrix<'a, T> {
         }
     }
 
-    /// From some edges. The diagonal of `X` is empty.
+    /// The eigenvalues' mean and variance, from the trace and the squared entries on a sample of edges.
     pub(crate) fn moments(&self) -> Moments {
         let (matrix, length) = (&self.problem.matrix, self.problem.matrix.dim().pow(2));
         let ends = matrix.graph().ends();

@@ -201,3 +201,13 @@ def test_a_certain_edge_is_never_rejected():
     x = np.where(is_wrong, 1j, 1)
     assert gs.solve(i, j, x).rejected.tolist() == [5]
     assert 5 not in gs.solve(i, j, x, certain=is_wrong).rejected
+
+
+@pytest.mark.filterwarnings("ignore:the data are too noisy")
+@pytest.mark.parametrize("scale", [1e-40, 1e-20, 1e20, 1e40])
+def test_the_scale_of_the_measurements_does_not_change_what_is_too_noisy(scale):
+    for seed in range(5):
+        for sigma, is_trusted in (1, True), (300, False):
+            data = gs.simulate("u1", 80, 1, sigma, seed=seed)
+            result = gs.solve(data.i, data.j, scale * data.x, method="spectral")
+            assert result.trusted == is_trusted

@@ -131,7 +131,10 @@ fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals, cost: f64) -> bool {
         return true;
     }
     // Where the cycles cannot tell, a wrong reading would look like noise.
-    if misfit <= POOR_FIT || totals.is_beyond_noise(cost) || turned >= as_read * CLEAR_LEAD {
+    if misfit <= POOR_FIT
+        || totals.is_beyond_noise(totals.alignment(cost))
+        || turned >= as_read * CLEAR_LEAD
+    {
         return false;
     }
     // On a thin graph, many cycles of a random forest are so short that they close despite the noise.

@@ -28,9 +28,15 @@ pub(super) fn explains<T: Field>(
 ) -> bool {
     // Any two permutations align in their mean, which is no evidence of anything.
     let has_mean = matches!(group, GroupName::Permutation(_));
-    let alignment = totals.alignment(cost);
-    let is_clear = !has_mean && totals.is_beyond_noise(cost);
-    !is_clear && is_poor(fit) && is_within_reach_of_noise(fit.0, alignment, has_mean, totals)
+    let mut ratio = vec![T::ZERO; fit.0.group().dim().pow(2)];
+    let term =
+        |(edge, _, weight)| weight / totals.largest_weight * alignment(fit, edge, &mut ratio);
+    let reached = match totals.hides_alignment() {
+        true => fit.0.active_edges().map(term).sum(),
+        false => totals.alignment(cost),
+    };
+    let is_clear = !has_mean && totals.is_beyond_noise(reached);
+    !is_clear && is_poor(fit) && is_within_reach_of_noise(fit.0, reached, has_mean, totals)
 }
 
 /// `Re tr(Xᴴ Z_i Z_jᴴ)`. `ratio` is room for one block.

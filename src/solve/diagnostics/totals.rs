@@ -75,10 +75,15 @@ impl Totals {
         (self.size + self.unit_size - cost / self.largest_weight) / 2.0
     }
 
-    /// Whether an assignment of this cost aligns better than any could with noise of mean zero.
-    /// Cauchy–Schwarz bounds that, without another pass over the edges.
-    pub(super) fn is_beyond_noise(&self, cost: f64) -> bool {
-        self.alignment(cost) > reach_of_noise(self.power, self.rows)
+    /// Whether the measurements are so large or so small that a cost has few digits of the alignment.
+    pub(super) fn hides_alignment(&self) -> bool {
+        !(1e-6..1e6).contains(&self.amplitude())
+    }
+
+    /// Whether this `alignment` is better than any could be with noise of mean zero. Cauchy–Schwarz
+    /// bounds that, without another pass over the edges.
+    pub(super) fn is_beyond_noise(&self, alignment: f64) -> bool {
+        alignment > reach_of_noise(self.power, self.rows)
     }
 
     /// The alignment of an exact fit, at an amplitude of one.

@@ -3,7 +3,6 @@
 use super::chebyshev::{Bulk, Interval};
 use super::operator::ROUNDING_FLOOR;
 use super::ritz::Ritz;
-use crate::Precision;
 
 /// A gap of this share of the spectrum's width is wide enough to aim a polynomial at the tolerance.
 const CLEAR_GAP: f64 = 0.03;
@@ -12,7 +11,7 @@ const LEAST_RESOLVED_GAP: f64 = 100.0;
 /// A polynomial lifts the least wanted eigenvalue by at least the hyperbolic cosine of this.
 const LEAST_LIFT: f64 = 2.0;
 /// The most that one polynomial may gain on one wanted vector over another.
-const MAX_SPREAD: f64 = 1e4;
+pub(super) const MAX_SPREAD: f64 = 1e4;
 
 pub(super) struct Convergence {
     pub norm: f64,
@@ -176,10 +175,14 @@ impl Convergence {
         (by_steps.min(by_residual), rate > 0.5)
     }
 
+    /// A value below all eigenvalues, as far as is known.
+    fn below(&self, bulk: Interval) -> f64 {
+        bulk.low.min(self.least) - 0.01 * bulk.width()
+    }
+
     /// The unwanted eigenvalues, if they lie clear below the wanted ones.
     fn clear_interval(&self) -> Option<Interval> {
-        let bulk = self.interval()?;
-        let low = bulk.low.min(self.least) - 0.01 * bulk.width();
+        let low = self.below(self.interval()?);
         let clear = self.gap() > CLEAR_GAP * (self.last_wanted() - low);
         self.cleared_bulk().filter(|_| clear).map(|_| Interval { low, high: self.next_value() })
     }
@@ -189,14 +192,6 @@ impl Convergence {
     pub(super) fn power_step(&self, most: f64) -> Option<(f64, f64)> {
         let unwanted = self.clear_interval().filter(|_| most > 1.0 && self.is_inexact())?;
         Some((unwanted.centre(), unwanted.mapped(self.last_wanted()).min(most)))
-    }
-
-    /// The least precision at which the product of a correction leaves no error to speak of.
-    pub(super) fn precision_for(&self, tolerance: f64) -> Precision {
-        let error = Precision::Half.error() * (self.norm - self.least.min(0.0));
-        let is_enough = self.gap() > LEAST_RESOLVED_GAP * error
-            && self.drift.hypot(error * self.residual / self.gap()) < self.goal(tolerance);
-        if is_enough { Precision::Half } else { Precision::Single }
     }
 
     /// The eigenvalues to damp and the degree of the next polynomial, after so many `products`. An
@@ -209,7 +204,7 @@ impl Convergence {
         max_degree: usize,
     ) -> Option<(Interval, usize)> {
         let (Bulk { interval: bulk, max_gain }, last) = (self.bulk?, self.last_wanted());
-        let low = bulk.low.min(self.least) - 0.01 * bulk.width();
+        let low = self.below(bulk);
         let clear = self.clear_interval().is_some();
         // Eigenvalues that trail off above the bulk mostly do so below it too.
         let low = if clear { low } else { low.min(bulk.low + bulk.high - self.values[0]) };

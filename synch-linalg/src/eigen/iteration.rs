@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use super::basis::Basis;
 use super::chebyshev::{self, Bulk};
-use super::convergence::Convergence;
+use super::convergence::{Convergence, MAX_SPREAD};
 use super::operator::{Eigenspace, Moments, Operator};
 use super::ritz;
 use super::terms::{Recurrence, Terms};
@@ -151,11 +151,7 @@ impl<T: Field> Iteration<T> {
                 }
                 (_, false) => self.filter_residuals(operator, goal, self.steps == first_step),
             }
-            let precision = if exact {
-                Precision::Double
-            } else {
-                self.convergence.precision_for(goal.tolerance)
-            };
+            let precision = if exact { Precision::Double } else { Precision::Single };
             let (gram, product_error) = self.basis.extend(operator, precision);
             let preference = if preconditioned { 0.0 } else { self.convergence.preference() };
             let is_early = self.steps < UNGUARDED[usize::from(preconditioned)];
@@ -202,10 +198,13 @@ impl<T: Field> Iteration<T> {
         }
         // The errors of all columns count, and the weakest has grown less than the mean.
         let (tolerance, unseen_gain) = (goal.tolerance / self.count as f64, self.unseen_gain);
+        // Random columns may all turn towards one eigenvector.
+        let limit =
+            if self.count > 1 && self.moments.is_none() { MAX_SPREAD } else { f64::INFINITY };
         // The residual over the gap overstates the angle by `distance / (distance − 1)`.
         let gain = &|distance: f64| {
             let overstated = (distance / (distance - 1.0)).min(2.0);
-            overstated / (tolerance * distance.min(unseen_gain))
+            (overstated / (tolerance * distance.min(unseen_gain))).min(limit)
         };
         let known = (operator.size(), self.moments);
         let mut bulk = None;

@@ -36,13 +36,15 @@ pub(super) fn fill<const D: usize, const PARTS: usize>(
         while let Some(&[i, j]) = batch.get(edge - first) {
             let (sources, factor) = (&blocks[edge * length..], entries.factor(edge));
             let starts_row = batch.get(edge - first + 1).is_some_and(|next| next[0] == i);
-            edge += match i < j {
-                true if D == 1 && entries.weights.is_none() && starts_row => {
-                    rows.add_scalars(&batch[edge - first..], sources.as_chunks().0, factor)
-                }
+            if D == 1 && entries.weights.is_none() && starts_row && i < j {
+                edge += rows.add_scalars(&batch[edge - first..], sources.as_chunks().0, factor);
+                continue;
+            }
+            match i < j {
                 true => rows.add::<D, false>([i, j], sources, factor),
                 false => rows.add::<D, true>([j, i], sources, factor),
-            };
+            }
+            edge += 1;
         }
     }
 }
@@ -57,18 +59,18 @@ struct Rows<'a, 'p, const PARTS: usize> {
 }
 
 impl<const PARTS: usize> Rows<'_, '_, PARTS> {
-    /// Adds `factor` times a block or its adjoint, if its rows are among these. That is one edge done.
+    /// Adds `factor` times a block or its adjoint, if its rows are among these.
     #[inline(always)]
     fn add<const D: usize, const ADJOINT: bool>(
         &mut self,
         [i, j]: [u32; 2],
         source: &[f64],
         factor: f64,
-    ) -> usize {
+    ) {
         prefetch(source, 1, STREAM_AHEAD);
         let d = block::size::<D>(self.dim);
         let (source, row) = (&source[..d * d * PARTS], i.wrapping_sub(self.least) as usize * d);
-        let Some(origins) = self.origins.get(row..row + d) else { return 1 };
+        let Some(origins) = self.origins.get(row..row + d) else { return };
         for (r, origin) in origins.iter().enumerate() {
             let place = origin.wrapping_add(j as usize * d);
             for part in 0..PARTS {
@@ -80,7 +82,6 @@ impl<const PARTS: usize> Rows<'_, '_, PARTS> {
                 }
             }
         }
-        1
     }
 
     /// Adds the first edges, for as long as they stay in one row, and counts them.
