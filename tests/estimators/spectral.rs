@@ -117,6 +117,19 @@ fn dense_graphs_give_the_vectors_of_a_dense_decomposition_in_any_order_and_in_cl
 }
 
 #[test]
+fn the_next_eigenvector_of_faintly_joined_clusters_does_not_hold_the_search_up() {
+    let (edges, group) = (clique(0..90), real("o3"));
+    let weights = edges.iter().map(|&[i, j]| if (i < 30) == (j < 30) { 1.0 } else { 1e-4 });
+    for seed in 0..3 {
+        let data = on_edges(&group, &edges, Noise::gaussian(0.5), seed).measurements;
+        let data = data.with_weights(Vec::from_iter(weights.clone())).unwrap();
+        let iterations = Spectral::new().estimate(&data).unwrap().iterations;
+        // A search that drops that vector at each step takes about 150.
+        assert!(iterations < 70, "{iterations}");
+    }
+}
+
+#[test]
 fn the_number_of_threads_changes_no_bit() {
     fn check<T: Field>(group: AnyGroup<T>) {
         for (nodes, p) in [(700, 0.9), (15_000, 0.002)] {

@@ -11,9 +11,8 @@ use super::ritz;
 use super::terms::{Recurrence, Terms};
 use crate::{Field, Precision, Scratch, vector};
 
-/// Ritz steps that keep no vectors beyond the wanted ones, without a preconditioner and with one. A
-/// clear gap seldom takes more.
-const UNGUARDED: [usize; 2] = [3, 10];
+/// Ritz steps that keep no vectors beyond the wanted ones. A clear gap seldom takes more.
+const UNGUARDED: usize = 3;
 /// Ritz steps after which the values are near enough to judge a preconditioner by.
 const SETTLED: usize = 4;
 /// A first step can only guess the gap. So small a residual bears the guess out, unless the start
@@ -154,8 +153,9 @@ impl<T: Field> Iteration<T> {
             let precision = if exact { Precision::Double } else { Precision::Single };
             let (gram, product_error) = self.basis.extend(operator, precision);
             let preference = if preconditioned { 0.0 } else { self.convergence.preference() };
-            let is_early = self.steps < UNGUARDED[usize::from(preconditioned)];
-            let guards = if is_early { 0 } else { self.count };
+            // Under a preconditioner the Ritz steps are most of the work, the more so with many columns.
+            let unguarded = if preconditioned { UNGUARDED.max(self.count) } else { UNGUARDED };
+            let guards = if self.steps < unguarded { 0 } else { self.count };
             let ritz = ritz::rayleigh_ritz(&gram, [self.count, guards], preference)?;
             let residual = self.basis.rotate(&ritz);
             self.convergence.record(ritz, product_error, residual);
