@@ -342,10 +342,14 @@ fn no_shape_of_spectrum_misleads_the_polynomials() {
     fn check<T: Field>(name: &str, top: &[f64], others: &[f64]) {
         let bulk = (0..2000).map(|k| (f64::from(k) * 0.1).cos() * (f64::from(k) * 0.37).cos());
         let mut matrix = Diagonal(top.iter().chain(others).copied().chain(bulk).collect());
-        for unseen_gain in [1.0, 8.0] {
+        // Each solver goes on from one tolerance to the next.
+        let runs = [&[1e-6, 1e-11][..], &[1e-2, 1e-6, 1e-11]];
+        for (unseen_gain, tolerances) in
+            [1.0, 8.0].into_iter().flat_map(|gain| runs.map(|run| (gain, run)))
+        {
             let mut solver = Eigensolver::<T>::new(&matrix, top.len(), None, &Tuning::default());
             solver.allow_last_step(unseen_gain);
-            for tolerance in [1e-2, 1e-6, 1e-11] {
+            for &tolerance in tolerances {
                 let go_on = &mut |_, _| ControlFlow::Continue(());
                 let found = solver.run(&mut matrix, tolerance, 2000, go_on).unwrap();
                 let overlaps = tall::inner_products(top.len(), &found.vectors, &found.vectors);
