@@ -86,24 +86,23 @@ def main():
             row["solve"] for row in bench("spectral-plain,spectral,gpm-step", seed)
         )
         against_plain, whole = default / plain, float("inf")
-        best = fastest_peers(group, data, n, gs.loss(result.elements, data.truth, group=group))
+        loss = gs.loss(result.elements, data.truth, group=group)
+        built, from_arrays = fastest_peers(group, data, n, loss)
         for _ in range(TURNS):
             plain = min(plain, bench("spectral-plain", seed, 0.5)[0]["solve"])
-            best[0].time_again()
+            built.time_again()
             whole = min(whole, peers.best_time(solve)[0])
-            best[1].time_again()
-        name, matrix, peer, peer_whole = (
-            best[0].name,
-            best[0].matrix,
-            best[0].solving,
-            best[1].whole(),
-        )
+            from_arrays.time_again()
+        peer, peer_whole = built.solving, from_arrays.whole()
         degrees = np.bincount(np.r_[data.i, data.j])
-        step = partial(peers.gpm_step, group, matrix, degrees, peers.as_blocks(result.elements))
+        step = partial(
+            peers.gpm_step, group, built.matrix, degrees, peers.as_blocks(result.elements)
+        )
         peer_step = peers.best_time(step)[0]
         ratios.append((peer / plain, peer_whole / whole, peer_step / our_step))
         print(
-            f"{group} {n} {p:g} | {1e3 * peer:.3g} ({name}) | {1e3 * plain:.3g}, {peer / plain:.1f}"
+            f"{group} {n} {p:g} | {1e3 * peer:.3g} ({built.name})"
+            f" | {1e3 * plain:.3g}, {peer / plain:.1f}"
             f" | {1e3 * peer_whole:.4g}, {1e3 * whole:.3g}, {peer_whole / whole:.1f}"
             f" | {against_plain:.2f}"
             f" | {1e3 * peer_step:.3g}, {1e3 * our_step:.3g}, {peer_step / our_step:.1f}",

@@ -154,6 +154,20 @@ fn an_estimate_names_the_stage_that_gave_it() {
     assert_eq!(rescued.stage, Stage::SpectralRestart);
 }
 
+fn assert_exact_data_are_recovered<T: Field>(
+    group: &AnyGroup<T>,
+    edges: &Edges,
+    weights: Vec<f64>,
+    seed: u64,
+    most_loss: f64,
+) {
+    let instance = on_edges(group, edges, Noise::gaussian(0.0), seed);
+    let data = instance.measurements.with_weights(weights).unwrap();
+    let estimate = Spectral::new().estimate(&data).unwrap();
+    let loss = estimate.assignment.loss(&instance.truth).unwrap();
+    assert!(estimate.converged() && loss < most_loss, "{seed} {loss} {estimate:?}");
+}
+
 #[test]
 fn exact_clusters_in_a_chain_of_faint_edges_are_not_flipped() {
     fn check<T: Field>(group: AnyGroup<T>) {
@@ -162,12 +176,8 @@ fn exact_clusters_in_a_chain_of_faint_edges_are_not_flipped() {
             let clusters = (0..5).flat_map(|k| expander(600 * k..600 * (k + 1), 6, rng));
             let edges: Edges = clusters.chain((1..5).map(|k| [600 * k - 600, 600 * k])).collect();
             let weight = |edge: usize| if edge + 4 < edges.len() { 1.0 } else { 1e-6 };
-            let instance = on_edges(&group, &edges, Noise::gaussian(0.0), seed);
-            let weights: Vec<f64> = (0..edges.len()).map(weight).collect();
-            let data = instance.measurements.with_weights(weights).unwrap();
-            let estimate = Spectral::new().estimate(&data).unwrap();
-            let loss = estimate.assignment.loss(&instance.truth).unwrap();
-            assert!(estimate.converged() && loss < 1e-8, "{seed} {loss} {estimate:?}");
+            let weights = (0..edges.len()).map(weight).collect();
+            assert_exact_data_are_recovered(&group, &edges, weights, seed, 1e-8);
         }
     }
     for_groups!("u1 so3", check);
@@ -180,11 +190,7 @@ fn an_exact_answer_is_trusted_whatever_the_range_of_the_weights() {
         for (seed, least) in (0..).zip([1e-15_f64, 1e-20].repeat(4)) {
             let rng = &mut generator(seed);
             let weights: Vec<f64> = edges.iter().map(|_| least.powf(rng.random())).collect();
-            let instance = on_edges(&group, &edges, Noise::gaussian(0.0), seed);
-            let data = instance.measurements.with_weights(weights).unwrap();
-            let estimate = Spectral::new().estimate(&data).unwrap();
-            let loss = estimate.assignment.loss(&instance.truth).unwrap();
-            assert!(estimate.converged() && loss < 1e-18, "{seed} {loss} {estimate:?}");
+            assert_exact_data_are_recovered(&group, &edges, weights, seed, 1e-18);
         }
     }
     for_groups!("u1 so3", check);
