@@ -1,7 +1,7 @@
 //! A start on any graph, in time linear in its edges.
 
 use synch_linalg::block::{self, at};
-use synch_linalg::{Components, Field, forest, parallel, with_size};
+use synch_linalg::{Buffer, Components, Field, forest, parallel, with_size};
 
 use crate::{Algebra, Clusters, Problem};
 
@@ -64,17 +64,23 @@ fn power_step<T: Field>(problem: &Problem<T>, elements: Vec<T>) -> Vec<T> {
 /// edge to its parent, parents first.
 #[inline(never)]
 pub fn along<T: Field>(problem: &Problem<T>, links: &[[u32; 2]]) -> Vec<T> {
-    let d = problem.matrix.dim();
-    let ends = problem.matrix.graph().ends();
-    let blocks = problem.matrix.blocks();
-    let mut ratios = Vec::with_capacity(links.len() * d * d);
-    for &[_, edge] in links {
-        with_size!(d => ratios.extend_from_slice(at(blocks, d * d, edge as usize)));
-    }
+    let (matrix, d) = (&problem.matrix, problem.matrix.dim());
+    // Gathered in short loops of their own, so that many edges are on their way from memory at once.
+    let mut ratios = Buffer::zeros(links.len() * d * d);
+    let ends = parallel::map_items(&mut ratios, d * d, |first, ratios| {
+        let edges = links[first..][..ratios.len() / (d * d)].iter().map(|link| link[1] as usize);
+        let (ends, blocks) = (matrix.graph().ends(), matrix.blocks());
+        with_size!(d => for (ratio, edge) in ratios.chunks_exact_mut(d * d).zip(edges.clone()) {
+            ratio.copy_from_slice(at(blocks, d * d, edge));
+        });
+        Vec::from_iter(edges.map(|edge| ends[edge]))
+    });
     problem.round(&mut ratios);
-    let links = links.iter().zip(ratios.chunks_exact(d * d));
-    let links = links.map(|(&[node, edge], ratio)| (node, ends[edge as usize], ratio));
-    forest::propagate([problem.matrix.nodes(), d], links)
+    let links = links.iter().zip(ends.into_iter().flatten()).zip(ratios.chunks_exact(d * d));
+    forest::propagate(
+        [matrix.nodes(), d],
+        links.map(|((link, ends), ratio)| (link[0], ends, ratio)),
+    )
 }
 
 /// Each node's strongest edge. Ties go by a hash, or whole rows of a grid would join at once.

@@ -2,6 +2,7 @@
 //!
 //! A *block* is a small matrix stored by rows in a slice; many blocks lie end to end.
 
+mod ball;
 pub mod block;
 mod buckets;
 mod buffer;

@@ -1,7 +1,8 @@
 //! The choice between products, an exact factor and an approximate one.
 
+use crate::ball::Ball;
 use crate::cholesky::Elimination;
-use crate::{Route, Topology, parallel};
+use crate::{Route, Topology};
 
 /// The route on a graph that products serve badly, for blocks of `size` reals a side.
 pub(crate) fn factorised(graph: &Topology, size: usize) -> Route {
@@ -88,70 +89,41 @@ fn dense_work(rows: usize) -> f64 {
 
 /// Whether products are worth a try: the ball around the busiest node grows briskly, or as in a random
 /// graph, along edges that are not faint. On grids, chains and clusters it falls behind at once.
-pub(crate) fn suits_products(graph: &Topology, weights: Option<&[f64]>) -> bool {
+/// If they are, gives the ball as far as it has grown.
+pub(crate) fn probe_for_products(graph: &Topology, weights: Option<&[f64]>) -> Option<Ball> {
     let tuning = graph.tuning();
     let [nodes, edges] = graph.sizes();
     if let Some(route) = tuning.route {
-        return route == Route::Products;
+        return (route == Route::Products).then(|| Ball::around(0, nodes));
     }
     if edges < tuning.least_edges_per_node * nodes {
-        return false;
+        return None;
     }
     // Without weights no cut is so weak that a solver would overlook it, and a glance will do.
     let glances = weights.is_none() && edges >= tuning.many_edges_per_node * nodes;
     let enough = if glances { nodes / 3 } else { nodes };
-    let most_edges = || graph.degrees()[graph.busiest_node()] as usize;
-    if glances && (2 * edges / nodes >= enough || most_edges() >= enough) {
-        return true;
+    if glances && 2 * edges / nodes >= enough {
+        return Some(Ball::around(0, nodes));
+    }
+    let centre = graph.busiest_node();
+    let mut ball = Ball::around(centre, nodes);
+    if glances && graph.degrees()[centre] as usize >= enough {
+        return Some(ball);
     }
     let faint =
         weights.map_or(0.0, |all| tuning.faint_weight * all.iter().sum::<f64>() / edges as f64);
     let onward_edges = 2.0 * edges as f64 / nodes as f64 - 1.0;
-    let mut ball = Ball::around(graph.busiest_node(), nodes);
     for _ in 0..if glances { 2 } else { nodes.ilog2() } {
         let chance = -(-onward_edges * ball.frontier as f64 / nodes as f64).exp_m1();
-        let expected = chance * (nodes - ball.size) as f64;
+        let expected = chance * (nodes - ball.size()) as f64;
         let brisk = tuning.brisk_growth * ball.frontier as f64;
-        ball.grow(graph.ends(), |edge| weights.is_none_or(|all| all[edge] >= faint));
-        if ball.size >= enough {
-            return true;
+        ball.grow(graph, |edge| weights.is_none_or(|all| all[edge] >= faint));
+        if ball.size() >= enough {
+            return Some(ball);
         }
         if (ball.frontier as f64) < brisk.min(expected / 2.0 - expected.sqrt()) {
-            return false;
+            return None;
         }
     }
-    glances
-}
-
-/// The nodes within some steps of one, grown by passes over the edges since those need no index.
-struct Ball {
-    holds: Vec<bool>,
-    size: usize,
-    frontier: usize,
-}
-
-impl Ball {
-    fn around(centre: usize, nodes: usize) -> Self {
-        let mut holds = vec![false; nodes];
-        holds[centre] = true;
-        Self { holds, size: 1, frontier: 1 }
-    }
-
-    fn grow(&mut self, ends: &[[u32; 2]], counts: impl Fn(usize) -> bool + Sync) {
-        let holds = &self.holds[..];
-        let pieces = parallel::map(parallel::ranges(ends.len(), parallel::LIGHT_PIECE), |range| {
-            let mut reached = Vec::new();
-            for (edge, &[i, j]) in range.clone().zip(&ends[range]) {
-                if holds[i as usize] != holds[j as usize] && counts(edge) {
-                    reached.push(if holds[i as usize] { j } else { i });
-                }
-            }
-            reached
-        });
-        self.frontier = 0;
-        for node in pieces.into_iter().flatten() {
-            self.frontier += usize::from(!std::mem::replace(&mut self.holds[node as usize], true));
-        }
-        self.size += self.frontier;
-    }
+    glances.then_some(ball)
 }

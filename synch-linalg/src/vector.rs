@@ -203,9 +203,18 @@ fn multiply_piece<T: Field, const D: usize, const K: usize>(
 
 /// Fills `out` with reproducible numbers, uniform on [−1, 1].
 pub fn fill_random<T: Field>(seed: u64, out: &mut [T]) {
-    parallel::map_items(cast_slice_mut::<T, f64>(out), 1, |first, piece| {
+    with_random(seed, cast_slice_mut(out), |_, random| random);
+}
+
+/// Adds `size` times those numbers to `out`.
+pub fn add_random<T: Field>(seed: u64, size: f64, out: &mut [T]) {
+    with_random(seed, cast_slice_mut(out), |entry, random| entry + size * random);
+}
+
+fn with_random(seed: u64, out: &mut [f64], join: impl Fn(f64, f64) -> f64 + Sync) {
+    parallel::map_items(out, 1, |first, piece| {
         let stream = seed.rotate_left(32) ^ first as u64;
         let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(stream);
-        piece.iter_mut().for_each(|entry| *entry = 2.0 * rng.random::<f64>() - 1.0);
+        piece.iter_mut().for_each(|entry| *entry = join(*entry, 2.0 * rng.random::<f64>() - 1.0));
     });
 }

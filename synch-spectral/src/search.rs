@@ -2,7 +2,7 @@
 
 use synch_engine::{Problem, along};
 use synch_linalg::eigen::{Eigensolver, Eigenspace};
-use synch_linalg::{Field, Route, forest, tall, vector};
+use synch_linalg::{Field, Route, tall, vector};
 use synch_traits::Error;
 
 use crate::accuracy::{Accuracy, EXACT, Sensitivity, typical_residual};
@@ -184,22 +184,24 @@ impl<'a, T: Field> EigenSearch<'a, T> {
 /// takes to find the signal. A part of the nodes would not do: a cluster left out could go unnoticed.
 /// They are too rough for the factor of the degrees to matter.
 fn rough_start<T: Field>(problem: &Problem<T>) -> Option<Vec<T>> {
-    /// A node of the tree takes as long as this many edges do in a product, over the size of a block.
-    const EDGES_PER_NODE: usize = 100;
-    let (nodes, ends) = (problem.matrix.nodes(), problem.matrix.graph().ends());
-    (ends.len() * problem.matrix.dim() >= EDGES_PER_NODE * nodes).then_some(())?;
-    let links = forest::early_tree(nodes, ends)?;
-    Some(shaken(along(problem, &links), 1.0))
+    /// A node of the tree takes as long as this many entries do in the products that it saves.
+    const ENTRIES_PER_NODE: usize = 100;
+    /// The tree's blocks are rounded, which past this many entries grows as dear as they grow large.
+    const SMALL_BLOCK: usize = 8;
+    let matrix = &problem.matrix;
+    let entries = matrix.graph().ends().len() * matrix.dim().pow(2).min(SMALL_BLOCK);
+    (entries >= ENTRIES_PER_NODE * matrix.nodes()).then_some(())?;
+    let links = matrix.shallow_tree()?;
+    let elements = along(problem, &links);
+    Some(shaken(elements, 1.0))
 }
 
 /// Gives every eigenvector a part well above the `tolerance`. A start may be an exact eigenvector
 /// that is not the top one, as a twisted cycle is, and the search would never leave it.
 fn shaken<T: Field>(mut vectors: Vec<T>, tolerance: f64) -> Vec<T> {
     let size = 50.0 * tolerance * (vectors.len() as f64).sqrt();
-    let mut noise = vec![T::ZERO; vectors.len()];
-    vector::fill_random(0, &mut noise);
     rescale(&mut vectors);
-    vector::combine(size.min(0.1), &noise, 1.0, &mut vectors);
+    vector::add_random(0, size.min(0.1), &mut vectors);
     vectors
 }
 

@@ -49,7 +49,7 @@ pub(super) struct Sampler<'a> {
 
 impl<'a> Sampler<'a> {
     pub(super) fn new(graph: &Topology, laplacian: Laplacian<'a>) -> Option<Self> {
-        let by_products = route::suits_products(graph, Some(laplacian.weights));
+        let by_products = route::probe_for_products(graph, Some(laplacian.weights)).is_some();
         let chains = factorise_chains(graph, laplacian)?;
         let approximate = if by_products {
             None

@@ -22,7 +22,7 @@ impl Entries<'_> {
 
     /// Threads worth using to build the copy, which is the same for any number.
     pub(super) fn builders(&self) -> usize {
-        rayon::current_num_threads().min(self.blocks.len() >> 17).clamp(1, 8)
+        rayon::current_num_threads().min(self.blocks.len() >> 15).clamp(1, 8)
     }
 }
 

@@ -57,7 +57,7 @@ fn padded<const D: usize, const PARTS: usize, const L: usize, const N: usize>(
         }
     });
     let mut sums = Buffer::<f64>::zeros(count * D * L);
-    let work = 2 * width * width * D + 8;
+    let work = 3 * D * width * LANES + 8;
     let misfits = sum_over_edges([count, edges.ends.len()], work, &mut sums, &|range, sums| {
         let (edges, sums) = (edges.slice(range), sums.as_chunks_mut().0.as_chunks_mut().0);
         let pass = Pass::<D, PARTS, L, N> { edges, nodes: &nodes, sums };

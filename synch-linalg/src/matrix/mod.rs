@@ -17,11 +17,12 @@ use self::exact::EdgeArrays;
 pub use self::exact::residuals;
 use self::low_precision::LowPrecision;
 pub use self::single::{NodeFactors, SingleProduct};
+use crate::ball::Ball;
 use crate::edge_sums::sum_over_edges;
 use crate::polar::add_absolute_values;
 use crate::{
     Cholesky, Field, LaplacianSolver, Precision, Route, Scratch, Shared, Topology, Tuning, block,
-    parallel, route, tall, vector,
+    forest, parallel, route, tall, vector,
 };
 
 /// The share of each degree that is added to the Laplacian's diagonal. Across a weaker cut than
@@ -42,7 +43,8 @@ pub struct BlockMatrix<T> {
     block_scale: OnceLock<f64>,
     degrees: OnceLock<Vec<f64>>,
     low_precision: OnceLock<Option<LowPrecision>>,
-    suits_products: OnceLock<bool>,
+    /// `None` on a graph that does not suit products.
+    ball: OnceLock<Option<Ball>>,
     is_partial: OnceLock<bool>,
     laplacian: OnceLock<Option<Arc<LaplacianSolver>>>,
 }
@@ -69,7 +71,7 @@ impl<T: Field> BlockMatrix<T> {
             block_scale: OnceLock::new(),
             degrees: OnceLock::new(),
             low_precision: OnceLock::new(),
-            suits_products: OnceLock::new(),
+            ball: OnceLock::new(),
             is_partial: OnceLock::new(),
             laplacian: OnceLock::new(),
         }
@@ -178,12 +180,21 @@ impl<T: Field> BlockMatrix<T> {
 
     /// The route to start on.
     pub fn first_route(&self) -> Route {
-        let probe = || route::suits_products(&self.graph, self.weights());
-        if *parallel::once(&self.suits_products, probe) {
-            Route::Products
-        } else {
-            self.factorised_route()
-        }
+        if self.ball().is_some() { Route::Products } else { self.factorised_route() }
+    }
+
+    fn ball(&self) -> Option<&Ball> {
+        let probe = || route::probe_for_products(&self.graph, self.weights());
+        parallel::once(&self.ball, probe).as_ref()
+    }
+
+    /// A spanning tree with short paths, as each node after the root with the edge to its parent.
+    /// `None` unless the graph suits products, and a few passes over the edges find one.
+    pub fn shallow_tree(&self) -> Option<Vec<[u32; 2]>> {
+        let ball = self.ball()?;
+        // The probe spares the densest graphs even one pass.
+        let early = || forest::early_tree(self.nodes(), self.graph.ends());
+        (ball.size() == 1).then(early).flatten().or_else(|| ball.clone().spanning_tree(&self.graph))
     }
 
     /// The route to take where products are too slow.

@@ -111,6 +111,9 @@ fn add_edge<S: Simd, const R: usize, const PARTS: usize, const LANES: usize>(
         rows.y[i].set(cast(to_i));
         return columns.y[j].set(cast(to_j));
     }
+    // A copy, which stays in registers for both ends.
+    let copy: [[[f32; PARTS]; R]; R] = entries.as_chunks().0.as_chunks().0.as_chunks().0[0];
+    let entries = copy.as_flattened().as_flattened();
     add_to_node::<S, R, PARTS, LANES>(simd, entries, false, &at_j, &rows.y[i]);
     add_to_node::<S, R, PARTS, LANES>(simd, entries, true, &at_i, &columns.y[j]);
 }
