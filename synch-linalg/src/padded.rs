@@ -70,7 +70,7 @@ impl Padding {
 
     /// `padded = factor·x`.
     pub(crate) fn pad<F: Real>(self, x: &[f64], factor: f64, padded: &mut [F]) {
-        parallel::sweep_items(padded, self.lanes, |first, padded| {
+        parallel::map_items(padded, self.lanes, |first, padded| {
             let x = &x[first * self.width..];
             if self.taken < self.lanes {
                 padded.fill(F::rounded(0.0));
@@ -84,7 +84,7 @@ impl Padding {
 
     /// `y = factor·padded`.
     pub(crate) fn unpad<F: Real>(self, padded: &[F], factor: f64, y: &mut [f64]) {
-        parallel::sweep_items(y, self.width, |first, y| {
+        parallel::map_items(y, self.width, |first, y| {
             let padded = &padded[first * self.lanes..];
             vectorised!(self.each_row(y.len().div_ceil(self.width), |wide, narrow, length| {
                 let pairs = y[wide..][..length].iter_mut().zip(&padded[narrow..][..length]);

@@ -45,27 +45,14 @@ pub fn map_items<T: Send, R: Send>(
     length: usize,
     work: impl Fn(usize, &mut [T]) -> R + Sync,
 ) -> Vec<R> {
-    map_pieces(array, length, PIECE, work)
-}
-
-/// As [`map_items`], for work so light that it costs about as much as moving the entries to another
-/// core would.
-pub(crate) fn sweep_items<T: Send, R: Send>(
-    array: &mut [T],
-    length: usize,
-    work: impl Fn(usize, &mut [T]) -> R + Sync,
-) -> Vec<R> {
-    map_pieces(array, length, LIGHT_PIECE, work)
-}
-
-fn map_pieces<T: Send, R: Send>(
-    array: &mut [T],
-    length: usize,
-    piece: usize,
-    work: impl Fn(usize, &mut [T]) -> R + Sync,
-) -> Vec<R> {
-    let items = piece.div_ceil(length);
+    let items = even_step(array.len().div_ceil(length), PIECE.div_ceil(length));
     map(array.chunks_mut(items * length).enumerate(), |(index, piece)| work(index * items, piece))
+}
+
+/// The step of at most `most` that cuts `count` items into one piece, or an even number of like size.
+/// A short last piece would leave a thread waiting.
+pub(crate) fn even_step(count: usize, most: usize) -> usize {
+    if count <= most { most } else { count.div_ceil(count.div_ceil(most).next_multiple_of(2)) }
 }
 
 /// `get_or_init` for a value whose making may use threads. A thread that waited inside the lock

@@ -94,7 +94,7 @@ fn add_times_of_parts(
     out: &mut [f64],
 ) {
     let parts = 1 + usize::from(complex);
-    parallel::sweep_items(out, right * parts, |first, out| {
+    parallel::map_items(out, right * parts, |first, out| {
         with_field!(complex, T => {
             let out = cast_slice_mut::<f64, T>(out);
             let a = &cast_slice::<f64, T>(a)[first * left..][..out.len() / right * left];

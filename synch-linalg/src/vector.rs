@@ -130,7 +130,7 @@ pub fn multiply_blocks<T: Field>(
     y: &mut [T],
 ) {
     let columns = x.len() / (a.len() / d);
-    parallel::sweep_items(y, d * columns, |first, y| {
+    parallel::map_items(y, d * columns, |first, y| {
         let (a, start) = (&a[first * d * d..], first * d * columns);
         multiply_each(d, columns, a, adjoint, &x[start..], y);
         if let Some(minus) = minus {

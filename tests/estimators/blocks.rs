@@ -3,6 +3,7 @@
 use std::assert_matches;
 use std::f64::consts::TAU;
 
+use groupsynch::baselines::RandomStart;
 use groupsynch::groups::{
     Cyclic, Orthogonal, Permutation, Phase, Product, Rotation, Sign, Unitary,
 };
@@ -195,11 +196,13 @@ fn the_spectral_estimator_begins_at_its_start() {
     fn check<G: CompactGroup>(group: G) {
         let Instance { measurements: data, truth, .. } =
             Model::paper(group, 300, 0.1, 0.1).sample(2).unwrap();
+        let random = RandomStart::new(1).estimate(&data).unwrap().assignment;
         for search in [Spectral::plain(), Spectral::new()] {
             let run = Run::new().start_at(&truth);
             let early =
                 |run| search.max_iterations(1).estimate_with(&data, run).unwrap().assignment;
-            let [cold, warm] = [Run::new(), run].map(|run| early(run).loss(&truth).unwrap());
+            let [cold, warm] =
+                [Run::new().start_at(&random), run].map(|run| early(run).loss(&truth).unwrap());
             assert!(warm < 1e-3 && cold > 0.5, "{data:?}: {cold} {warm}");
             let [cold, warm] =
                 [Run::new(), run].map(|run| search.estimate_with(&data, run).unwrap());

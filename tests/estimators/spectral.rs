@@ -117,6 +117,24 @@ fn dense_graphs_give_the_vectors_of_a_dense_decomposition_in_any_order_and_in_cl
 }
 
 #[test]
+fn a_start_from_a_tree_finds_the_top_vectors_of_sparse_graphs_and_of_their_clusters() {
+    let (group, rng) = (real("o3"), &mut generator(1));
+    // The smaller cluster is the denser, so the plain form's top vectors lie on it.
+    let uneven = [expander(0..110, 13, rng), expander(110..150, 16, rng), vec![[3, 120]]].concat();
+    for (edges, most) in [(expander(0..150, 14, rng), 1e-11), (uneven, 1e-6)] {
+        let data = on_edges(&group, &edges, Noise::gaussian(0.3), 2).measurements;
+        for (estimator, scaling) in [
+            (Spectral::plain(), block::identities(450, 1)),
+            (Spectral::new(), dense_normaliser(&data)),
+        ] {
+            let expected = DenseSpectral::new(&data, &scaling).assignment;
+            let loss = estimator.estimate(&data).unwrap().assignment.loss(&expected).unwrap();
+            assert!(loss < most, "{} {estimator:?} {loss}", edges.len());
+        }
+    }
+}
+
+#[test]
 fn the_next_eigenvector_of_faintly_joined_clusters_does_not_hold_the_search_up() {
     let (edges, group) = (clique(0..90), real("o3"));
     let weights = edges.iter().map(|&[i, j]| if (i < 30) == (j < 30) { 1.0 } else { 1e-4 });

@@ -281,7 +281,7 @@ fn pass(
     work: &Work<'_>,
 ) -> Vec<f64> {
     let (columns, entries) = (2 * room, TILE * width);
-    let group = (PIECE / entries).max(4);
+    let group = parallel::even_step(input.len().div_ceil(entries), (PIECE / entries).max(4));
     let rows = input.chunks_mut(group * entries).zip(output.chunks(group * entries));
     let parts =
         parallel::map(tiles.chunks_mut(group * columns).zip(rows), |(tiles, (input, output))| {

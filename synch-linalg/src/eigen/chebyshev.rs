@@ -9,7 +9,7 @@ use super::operator::Moments;
 use super::terms::Terms;
 
 /// A start's polynomial ends once nothing can be growing at this logarithmic rate.
-const LEAST_GROWTH: f64 = 0.4;
+const LEAST_GROWTH: f64 = 0.6;
 
 /// The squared norm at which a polynomial ends, well short of overflow in single precision. An
 /// eigenvalue far outside the expected ones can take it there.

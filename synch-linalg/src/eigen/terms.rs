@@ -125,7 +125,7 @@ impl<F: Real> Terms for Stored<'_, '_, F> {
 
 /// `out = a·image + b·x + c·out + pulls·source`, and its squared norm.
 fn combine<F: Real>([a, b, c]: [F; 3], terms: [&[F]; 3], pulls: &[F], out: &mut [F]) -> f64 {
-    let sizes = parallel::sweep_items(out, pulls.len(), |first, out| {
+    let sizes = parallel::map_items(out, pulls.len(), |first, out| {
         vectorised!({
             let mut size = 0.0;
             for (index, out) in (first..).zip(out.chunks_mut(pulls.len())) {

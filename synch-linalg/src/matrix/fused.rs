@@ -67,7 +67,7 @@ fn padded<const D: usize, const PARTS: usize, const L: usize, const N: usize>(
             (true, _) => dispatch_within(8 * LANES, Lean::<_, true, true>(pass)),
         }
     });
-    parallel::sweep_items(y, width, |first, y| {
+    parallel::map_items(y, width, |first, y| {
         let rows = y.chunks_exact_mut(D * PARTS).zip(&sums.as_chunks::<L>().0[first..]);
         rows.for_each(|(row, sum)| row.copy_from_slice(&sum[..D * PARTS]));
     });

@@ -139,7 +139,7 @@ impl SparseMatrix {
         parallel::map(shares.iter().zip(sums), |(share, y)| {
             self.run(lanes, Blocks::Edges { share, misses: grid.misses }, x, y);
         });
-        parallel::sweep_items(y, 1, |first, y| {
+        parallel::map_items(y, 1, |first, y| {
             spare.chunks_exact(x.len()).for_each(|other| add_into(&other[first..], y));
         });
     }
@@ -147,7 +147,7 @@ impl SparseMatrix {
     /// `y_j = B_j·x_j`, with one block for each node.
     pub(super) fn multiply_nodes(&self, lanes: usize, blocks: &[f32], x: &[f32], y: &mut [f32]) {
         let (length, rows) = (self.dim * self.dim * self.parts, self.dim * lanes);
-        parallel::sweep_items(y, rows, |first, y| {
+        parallel::map_items(y, rows, |first, y| {
             self.run(lanes, Blocks::Nodes(&blocks[first * length..]), &x[first * rows..], y);
         });
     }
