@@ -146,12 +146,16 @@ impl<T: Field> Solved<T> {
         let (labels, anchored) = (self.components().labels(), self.has_any(held));
         let mut origins = vec![None; anchored.len()];
         let nodes = (0..labels.len()).filter(|&node| self.is_supported(node));
-        for node in nodes.chain(self.estimate.unsupported.iter().copied()) {
+        let is_first = |&node: &usize| {
             let component = labels[node] as usize;
-            if !anchored[component] {
-                origins[component].get_or_insert(node);
-            }
-        }
+            !anchored[component] && *origins[component].get_or_insert(node) == node
+        };
+        let free = anchored.iter().filter(|&&anchored| !anchored).count();
+        nodes
+            .chain(self.estimate.unsupported.iter().copied())
+            .filter(is_first)
+            .take(free)
+            .for_each(drop);
         origins
     }
 

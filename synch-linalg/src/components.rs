@@ -1,6 +1,8 @@
 //! Connected components.
 
-use crate::{Field, block, with_size};
+use bytemuck::zeroed_vec;
+
+use crate::{Field, block, parallel, with_size};
 
 /// The connected components of a graph, numbered in the order of their first nodes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,11 +18,16 @@ impl Components {
         let mut count = nodes;
         for ends in edges {
             if count == 1 {
-                return Self { labels: vec![0; nodes], count };
+                return Self::one(nodes);
             }
             count -= usize::from(sets.join(ends));
         }
         sets.into_components()
+    }
+
+    /// The components of a connected graph.
+    pub fn one(nodes: usize) -> Self {
+        Self { labels: vec![0; nodes], count: 1 }
     }
 
     /// The number of components.
@@ -44,11 +51,12 @@ impl Components {
 
     /// Each node's d×d block times its component's among `shifts`.
     pub fn shifted<T: Field>(&self, d: usize, blocks: &[T], shifts: &[T]) -> Vec<T> {
-        let mut moved = blocks.to_vec();
-        with_size!(d => for (node, &label) in self.labels.iter().enumerate() {
-            let shift = block::at(shifts, d * d, label as usize);
-            let out = block::at_mut(&mut moved, d * d, node);
-            block::mul([d; 3], block::at(blocks, d * d, node), shift, out);
+        let mut moved = zeroed_vec(blocks.len());
+        parallel::map_items(&mut moved, d * d, |first, moved| {
+            with_size!(d => for (node, out) in (first..).zip(moved.chunks_exact_mut(d * d)) {
+                let shift = block::at(shifts, d * d, self.labels[node] as usize);
+                block::mul([d; 3], block::at(blocks, d * d, node), shift, out);
+            });
         });
         moved
     }

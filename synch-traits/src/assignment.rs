@@ -1,5 +1,6 @@
 //! One group element per node.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -151,7 +152,10 @@ impl<G: CompactGroup> Assignment<G> {
     /// Every element inverted.
     pub fn inverted(&self) -> Self {
         let d = self.group.dim();
-        self.map(|node, out| block::adjoint(d, self.block(node), out))
+        let mut blocks = self.blocks.clone();
+        let outputs = blocks.chunks_exact_mut(d * d).enumerate();
+        outputs.for_each(|(node, out)| block::adjoint(d, self.block(node), out));
+        self.with_blocks(blocks)
     }
 
     /// The same solution with each component's first node at the identity.
@@ -194,26 +198,32 @@ impl<G: CompactGroup> Assignment<G> {
         targets: impl Iterator<Item = (usize, &'t [G::Scalar])>,
     ) -> Self {
         let d = self.group.dim();
-        let count = components.map_or(1, Components::count);
+        let components =
+            components.map_or_else(|| Cow::Owned(Components::one(self.len())), Cow::Borrowed);
+        let count = components.count();
         let mut shifts = vec![G::Scalar::ZERO; count * d * d];
         let mut pins = vec![Pin::Free; count];
         let mut term = vec![G::Scalar::ZERO; d * d];
         for (node, target) in targets {
-            let component = label(components, node);
+            let component = components.labels()[node] as usize;
             with_size!(d => block::adjoint_mul([d; 3], self.block(node), target, &mut term));
             block::add_scaled(1.0, &term, block::at_mut(&mut shifts, d * d, component));
             pins[component] =
                 if let Pin::Free = pins[component] { Pin::At(node, target) } else { Pin::Several };
         }
         self.group.round(&mut shifts);
-        self.map(|node, out| match pins[label(components, node)] {
-            Pin::Free => {}
-            Pin::At(pinned, target) if pinned == node => out.copy_from_slice(target),
-            _ => {
-                let shift = block::at(&shifts, d * d, label(components, node));
-                with_size!(d => block::mul([d; 3], self.block(node), shift, out));
+        for (shift, pin) in shifts.chunks_exact_mut(d * d).zip(&pins) {
+            if let Pin::Free = pin {
+                block::set_identity(d, shift);
             }
-        })
+        }
+        let mut blocks = components.shifted(d, &self.blocks, &shifts);
+        for pin in pins {
+            if let Pin::At(node, target) = pin {
+                block::at_mut(&mut blocks, d * d, node).copy_from_slice(target);
+            }
+        }
+        self.with_blocks(blocks)
     }
 
     /// The paper's loss: the mean squared Frobenius distance to `truth`, after alignment.
@@ -222,11 +232,8 @@ impl<G: CompactGroup> Assignment<G> {
         Ok(block::distance_squared(&aligned.blocks, &truth.blocks) / self.len().max(1) as f64)
     }
 
-    fn map(&self, mut write: impl FnMut(usize, &mut [G::Scalar])) -> Self {
-        let mut result = self.clone();
-        let blocks = result.blocks.chunks_exact_mut(self.group.dim().pow(2).max(1));
-        blocks.enumerate().for_each(|(node, out)| write(node, out));
-        result
+    fn with_blocks(&self, blocks: Vec<G::Scalar>) -> Self {
+        Self { group: self.group.clone(), blocks, components: self.components.clone() }
     }
 }
 
