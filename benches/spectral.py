@@ -92,7 +92,8 @@ def main():
             plain = min(plain, bench("spectral-plain", seed, 0.5)[0]["solve"])
             built.time_again()
             whole = min(whole, peers.best_time(solve)[0])
-            from_arrays.time_again()
+            if from_arrays is not built:
+                from_arrays.time_again()
         peer, peer_whole = built.solving, from_arrays.whole()
         degrees = np.bincount(np.r_[data.i, data.j])
         step = partial(
