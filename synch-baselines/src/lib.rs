@@ -14,6 +14,7 @@ mod stacked;
 mod start;
 
 pub use certificate::{PROOF_SHIFT, certify, least_shift};
+pub use finite::without_walls;
 pub use gpm::Gpm;
 pub use mle::Mle;
 pub use sdp::Sdp;

@@ -1,7 +1,8 @@
 use std::fmt::Write;
 
-use groupsynch::groups::GroupName;
-use groupsynch::io::{Dataset, Labels};
+use groupsynch::groups::{GroupName, Rotation};
+use groupsynch::io::{Convention, Dataset, Labels};
+use groupsynch::models::Model;
 use groupsynch::rand::{RngExt, SeedableRng};
 use groupsynch::solve::{Options, solve};
 use groupsynch::{Components, Method};
@@ -167,4 +168,56 @@ fn the_plain_estimator_admits_failure_on_a_clique_with_a_tail() {
         folder.run("solve in.csv --method spectral-plain --json").expect(3).json()["converged"],
         false
     );
+}
+
+#[test]
+fn a_wall_between_regions_that_each_fit_exactly_is_not_trusted() {
+    let folder = Folder::new();
+    let grid = (0..400).flat_map(|k| [(k % 20 < 19, k, k + 1), (k < 380, k, k + 20)]);
+    let rows: String = grid.filter(|edge| edge.0).map(|(_, i, j)| format!("{i},{j},1\n")).collect();
+    folder.write("in.csv", format!("i,j,sign\n{rows}"));
+    for (flipped, status) in [(0, 0), (140, 3)] {
+        let rows: String =
+            (0..400).map(|k| format!("{k},{}\n", if k < flipped { -1 } else { 1 })).collect();
+        folder.write("start.csv", format!("node,sign\n{rows}"));
+        let ending = folder.run("solve in.csv --method gpm --start start.csv").expect(status);
+        assert_eq!(ending.stderr.contains("moving 35% of the nodes"), status == 3, "{ending:?}");
+    }
+}
+
+#[test]
+fn no_named_method_is_trusted_with_whole_regions_of_permutations_wrong() {
+    let (folder, mut counts) = (Folder::new(), [0, 0]);
+    for seed in 0..5 {
+        folder.json(&format!(
+            "simulate --group s4 --graph geometric --n 500 --p 0.04 --sigma 1 --seed {seed} \
+             --output in.csv --truth truth.csv"
+        ));
+        for method in ["gpm", "spectral", "spectral-plain"] {
+            let command =
+                format!("solve in.csv --group s4 --method {method} --output out.csv --json");
+            let is_trusted = folder.run(&command).json()["trusted"] == true;
+            // Chance has a loss of six. The truth is given apart, since it would cast doubt itself.
+            let loss = number(&folder.run(&format!("{command} --truth truth.csv")).json(), "loss");
+            assert!(!is_trusted || loss < 1.0, "{method} on seed {seed}: {loss}");
+            counts[usize::from(is_trusted)] += 1;
+        }
+    }
+    assert!(counts.iter().all(|&count| count > 0), "{counts:?}");
+}
+
+#[test]
+fn a_wrong_convention_is_named_at_any_scale_of_the_measurements() {
+    let data = Model::paper(Rotation::new(3), 40, 0.5, 0.05).sample(1).unwrap().measurements;
+    for scale in [1e-20, 1e-5, 1.0, 1e5, 1e20] {
+        for (convention, is_right) in [(Convention::IInvJ, true), (Convention::JInvI, false)] {
+            let blocks = Vec::from_iter(data.blocks().iter().map(|entry| scale * entry));
+            let (group, labels) = (GroupName::Rotation(3), Labels::Indices(40));
+            let mut dataset = Dataset::new(&group, labels, data.edges().clone(), blocks.into());
+            dataset.convention = Some(convention);
+            let report = solve(dataset, &Options::default(), None).unwrap().report;
+            let is_named = report.warnings.iter().any(|text| text.contains("far better under"));
+            assert_eq!([report.trusted, is_named], [is_right, !is_right], "{scale}: {report:?}");
+        }
+    }
 }

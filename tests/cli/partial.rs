@@ -32,6 +32,16 @@ fn gravity_table(readings: impl IntoIterator<Item = [f64; 3]>) -> String {
 const DOWN: [f64; 3] = [0.0, 0.0, -1.0];
 
 #[test]
+fn the_bias_of_eigenvectors_on_exact_lines_is_not_trusted() {
+    let folder = Folder::new();
+    folder.write("lines.csv", line_table(&Turn::random(25, 2.0, 1)));
+    for method in ["spectral", "spectral-plain"] {
+        folder.run(&format!("solve lines.csv --method {method}")).expect(3).says("is biased");
+    }
+    assert!(number(&folder.json("solve lines.csv --method gpm"), "rms_residual") < 1e-4);
+}
+
+#[test]
 fn exact_lines_give_the_truth_or_its_mirror_image_and_the_summary_says_so() {
     let (folder, images) = (Folder::new(), Turn::random(25, 2.0, 1));
     folder.write("lines.csv", line_table(&images));

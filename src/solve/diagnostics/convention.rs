@@ -12,7 +12,7 @@ use synch_linalg::{block, forest};
 use synch_spectral::Spectral;
 use synch_traits::{CompactGroup, Error, Estimator, Field, Observer, Run};
 
-use super::sample::{FEW_EDGES, SAMPLED_EDGES, spread, sum_against_nearest};
+use super::sample::{FEW_EDGES, enough_edges, spread, sum_against_nearest};
 use super::{POOR_FIT, Totals};
 use crate::solve::wording::figure;
 use crate::solve::{Data, SolveError};
@@ -28,6 +28,9 @@ const CLEAR_LEAD: f64 = 1.5;
 
 /// The standard errors by which short cycles must favour the reading at hand to clear it.
 const CLEAR_DEVIATE: f64 = 6.0;
+
+/// The fewest edges whose cycles can show that, however large their blocks.
+const LEAST_CYCLES: usize = 128;
 
 /// A reading far better than a poor one shows within so many steps. One that is no better looks
 /// like noise, on which the eigensolver would take hundreds.
@@ -46,13 +49,13 @@ pub(super) struct RivalConvention {
 pub(super) fn check<T: Field>(
     dataset: &Dataset,
     data: &Data<T>,
-    (totals, cost): (&Totals, f64),
+    (totals, [cost, alignment]): (&Totals, [f64; 2]),
     observer: Option<&dyn Observer>,
 ) -> Result<Option<RivalConvention>, SolveError> {
     let commutes = data.group().dim() == 1 || *dataset.group() == GroupName::Rotation(2);
     let has_choice = !commutes && !dataset.is_common_lines;
     let Some(convention) =
-        dataset.convention.filter(|_| has_choice && is_in_doubt(data, totals, cost))
+        dataset.convention.filter(|_| has_choice && is_in_doubt(data, totals, alignment))
     else {
         return Ok(None);
     };
@@ -60,17 +63,21 @@ pub(super) fn check<T: Field>(
     turned.convention = Some(exchanged(convention)[0]);
     let turned = turned.to_measurements(data.group().clone())?;
     // The result at hand may be anchored, robust or stuck, so both sides get the same estimator.
-    let poor = totals.misfit_per_cycle(cost) > POOR_FIT;
+    let poor = totals.misfit_per_cycle(alignment) > POOR_FIT;
     let spectral = if poor { Spectral::new().max_iterations(FEW_STEPS) } else { Spectral::new() };
-    let solve =
-        |data| Ok::<_, Error>(spectral.estimate_with(data, Run { start: None, observer })?.cost);
-    let better = solve(&turned)?;
-    if totals.unit_cost(better) * BETTER >= totals.unit_cost(cost) {
+    let solve = |data| {
+        let found = spectral.estimate_with(data, Run { start: None, observer })?;
+        Ok::<_, Error>([found.cost, totals.excess(data, &found.assignment, found.cost)])
+    };
+    let [better_cost, better] = solve(&turned)?;
+    if better * BETTER >= totals.unit_cost(alignment) {
         return Ok(None);
     }
-    let as_read = solve(data)?.min(cost);
-    let is_ahead = |lead: f64| totals.unit_cost(better) * lead < totals.unit_cost(as_read);
-    Ok(rival(convention, [better, as_read], totals.cycles, is_ahead))
+    let [own_cost, own] = solve(data)?;
+    let as_read = own.min(totals.unit_cost(alignment));
+    Ok(rival(convention, [better_cost, own_cost.min(cost)], totals.cycles, |lead| {
+        better * lead < as_read
+    }))
 }
 
 /// The convention that exchanges `i` and `j`, and the one that also inverts every element.
@@ -105,8 +112,8 @@ pub(super) fn rival(
 }
 
 /// A screen that costs far less than solving again.
-fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals, cost: f64) -> bool {
-    let (misfit, amplitude) = (totals.misfit_per_cycle(cost), totals.amplitude());
+fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals, alignment: f64) -> bool {
+    let (misfit, amplitude) = (totals.misfit_per_cycle(alignment), totals.amplitude());
     // Partial measurements do not carry elements along a tree, so only the fit can tell.
     if data.is_partial() {
         return totals.cycles > 0 && misfit > BROKEN_FIT;
@@ -116,7 +123,9 @@ fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals, cost: f64) -> bool {
         let weight: f64 = spread(data, FEW_EDGES).map(|edge| data.weight(edge)).sum();
         totals.weight * sum_against_nearest(data, FEW_EDGES, distance) / weight
     };
-    if totals.cycles == 0 || misfit == 0.0 || off_group() > OFF_GROUP_SHARE * totals.unit_cost(cost)
+    if totals.cycles == 0
+        || misfit == 0.0
+        || off_group() > OFF_GROUP_SHARE * totals.unit_cost(alignment)
     {
         return false;
     }
@@ -131,10 +140,7 @@ fn is_in_doubt<T: Field>(data: &Data<T>, totals: &Totals, cost: f64) -> bool {
         return true;
     }
     // Where the cycles cannot tell, a wrong reading would look like noise.
-    if misfit <= POOR_FIT
-        || totals.is_beyond_noise(totals.alignment(cost))
-        || turned >= as_read * CLEAR_LEAD
-    {
+    if misfit <= POOR_FIT || totals.is_beyond_noise(alignment) || turned >= as_read * CLEAR_LEAD {
         return false;
     }
     // On a thin graph, many cycles of a random forest are so short that they close despite the noise.
@@ -173,5 +179,5 @@ fn cycle_gaps<T: Field>(
         block::mul_adjoint([d; 3], from, to, &mut product);
         unit_distance(data.block(edge), amplitude, &product).sqrt()
     };
-    spread(data, SAMPLED_EDGES).map(gap).collect()
+    spread(data, enough_edges(data).max(LEAST_CYCLES)).map(gap).collect()
 }

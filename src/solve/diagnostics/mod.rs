@@ -8,6 +8,7 @@ mod noise;
 mod positions;
 mod reflections;
 mod sample;
+mod shortfall;
 mod totals;
 mod tracks;
 
@@ -65,6 +66,7 @@ fn against_the_edges<T: Field>(
     let mut findings = poor_fit(dataset, fit, observer)?;
     findings.extend(reflections::check(dataset, fit));
     findings.extend(tracks::check(dataset, fit));
+    findings.extend(shortfall::check(task, fit)?);
     findings.extend(unsupported(dataset, fit));
     findings.extend(conflicting_anchors(task, fit)?);
     Ok(findings)
@@ -80,28 +82,39 @@ fn poor_fit<T: Field>(
     let is_whole = estimate.rejected.is_empty() && estimate.reweighting.is_none();
     let whole_cost = if is_whole { fit.edge_cost()? } else { data.cost(&estimate.assignment)? };
     let whole = Totals::new(data);
-    let rival = match convention::check(dataset, data, (&whole, whole_cost), observer)? {
+    let whole_alignment = whole.alignment(data, &estimate.assignment, whole_cost);
+    let rival = match convention::check(
+        dataset,
+        data,
+        (&whole, [whole_cost, whole_alignment]),
+        observer,
+    )? {
         Some(rival) if rival.is_clear => return Ok(vec![Diagnosis::doubt(rival.warning)]),
         rival => rival,
     };
     // A minority of the cycles can be picked to close even in pure noise, and a search that did
     // not settle vouches for none.
-    let (data, totals, cost) = match estimate.rejected.len() {
-        _ if estimate.reweighting.is_some() => (data, whole, whole_cost),
+    let (data, totals, alignment) = match estimate.rejected.len() {
+        _ if estimate.reweighting.is_some() => (data, whole, whole_alignment),
         rejected if rejected > 0 && 2 * rejected < whole.cycles && estimate.converged() => {
-            (kept, Totals::new(kept), fit.edge_cost()?)
+            let totals = Totals::new(kept);
+            let alignment = totals.alignment(kept, &estimate.assignment, fit.edge_cost()?);
+            (kept, totals, alignment)
         }
-        _ => (data, whole, whole_cost),
+        _ => (data, whole, whole_alignment),
     };
     let in_radians = dataset.layout.angle_unit() == Some(AngleUnit::Radians);
-    if in_radians && dataset.angles_past_one_turn > 0 && totals.misfit_per_cycle(cost) > POOR_FIT {
+    if in_radians
+        && dataset.angles_past_one_turn > 0
+        && totals.misfit_per_cycle(alignment) > POOR_FIT
+    {
         return Ok(vec![Diagnosis::doubt(
             "the angles fit badly as radians, and some exceed 2π; if they are degrees, name the \
              column angle_deg",
         )]);
     }
     if !estimate.converged()
-        || !noise::explains((data, &estimate.assignment), dataset.group(), (&totals, cost))
+        || !noise::explains((data, &estimate.assignment), dataset.group(), (&totals, alignment))
     {
         return Ok(Vec::new());
     }
@@ -159,8 +172,8 @@ fn above_truth<T: Field>(
         return Ok(None);
     }
     let (totals, true_cost) = (Totals::new(kept), kept.cost(&truth.elements)?);
-    let is_above =
-        totals.unit_cost(estimate.cost) > (1.0 + TOLERANCE) * totals.unit_cost(true_cost);
+    let is_above = totals.excess(kept, &estimate.assignment, estimate.cost)
+        > (1.0 + TOLERANCE) * totals.excess(kept, &truth.elements, true_cost);
     let is_exact = !matches!(method, Method::Spectral | Method::SpectralPlain);
     Ok(is_above.then(|| Diagnosis::above_truth([estimate.cost, true_cost], method, is_exact)))
 }

@@ -7,12 +7,9 @@ use synch_groups::GroupName;
 use synch_linalg::block;
 use synch_traits::{AnyGroup, CompactGroup, Field};
 
-use super::sample::{SAMPLED_EDGES, spread, sum_against_nearest};
-use super::totals::{MARGIN, POOR_FIT, Totals};
-use crate::solve::{Data, Elements};
-
-/// Edges with the elements fitted to them.
-type Fitted<'a, T> = (&'a Data<T>, &'a Elements<T>);
+use super::sample::{enough_edges, spread, sum_against_nearest};
+use super::totals::{Fitted, MARGIN, POOR_FIT, Totals, alignment_of_edge};
+use crate::solve::Data;
 
 /// On a graph that is spread out, far regions lose their bearing on each other while each still fits
 /// better than noise would. At this margin the loss is about what it is at [`MARGIN`] on a random graph.
@@ -21,43 +18,28 @@ const SPREAD_OUT_MARGIN: f64 = 1.2;
 /// The numbers drawn to estimate a group's Gaussian width.
 const WIDTH_DRAWS: usize = 1 << 13;
 
+/// `reached` is the fit's [alignment](Totals::alignment).
 pub(super) fn explains<T: Field>(
     fit: Fitted<'_, T>,
     group: &GroupName,
-    (totals, cost): (&Totals, f64),
+    (totals, reached): (&Totals, f64),
 ) -> bool {
     // Any two permutations align in their mean, which is no evidence of anything.
     let has_mean = matches!(group, GroupName::Permutation(_));
-    let mut ratio = vec![T::ZERO; fit.0.group().dim().pow(2)];
-    let term =
-        |(edge, _, weight)| weight / totals.largest_weight * alignment(fit, edge, &mut ratio);
-    let reached = match totals.hides_alignment() {
-        true => fit.0.active_edges().map(term).sum(),
-        false => totals.alignment(cost),
-    };
     let is_clear = !has_mean && totals.is_beyond_noise(reached);
     !is_clear && is_poor(fit) && is_within_reach_of_noise(fit.0, reached, has_mean, totals)
-}
-
-/// `Re tr(Xᴴ Z_i Z_jᴴ)`. `ratio` is room for one block.
-fn alignment<T: Field>((data, elements): Fitted<'_, T>, edge: usize, ratio: &mut [T]) -> f64 {
-    let [from, to] = data.edges()[edge].map(|node| elements.block(node as usize));
-    block::mul_adjoint([data.group().dim(); 3], from, to, ratio);
-    block::inner(data.block(edge), ratio)
 }
 
 /// On a thin graph noise fits nearly perfectly too, so only a poor fit is evidence of it.
 fn is_poor<T: Field>(fit @ (data, _): Fitted<'_, T>) -> bool {
     let mut ratio = vec![T::ZERO; data.group().dim().pow(2)];
-    // Large blocks are dear to round, and each says more.
-    let count = (SAMPLED_EDGES * 16 / ratio.len()).clamp(8, SAMPLED_EDGES);
-    let weighted = |edge| data.weight(edge) * alignment(fit, edge, &mut ratio);
+    let count = enough_edges(data);
+    let weighted = |edge| data.weight(edge) * alignment_of_edge(fit, edge, &mut ratio);
     let best =
         sum_against_nearest(data, count, |edge, nearest| block::inner(data.block(edge), nearest));
     spread(data, count).map(weighted).sum::<f64>() < (1.0 - POOR_FIT) * best
 }
 
-/// `reached` is the weighted [`alignment`] of all edges.
 fn is_within_reach_of_noise<T: Field>(
     data: &Data<T>,
     mut reached: f64,

@@ -4,11 +4,14 @@ use synch_traits::{CompactGroup, Field};
 
 use crate::solve::Data;
 
-/// How many edges stand for all, where an estimate is enough.
-pub(super) const SAMPLED_EDGES: usize = 1024;
-
 /// Enough for a rough share.
 pub(super) const FEW_EDGES: usize = 32;
+
+/// How many edges stand for all, where an estimate is enough. Large blocks are dear, and each says more.
+pub(super) fn enough_edges<T: Field>(data: &Data<T>) -> usize {
+    const MOST: usize = 1024;
+    (16 * MOST / data.group().dim().pow(2)).clamp(8, MOST)
+}
 
 /// Up to about `count` edges spread evenly over the list, less those that are not active.
 pub(super) fn spread<T: Field>(data: &Data<T>, count: usize) -> impl Iterator<Item = usize> {

@@ -1,9 +1,12 @@
 //! Sums over the edges, free of the scale of the weights and of the measurements.
 
-use synch_linalg::block;
+use synch_linalg::{block, parallel};
 use synch_traits::{CompactGroup, Field};
 
-use crate::solve::Data;
+use crate::solve::{Data, Elements};
+
+/// Edges with the elements fitted to them.
+pub(super) type Fitted<'a, T> = (&'a Data<T>, &'a Elements<T>);
 
 /// The share of the best possible alignment that a fit must miss to count as poor.
 pub(super) const POOR_FIT: f64 = 0.1;
@@ -32,8 +35,9 @@ pub(super) struct Totals {
     size: f64,
     /// `Σ w²‖X‖²`.
     power: f64,
-    /// For partial measurements, the cost if each edge had its own best element.
-    floor: Option<f64>,
+    /// The alignment of an exact fit, at an amplitude of one. For partial measurements, that is if each
+    /// edge had its own best element.
+    full_alignment: f64,
 }
 
 impl Totals {
@@ -55,14 +59,13 @@ impl Totals {
             }
         }
         let cycles = totals.edges + data.components().count() - data.nodes();
-        let floor = data.is_partial().then(|| data.cost_floor());
-        Self {
-            cycles,
-            rows: data.nodes() * d,
-            unit_size: totals.weight * d as f64,
-            floor,
-            ..totals
+        let unit_size = totals.weight * d as f64;
+        totals =
+            Self { cycles, rows: data.nodes() * d, unit_size, full_alignment: unit_size, ..totals };
+        if data.is_partial() {
+            totals.full_alignment = best_alignment(data, largest_weight) / totals.amplitude();
         }
+        totals
     }
 
     /// The root mean square of the measurements' singular values.
@@ -70,14 +73,26 @@ impl Totals {
         (self.size / self.unit_size).sqrt()
     }
 
-    /// `Σ w·Re tr(Xᴴ Z_i Z_jᴴ)` for an assignment of this cost.
-    pub(super) fn alignment(&self, cost: f64) -> f64 {
-        (self.size + self.unit_size - cost / self.largest_weight) / 2.0
+    /// `Σ w·Re tr(Xᴴ Z_i Z_jᴴ)` for `elements` of this `cost`.
+    pub(super) fn alignment<T: Field>(
+        &self,
+        data: &Data<T>,
+        elements: &Elements<T>,
+        cost: f64,
+    ) -> f64 {
+        if !self.hides_alignment() {
+            return (self.size + self.unit_size - cost / self.largest_weight) / 2.0;
+        }
+        let mut ratio = vec![T::ZERO; data.group().dim().pow(2)];
+        let term = |(edge, _, weight)| {
+            weight / self.largest_weight * alignment_of_edge((data, elements), edge, &mut ratio)
+        };
+        data.active_edges().map(term).sum()
     }
 
     /// Whether the measurements are so large or so small that a cost has few digits of the alignment.
-    pub(super) fn hides_alignment(&self) -> bool {
-        !(1e-6..1e6).contains(&self.amplitude())
+    fn hides_alignment(&self) -> bool {
+        !(1e-3..1e3).contains(&self.amplitude())
     }
 
     /// Whether this `alignment` is better than any could be with noise of mean zero. Cauchy–Schwarz
@@ -86,24 +101,61 @@ impl Totals {
         alignment > reach_of_noise(self.power, self.rows)
     }
 
-    /// The alignment of an exact fit, at an amplitude of one.
-    fn full_alignment(&self) -> f64 {
-        self.floor.map_or(self.unit_size, |floor| self.alignment(floor) / self.amplitude())
-    }
-
-    /// How far this cost would be above an exact fit's at an amplitude of one; zero if that is
-    /// only rounding.
-    pub(super) fn unit_cost(&self, cost: f64) -> f64 {
-        let unit_cost = 2.0 * (self.full_alignment() - self.alignment(cost) / self.amplitude());
-        let terms = (self.size + self.unit_size) / self.amplitude();
+    /// How far the cost at this `alignment` would be above an exact fit's at an amplitude of one; zero
+    /// if that is only rounding.
+    pub(super) fn unit_cost(&self, alignment: f64) -> f64 {
+        let unit_cost = 2.0 * (self.full_alignment - alignment / self.amplitude());
+        let terms = match self.hides_alignment() {
+            true => 2.0 * self.unit_size,
+            false => (self.size + self.unit_size) / self.amplitude(),
+        };
         if unit_cost > CANCELLED * (self.edges as f64).sqrt() * terms { unit_cost } else { 0.0 }
     }
 
-    /// A cost as a share of that of unrelated elements, counting only the edges that close cycles.
-    pub(super) fn misfit_per_cycle(&self, cost: f64) -> f64 {
-        let share = self.cycles.max(1) as f64 / self.edges as f64;
-        self.unit_cost(cost) / (2.0 * self.full_alignment() * share)
+    /// The [`unit_cost`](Self::unit_cost) of `elements` of this `cost`.
+    pub(super) fn excess<T: Field>(
+        &self,
+        data: &Data<T>,
+        elements: &Elements<T>,
+        cost: f64,
+    ) -> f64 {
+        self.unit_cost(self.alignment(data, elements, cost))
     }
+
+    /// That cost as a share of that of unrelated elements, counting only the edges that close cycles.
+    pub(super) fn misfit_per_cycle(&self, alignment: f64) -> f64 {
+        let share = self.cycles.max(1) as f64 / self.edges as f64;
+        self.unit_cost(alignment) / (2.0 * self.full_alignment * share)
+    }
+}
+
+/// `Re tr(Xᴴ Z_i Z_jᴴ)`. `ratio` is room for one block.
+pub(super) fn alignment_of_edge<T: Field>(
+    (data, elements): Fitted<'_, T>,
+    edge: usize,
+    ratio: &mut [T],
+) -> f64 {
+    let [from, to] = data.edges()[edge].map(|node| elements.block(node as usize));
+    block::mul_adjoint([data.group().dim(); 3], from, to, ratio);
+    block::inner(data.block(edge), ratio)
+}
+
+/// The alignment if each edge had its own best element, with the weights over the `largest`.
+fn best_alignment<T: Field>(data: &Data<T>, largest: f64) -> f64 {
+    let (group, length) = (data.group(), data.group().dim().pow(2));
+    let pieces = parallel::ranges(data.edges().len(), parallel::PIECE.div_ceil(length));
+    let sums = parallel::map(pieces, |edges| {
+        let mut nearest = data.blocks()[edges.start * length..edges.end * length].to_vec();
+        group.round(&mut nearest);
+        let pairs = edges.zip(nearest.chunks_exact(length));
+        let active = pairs.filter(|&(edge, _)| data.edges()[edge][0] != data.edges()[edge][1]);
+        active
+            .map(|(edge, nearest)| {
+                data.weight(edge) / largest * block::inner(data.block(edge), nearest)
+            })
+            .sum::<f64>()
+    });
+    sums.iter().sum()
 }
 
 fn reach_of_noise(power: f64, rows: usize) -> f64 {

@@ -8,6 +8,7 @@ mod chains;
 mod descent;
 mod fit;
 mod fusion;
+mod mending;
 mod merging;
 mod rounds;
 mod shaking;
@@ -15,5 +16,6 @@ mod walls;
 
 pub(crate) use descent::descend;
 pub(crate) use fit::fits_better;
+pub use mending::without_walls;
 pub(crate) use rounds::{Patience, move_regions};
 pub(crate) use walls::Walls;

@@ -24,6 +24,8 @@ const WIDE_GAP: f64 = 0.2;
 /// The idle rounds in a row that end the search.
 #[derive(Clone, Copy)]
 pub(crate) enum Patience {
+    /// One round, whatever it gains.
+    Glance = 0,
     /// Enough to show whether another method's result holds walls.
     Short = 1,
     /// A rival can repeat a mistake, but seldom this often.
