@@ -2,7 +2,8 @@
 
 use super::factor::{GroundedFactor, for_each_link, unbroken};
 use crate::cholesky::Elimination;
-use crate::{Buffer, vectorised};
+use crate::padded::Real;
+use crate::{Buffer, block, vectorised};
 
 impl GroundedFactor {
     /// The inverse's diagonal.
@@ -27,55 +28,80 @@ impl GroundedFactor {
         let (columns, steps) = (&*self.columns, self.order.len());
         let (mut buffer, all_shares) = (Buffer::try_zeros(self.shares.len())?, &*self.shares);
         let inverse = &mut *buffer;
-        let (mut diagonal, mut sums) = (vec![0.0; steps], Vec::new());
+        let (mut diagonal, mut front) = (vec![0.0; steps], Front::default());
         vectorised!(for step in (0..steps).rev() {
             let (rows, shares) = (columns.get(step), &all_shares[columns.range(step)]);
-            sums.clear();
-            sums.resize(rows.len(), 0.0);
-            for (place, (&row, &share)) in rows.iter().zip(shares).enumerate() {
-                let row = row as usize;
-                let column = (columns.get(row), &inverse[columns.range(row)]);
-                let rest = (&rows[place + 1..], &shares[place + 1..]);
-                let product = symmetric_product(column, rest, share, &mut sums[place + 1..]);
-                sums[place] += product + share * diagonal[self.order[row] as usize];
+            // Most of the work lies in runs of columns that each have one row more than the next.
+            let is_in_run = rows.first() == Some(&(step as u32 + 1))
+                && rows.len() == columns.get(step + 1).len() + 1;
+            if !is_in_run {
+                front.entries.clear();
+                for (place, &row) in rows.iter().enumerate().rev() {
+                    let column = (columns.get(row as usize), &inverse[columns.range(row as usize)]);
+                    gather(column, &rows[place + 1..], &mut front.entries);
+                    front.entries.push(diagonal[self.order[row as usize] as usize]);
+                }
             }
-            inverse[columns.range(step)].copy_from_slice(&sums);
-            let entry = self.pivots[step].recip() + crate::block::inner(shares, &sums);
+            let (entry, below) = front.extend(shares, self.pivots[step]);
             diagonal[self.order[step] as usize] = entry;
+            let places = inverse[columns.range(step)].iter_mut().rev();
+            places.zip(below).for_each(|(place, &entry)| *place = entry);
         });
         Some((diagonal, buffer))
     }
 }
 
-/// One column's part in a symmetric matrix times `x`, which has only some `wanted` rows of the
-/// column. Adds `factor` times the column to `out`, and returns the column's product with `x`.
+/// The inverse on the rows of one column, as a dense triangle. Rows and columns run backwards, so
+/// that the column before adds to its end.
+#[derive(Default)]
+struct Front {
+    entries: Vec<f64>,
+    shares: Vec<f64>,
+}
+
+impl Front {
+    /// Adds the column that has these `shares` in all the rows so far. Returns its entry on the
+    /// diagonal, and the others.
+    #[inline(always)]
+    fn extend(&mut self, shares: &[f64], pivot: f64) -> (f64, &[f64]) {
+        self.shares.clear();
+        self.shares.extend(shares.iter().rev());
+        let (shares, known) = (&self.shares[..], self.entries.len());
+        self.entries.resize(known + shares.len() + 1, 0.0);
+        let (mut earlier, sums) = self.entries.split_at_mut(known);
+        for (length, &share) in shares.iter().enumerate() {
+            let (column, rest) = earlier.split_at_mut(length + 1);
+            let mut product = share * column[length];
+            for ((sum, &entry), &share_of_row) in sums.iter_mut().zip(&column[..length]).zip(shares)
+            {
+                *sum = sum.add_product(share, entry);
+                product = product.add_product(share_of_row, entry);
+            }
+            (sums[length], earlier) = (product, rest);
+        }
+        let entry = pivot.recip() + block::inner(shares, &sums[..shares.len()]);
+        sums[shares.len()] = entry;
+        (entry, &sums[..shares.len()])
+    }
+}
+
+/// Appends a column's entries in the `wanted` rows, last first.
 #[inline(always)]
-fn symmetric_product(
-    (rows, entries): (&[u32], &[f64]),
-    (wanted, x): (&[u32], &[f64]),
-    factor: f64,
-    out: &mut [f64],
-) -> f64 {
+fn gather((rows, entries): (&[u32], &[f64]), wanted: &[u32], out: &mut Vec<f64>) {
     /// Past this many rows for each that is wanted, bisection is quicker than a scan.
     const SPARSE: usize = 8;
-    if rows.len() == wanted.len() && rows.len() >= 8 {
-        crate::block::add_scaled(factor, entries, out);
-        return crate::vector::dot_piece(entries, x);
-    }
     let (first, is_sparse) = (unbroken(rows), rows.len() > SPARSE * wanted.len());
-    let (mut place, mut product) = (0, 0.0);
-    for ((&row, x), out) in wanted.iter().zip(x).zip(out) {
+    let mut end = rows.len();
+    out.extend(wanted.iter().rev().map(|&row| {
         match first {
-            Some(first) => place = row as usize - first,
-            None if is_sparse => place += rows[place..].partition_point(|&other| other < row),
+            Some(first) => end = row as usize - first + 1,
+            None if is_sparse => end = rows[..end].partition_point(|&other| other <= row),
             None => {
-                while rows[place] < row {
-                    place += 1;
+                while rows[end - 1] > row {
+                    end -= 1;
                 }
             }
         }
-        product += entries[place] * x;
-        *out += factor * entries[place];
-    }
-    product
+        entries[end - 1]
+    }));
 }
