@@ -39,13 +39,19 @@ use crate::newton::Limits;
 pub struct Mle {
     tolerance: f64,
     max_iterations: usize,
+    max_products: usize,
     effort: Effort,
 }
 
 impl Mle {
     /// The method with its default settings.
     pub fn new() -> Self {
-        Self { tolerance: 1e-9, max_iterations: 300, effort: Effort::Certified }
+        Self {
+            tolerance: 1e-9,
+            max_iterations: 300,
+            max_products: usize::MAX,
+            effort: Effort::Certified,
+        }
     }
 
     /// The relative distance to the minimum at which to stop; 1e-9 by default. The certificate
@@ -65,6 +71,11 @@ impl Mle {
         Self { effort: Effort::Unchecked, ..self }
     }
 
+    /// One descent, with the certificate if it holds there, and no search or bound if it does not.
+    pub fn without_search(self) -> Self {
+        Self { effort: Effort::FirstDescent, ..self }
+    }
+
     /// One unchecked descent from the quickest start, for a result that is itself only a start.
     pub fn rough(self) -> Self {
         Self { effort: Effort::Rough, ..self }
@@ -78,8 +89,9 @@ iterative_estimator!(
         // In a finite group the search for a better minimum is what overcomes outliers.
         let persists = matches!(self.effort, Effort::Unchecked | Effort::Rough)
             || data.group().degrees_of_freedom() == 0;
-        let effort = if persists { self.effort } else { Effort::FirstDescent };
-        let estimate = Self { effort, ..*self }.estimate_with(data, run)?;
+        // Clean data take fewer products. Outliers can take hundreds, for digits that go with them.
+        let brief = Self { max_products: data.tuning().patience, ..self.without_search() };
+        let estimate = if persists { self } else { &brief }.estimate_with(data, run)?;
         Ok(Attempt { is_final: persists || estimate.certificate.is_some(), estimate })
     }
 );
@@ -90,8 +102,8 @@ impl Solver for Mle {
         problem: &Problem<T>,
         start: Option<Vec<T>>,
     ) -> Result<Outcome<T>, Error> {
-        let limits =
-            Limits { tolerance: self.tolerance, steps: self.max_iterations, products: usize::MAX };
+        let Self { tolerance, max_iterations: steps, max_products: products, .. } = *self;
+        let limits = Limits { tolerance, steps, products };
         let mut search = MleSearch::first_descent(problem, start, limits, self.effort)?;
         for stage in
             [Stage::SpectralRestart, Stage::RegionMoves, Stage::ClusterMoves, Stage::Relaxation]

@@ -79,7 +79,9 @@ impl<'a, T: Field> MleSearch<'a, T> {
             proof: None,
             lower_bound: None,
         };
-        search.prove()?;
+        if search.best.products < limits.products {
+            search.prove()?;
+        }
         Ok(search)
     }
 

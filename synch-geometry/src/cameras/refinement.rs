@@ -75,12 +75,13 @@ pub(super) fn refine(
         let judged = exchange_outliers(&data, &suspicions, &start, observer)?;
         (start, rejected, status) = (judged.assignment, judged.rejected, status.max(judged.status));
     }
-    let (kept, run, mle) =
-        (data.without_edges(&rejected)?, Run { start: Some(&start), observer }, Mle::new());
+    let (kept, run) = (data.without_edges(&rejected)?, Run { start: Some(&start), observer });
     let mut estimate = match request.method {
         Some(method) => Anchored::new(method, nodes, elements).estimate_with(&kept, run)?,
         // The relaxation of indefinite blocks is not tight, so a failed proof is no cause to search.
-        None => Anchored::new(mle, nodes, elements).first_attempt(&kept, run)?.estimate,
+        None => {
+            Anchored::new(Mle::new().without_search(), nodes, elements).estimate_with(&kept, run)?
+        }
     };
     if !hears_edges {
         rejected.extend(first.rejected);
