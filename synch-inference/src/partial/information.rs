@@ -115,18 +115,21 @@ pub(super) fn active_edges<G: CompactGroup>(data: &Measurements<G>, most: usize)
 #[inline(always)]
 fn rank(size: usize, rest: &mut [f64]) -> usize {
     let least = UNMEASURED * block::trace(size, rest);
-    let eliminate = |_: &usize| {
-        let pivot = (0..size)
-            .max_by(|&a, &b| rest[a * (size + 1)].total_cmp(&rest[b * (size + 1)]))
-            .unwrap_or(0);
+    for rank in 0..size {
+        let is_larger =
+            |&a: &usize, &b: &usize| rest[a * (size + 1)].total_cmp(&rest[b * (size + 1)]);
+        let pivot = (0..size).max_by(is_larger).unwrap_or(0);
         let value = rest[pivot * (size + 1)];
-        for row in (0..size).filter(|&row| row != pivot).chain([pivot]) {
-            let factor = rest[row * size + pivot] / value;
-            (0..size).for_each(|column| {
-                rest[row * size + column] -= factor * rest[pivot * size + column]
-            });
+        if value <= least || value.is_nan() {
+            return rank;
         }
-        value > least
-    };
-    (0..size).take_while(eliminate).count()
+        for row in (0..size).filter(|&row| row != pivot) {
+            let factor = rest[row * size + pivot] / value;
+            for column in 0..size {
+                rest[row * size + column] -= factor * rest[pivot * size + column];
+            }
+        }
+        rest[pivot * size..][..size].fill(0.0);
+    }
+    size
 }

@@ -146,9 +146,16 @@ fn subtract<T: Field, const D: usize, const K: usize>(
     if K == 0 {
         return block::add_product([D, D, k], |i, j| -a(i, j), b, out);
     }
-    let b: [[T; K]; D] = from_fn(|j| from_fn(|column| b[j * K + column]));
-    let mut sums: [[T; K]; D] = from_fn(|i| from_fn(|column| out[i * K + column]));
-    subtract_product(&from_fn(|i| from_fn(|j| a(i, j))), &b, &mut sums);
+    // By loops, since `from_fn` is not inlined for blocks of six.
+    let (mut left, mut right, mut sums) = ([[T::ZERO; D]; D], [[T::ZERO; K]; D], [[T::ZERO; K]; D]);
+    for (i, row) in left.iter_mut().enumerate() {
+        for (j, entry) in row.iter_mut().enumerate() {
+            *entry = a(i, j);
+        }
+    }
+    right.as_flattened_mut().copy_from_slice(&b[..D * K]);
+    sums.as_flattened_mut().copy_from_slice(&out[..D * K]);
+    subtract_product(&left, &right, &mut sums);
     out[..D * K].copy_from_slice(sums.as_flattened());
 }
 
