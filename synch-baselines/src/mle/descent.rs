@@ -33,9 +33,6 @@ pub(super) fn descend<T: Field>(
     };
     let mut descent = smoothly(start)?;
     for round in 1.. {
-        if descent.products >= limits.products {
-            break;
-        }
         let Some(moved) = moves::settle(problem, &descent.point.blocks, &descent.multipliers.image)
         else {
             break;

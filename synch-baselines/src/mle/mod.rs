@@ -39,7 +39,7 @@ use crate::newton::Limits;
 pub struct Mle {
     tolerance: f64,
     max_iterations: usize,
-    max_products: usize,
+    patience: usize,
     effort: Effort,
 }
 
@@ -49,7 +49,7 @@ impl Mle {
         Self {
             tolerance: 1e-9,
             max_iterations: 300,
-            max_products: usize::MAX,
+            patience: usize::MAX,
             effort: Effort::Certified,
         }
     }
@@ -90,7 +90,7 @@ iterative_estimator!(
         let persists = matches!(self.effort, Effort::Unchecked | Effort::Rough)
             || data.group().degrees_of_freedom() == 0;
         // Clean data take fewer products. Outliers can take hundreds, for digits that go with them.
-        let brief = Self { max_products: data.tuning().patience, ..self.without_search() };
+        let brief = Self { patience: data.tuning().patience, ..self.without_search() };
         let estimate = if persists { self } else { &brief }.estimate_with(data, run)?;
         Ok(Attempt { is_final: persists || estimate.certificate.is_some(), estimate })
     }
@@ -102,8 +102,8 @@ impl Solver for Mle {
         problem: &Problem<T>,
         start: Option<Vec<T>>,
     ) -> Result<Outcome<T>, Error> {
-        let Self { tolerance, max_iterations: steps, max_products: products, .. } = *self;
-        let limits = Limits { tolerance, steps, products };
+        let limits =
+            Limits { patience: self.patience, ..Limits::new(self.tolerance, self.max_iterations) };
         let mut search = MleSearch::first_descent(problem, start, limits, self.effort)?;
         for stage in
             [Stage::SpectralRestart, Stage::RegionMoves, Stage::ClusterMoves, Stage::Relaxation]

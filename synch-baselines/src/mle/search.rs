@@ -79,9 +79,7 @@ impl<'a, T: Field> MleSearch<'a, T> {
             proof: None,
             lower_bound: None,
         };
-        if search.best.products < limits.products {
-            search.prove()?;
-        }
+        search.prove()?;
         Ok(search)
     }
 
@@ -191,7 +189,7 @@ impl<'a, T: Field> MleSearch<'a, T> {
             return Ok(bound);
         }
         // Where two optima tie, the dual matrix is singular and the proof needs every digit.
-        let limits = Limits { tolerance: 0.0, steps: 3, products: usize::MAX };
+        let limits = Limits::new(0.0, 3);
         let closer = descent::smoothly(
             problem,
             &OnGroup::new(problem),

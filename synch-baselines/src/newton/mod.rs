@@ -14,6 +14,8 @@ use self::stopping::NewtonStopping;
 
 /// The most conjugate gradient iterations in one step.
 const MAX_INNER: usize = 1000;
+/// At a rough minimum, a step would gain less than this share of the cost.
+const ROUGH: f64 = 1e-4;
 
 /// When to stop.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +26,15 @@ pub struct Limits {
     pub steps: usize,
     /// The most products with the Hessian.
     pub products: usize,
+    /// The products after which a rough minimum will do.
+    pub patience: usize,
+}
+
+impl Limits {
+    /// With no limit on the products.
+    pub fn new(tolerance: f64, steps: usize) -> Self {
+        Self { tolerance, steps, products: usize::MAX, patience: usize::MAX }
+    }
 }
 
 /// How [`minimise`] ended.
@@ -52,7 +63,9 @@ pub fn minimise(landscape: &mut dyn Landscape, limits: Limits) -> Result<Ending,
         let (products, residual) = (model.products, (decrement / scales.strength).sqrt());
         landscape.report(steps, Some(cost), residual)?;
         let products_left = limits.products.saturating_sub(products);
-        let spent = (steps >= limits.steps || products_left == 0).then_some(Status::IterationLimit);
+        let is_enough = products >= limits.patience && decrement <= ROUGH * cost;
+        let spent = (steps >= limits.steps || products_left == 0 || is_enough)
+            .then_some(Status::IterationLimit);
         if let Some(status) =
             stopping.status(cost, decrement, model.distance(scales.rows)).or(spent)
         {

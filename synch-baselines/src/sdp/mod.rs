@@ -70,8 +70,7 @@ impl Solver for Sdp {
         start: Option<Vec<T>>,
     ) -> Result<Outcome<T>, Error> {
         let start = start.map_or_else(|| quick_start(problem).map(|start| start.0), Ok)?;
-        let limits =
-            Limits { tolerance: self.tolerance, steps: self.max_iterations, products: usize::MAX };
+        let limits = Limits::new(self.tolerance, self.max_iterations);
         let top = staircase(problem, ManifoldPoint::new(problem, start), limits)?;
         let (point, rank) = round(problem, &top.point);
         let mut certificate = best_bound(problem, point.cost, top.lower_bound, top.check);

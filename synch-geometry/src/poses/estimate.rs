@@ -68,7 +68,7 @@ impl PoseGraph {
         let (tolerance, steps) =
             (stopping.tolerance.unwrap_or(1e-9), stopping.max_iterations.unwrap_or(2000));
         Error::check_tolerance(tolerance)?;
-        let limits = Limits { tolerance, steps, products: usize::MAX };
+        let limits = Limits::new(tolerance, steps);
         in_dimension!(self.dim() => optimise(self, rotations, held, limits, observer))
     }
 

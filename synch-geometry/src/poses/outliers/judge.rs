@@ -73,7 +73,7 @@ pub(super) fn by_poses<const D: usize, const A: usize, const K: usize>(
     squared_step: f64,
     observer: Option<&dyn Observer>,
 ) -> Result<Vec<Hearing>, Error> {
-    let limits = Limits { tolerance: 1e-4, steps: 30, products: usize::MAX };
+    let limits = Limits::new(1e-4, 30);
     descend::<D, A, K>(truss, kept, poses, limits, observer)?;
     let information = Information::<K>::new::<D, A>(truss, poses, kept);
     let covariance =
