@@ -181,7 +181,7 @@ fn a_wall_between_regions_that_each_fit_exactly_is_not_trusted() {
             (0..400).map(|k| format!("{k},{}\n", if k < flipped { -1 } else { 1 })).collect();
         folder.write("start.csv", format!("node,sign\n{rows}"));
         let ending = folder.run("solve in.csv --method gpm --start start.csv").expect(status);
-        assert_eq!(ending.stderr.contains("moving 35% of the nodes"), status == 3, "{ending:?}");
+        assert_eq!(ending.stderr.contains("differ at 35% of the nodes"), status == 3, "{ending:?}");
     }
 }
 

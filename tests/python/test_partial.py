@@ -79,6 +79,7 @@ def test_a_table_and_a_matrix_of_lines_agree_and_survive_pickling(images, tmp_pa
         assert output.read_text().startswith("node,component,qx,qy,qz,qw")
 
 
+@pytest.mark.filterwarnings("ignore:spectral is biased")
 @pytest.mark.parametrize("method", [None, "mle", "spectral"])
 def test_an_image_with_one_line_is_named_and_has_no_error(images, method):
     rays = np.round(clmatrix_of(images)) % 360

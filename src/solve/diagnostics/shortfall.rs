@@ -15,6 +15,8 @@ use crate::solve::task::Task;
 const MANY_NODES: f64 = 0.1;
 /// The squared distance of a jump: a sixth of a turn, and less than any exchange of two points.
 const JUMP: f64 = 1.0;
+/// The squared distance of rotations about a degree apart. A smaller bias is no cause for doubt.
+const SLIGHT: f64 = 6e-4;
 /// Newton steps that remove a bias, since it leaves the elements near the minimum.
 const FEW_STEPS: usize = 3;
 
@@ -47,12 +49,11 @@ fn walls<T: Field>(task: &Task<T>, fit: &Solved<T>) -> Result<Option<String>, Er
     let jumps =
         |&node: &usize| block::distance_squared(mended.block(node), found.block(node)) > JUMP;
     let share = (0..found.len()).filter(jumps).count() as f64 / found.len() as f64;
-    Ok((share >= MANY_NODES).then(|| {
-        format!(
-            "is far from the optimum: moving {:.0}% of the nodes lowers the cost",
-            100.0 * share
-        )
-    }))
+    let text = format!(
+        "is far from the optimum: elements that differ at {:.0}% of the nodes cost less",
+        100.0 * share
+    );
+    Ok((share >= MANY_NODES).then_some(text))
 }
 
 /// The eigenvectors of partial measurements lean to the directions that are measured most.
@@ -60,6 +61,9 @@ fn bias<T: Field>(task: &Task<T>, fit: &Solved<T>) -> Result<Option<String>, Err
     let Solved { kept, estimate, .. } = fit;
     let run = Run { start: Some(&estimate.assignment), observer: task.observer };
     let better = Mle::new().rough().max_iterations(FEW_STEPS).estimate_with(kept, run)?;
+    if better.assignment.loss(&estimate.assignment)? < SLIGHT {
+        return Ok(None);
+    }
     let totals = Totals::new(kept);
     let [found, better] =
         [estimate, &better].map(|each| totals.excess(kept, &each.assignment, each.cost));
