@@ -127,6 +127,24 @@ fn a_cluster_follows_the_good_edges_among_its_few_links() {
 }
 
 #[test]
+fn a_sparse_cluster_leaves_one_heavy_wrong_link_for_many_light_right_ones() {
+    let cluster = |first: u32| {
+        let edges = Graph::erdos_renyi(150, 0.12).sample(first.into()).unwrap();
+        Vec::from_iter(edges.iter().map(|ends| ends.map(|end| first + end)))
+    };
+    let links = Vec::from_iter((0..10).map(|k| [k, 150 + k]));
+    let graph = Graph::from_edges(300, [links, cluster(0), cluster(150)].concat());
+    let model = Model::new(SO3, graph, Noise::on_group(0.02).with_outliers(0.35));
+    for seed in 0..10 {
+        let Instance { measurements: data, truth, outliers, .. } = model.sample(seed).unwrap();
+        let weight = |edge| if edge == outliers[0] { 50.0 } else { 1.0 };
+        let data = data.with_weights(Vec::from_iter((0..data.edges().len()).map(weight))).unwrap();
+        let loss = auto().estimate(&data).unwrap().assignment.loss(&truth).unwrap();
+        assert!(loss < 0.1, "seed {seed}: {loss}");
+    }
+}
+
+#[test]
 fn a_sequence_of_cameras_survives_30_percent_outliers() {
     let pairs = (0..300).flat_map(|i| (i + 1..300.min(i + 13)).map(move |j| [i, j]));
     let graph = Graph::from_edges(300, pairs.collect::<Vec<_>>());

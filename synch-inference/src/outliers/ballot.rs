@@ -81,7 +81,8 @@ impl<'a, T: Field> Ballot<'a, T> {
         edges.group.round(&mut votes);
         let term = |&(edge, _): &Voter| {
             let variance = cut.variance * cut.noisiness(edges, edge) / edges.strengths[edge];
-            let reach = (cut.reach * variance).clamp(cut.floor.max(1e-14) / 2.0, 0.25 * d as f64);
+            let reach = (cut.reach * variance)
+                .clamp(cut.floor.max(1e-14) / 2.0, edges.farthest_agreement());
             (reach, edges.standings[edge].price())
         };
         Self { edges, votes, terms: voters.iter().map(term).collect() }

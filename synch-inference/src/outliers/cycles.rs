@@ -42,6 +42,6 @@ pub(super) fn start<T: Field>(edges: &Edges<'_, T>) -> Choice<T> {
     };
     let mut blocks = forest::propagate([edges.nodes(), d], tree.into_iter().map(link));
     edges.group.round(&mut blocks);
-    let within = (9.0 * scale).min(0.25 * d as f64).max(edges.gross());
+    let within = (9.0 * scale).min(edges.farthest_agreement()).max(edges.gross());
     Choice::new(edges, Fit::new(edges, blocks), |_, residual| residual <= within)
 }

@@ -157,6 +157,11 @@ impl<'a, T: Field> Edges<'a, T> {
         self.squared_distance(DRIFT_DEGREES)
     }
 
+    /// The squared distance past which two elements do not agree, however much noise there is.
+    pub fn farthest_agreement(&self) -> f64 {
+        0.25 * self.group.dim() as f64
+    }
+
     /// The squared distance up to which no edge is rejected, even where outliers are common.
     pub fn floor(&self) -> f64 {
         match self.settings.insists {

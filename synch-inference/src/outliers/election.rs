@@ -80,8 +80,12 @@ fn rigid_pieces<T: Field>(edges: &Edges<'_, T>, choice: &Choice<T>) -> Vec<Islan
         (kept[node] as f64) < LOOSE * usual * degrees[node] as f64
             || kept[node] <= HANDFUL.min(degrees[node] / 2)
     };
-    let firm = choice.kept_edges().filter(|&edge| !edges.ends(edge).into_iter().any(is_loose));
-    let mut firm: Vec<usize> = firm.collect();
+    // So light an edge that it is kept at any miss holds nothing.
+    let is_firm = |&edge: &usize| {
+        choice.fit.residuals[edge] <= edges.farthest_agreement()
+            && !edges.ends(edge).into_iter().any(is_loose)
+    };
+    let mut firm: Vec<usize> = choice.kept_edges().filter(is_firm).collect();
     let ends = edges.pairs;
     let bridges = forest::bridges(edges.nodes(), ends, firm.iter().copied());
     firm.retain(|edge| bridges.binary_search(edge).is_err());
@@ -89,14 +93,46 @@ fn rigid_pieces<T: Field>(edges: &Edges<'_, T>, choice: &Choice<T>) -> Vec<Islan
 
     let members = components.members().into_iter();
     let mut pieces: Vec<_> = members.map(|nodes| Island { nodes, voters: Vec::new() }).collect();
+    let (own, hosts) = (components.labels(), hosts(edges, choice, &components, &pieces));
+    for node in (0..edges.nodes()).filter(|&node| hosts[node] != own[node]) {
+        pieces[hosts[node] as usize].nodes.push(node as u32);
+    }
     for edge in edges.originals() {
-        let [from, to] = edges.ends(edge).map(|node| components.labels()[node] as usize);
-        if from != to {
-            pieces[from].voters.push((edge, 0));
-            pieces[to].voters.push((edge, 1));
+        let [i, j] = edges.ends(edge);
+        for (end, node) in [i, j].into_iter().enumerate() {
+            if hosts[node] != own[node] {
+                pieces[own[node] as usize].voters.push((edge, end));
+            }
+            if hosts[i] != hosts[j] {
+                pieces[hosts[node] as usize].voters.push((edge, end));
+            }
         }
     }
     pieces.retain(|piece| !piece.voters.is_empty());
     pieces.sort_by_key(|piece| piece.nodes.len());
     pieces
+}
+
+/// The piece that each node moves with: its own, or for a lone node the only larger one that it has kept
+/// edges to. Left behind, a cluster's own loose nodes would vote against every move of it.
+fn hosts<T: Field>(
+    edges: &Edges<'_, T>,
+    choice: &Choice<T>,
+    components: &Components,
+    pieces: &[Island],
+) -> Vec<u32> {
+    let own = components.labels();
+    let is_lone = |node: usize| pieces[own[node] as usize].nodes.len() == 1;
+    let mut hosts: Vec<Option<u32>> = vec![None; edges.nodes()];
+    for [i, j] in choice.kept_edges().map(|edge| edges.ends(edge)) {
+        for (node, other) in [(i, j), (j, i)] {
+            if is_lone(node)
+                && !is_lone(other)
+                && *hosts[node].get_or_insert(own[other]) != own[other]
+            {
+                hosts[node] = Some(own[node]);
+            }
+        }
+    }
+    hosts.into_iter().zip(own).map(|(host, &own)| host.unwrap_or(own)).collect()
 }

@@ -4,7 +4,7 @@
 //! (2020).
 
 use synch_linalg::Field;
-use synch_traits::{CompactGroup, Error};
+use synch_traits::Error;
 
 use super::edges::Edges;
 use super::fit::Fit;
@@ -61,6 +61,6 @@ pub(super) fn start<T: Field>(edges: &Edges<'_, T>, mut fit: Fit<T>) -> Result<C
             break;
         }
     }
-    let within = (4.0 * scale).min(0.25 * edges.group.dim() as f64).max(edges.gross());
+    let within = (4.0 * scale).min(edges.farthest_agreement()).max(edges.gross());
     Ok(Choice::new(edges, fit, |edge, residual| residual <= within * edges.standings[edge].price()))
 }

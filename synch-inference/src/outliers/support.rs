@@ -8,7 +8,7 @@ use super::edges::{Edges, Standing};
 use super::election::disputed_edges;
 use super::exchange::Judgement;
 use super::hypothesis::{Choice, Hypothesis};
-use crate::chance::{chi_squared_below, of_at_least};
+use crate::chance::{chi_squared_below, of_at_least, quantile};
 
 /// The chance of a gross error from which a result is not trusted.
 const RISK: f64 = 0.1;
@@ -53,7 +53,11 @@ pub(super) fn unsupported<T: Field>(
     } else {
         ROUGH_AGREEMENT_DEGREES
     });
-    let agrees = |edge, residual| choice.kept[edge] || residual < tolerated;
+    // An edge so light that it is kept where a typical one would be far off confirms nothing.
+    let typical =
+        quantile(0.5, outcome.hypothesis.sample.iter().map(|&edge| edges.strengths[edge]));
+    let far = edges.farthest_agreement().max(outcome.cut.reach * outcome.cut.variance / typical);
+    let agrees = |edge, residual| choice.kept[edge] && residual <= far || residual < tolerated;
     let choice = &Choice::new(edges, choice.fit.clone(), agrees);
     let contested = [contested_bridges(edges, choice), outvoted_edges(edges, choice)].concat();
     let mut is_in_doubt = vec![false; edges.len()];
