@@ -146,16 +146,17 @@ impl<T: Field> Solved<T> {
         let (labels, anchored) = (self.components().labels(), self.has_any(held));
         let mut origins = vec![None; anchored.len()];
         let nodes = (0..labels.len()).filter(|&node| self.is_supported(node));
-        let is_first = |&node: &usize| {
+        let mut missing = anchored.iter().filter(|&&anchored| !anchored).count();
+        for node in nodes.chain(self.estimate.unsupported.iter().copied()) {
+            if missing == 0 {
+                break;
+            }
             let component = labels[node] as usize;
-            !anchored[component] && *origins[component].get_or_insert(node) == node
-        };
-        let free = anchored.iter().filter(|&&anchored| !anchored).count();
-        nodes
-            .chain(self.estimate.unsupported.iter().copied())
-            .filter(is_first)
-            .take(free)
-            .for_each(drop);
+            if !anchored[component] && origins[component].is_none() {
+                origins[component] = Some(node);
+                missing -= 1;
+            }
+        }
         origins
     }
 

@@ -77,7 +77,7 @@ fn dot_parts(a: &[f64], b: &[f64]) -> f64 {
 }
 
 #[inline(always)]
-pub(crate) fn dot_piece(a: &[f64], b: &[f64]) -> f64 {
+fn dot_piece(a: &[f64], b: &[f64]) -> f64 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
     let mut sums = [0.0; LANES];
     for (a, b) in a.iter().zip(b) {

@@ -180,8 +180,8 @@ impl<'a, T: Field> EigenSearch<'a, T> {
     }
 }
 
-/// Where a spanning tree comes at almost no cost, its elements save the products that a random start
-/// takes to find the signal. A part of the nodes would not do: a cluster left out could go unnoticed.
+/// Where a spanning tree costs less, its elements save the products that a random start takes to
+/// find the signal. A part of the nodes would not do: a cluster left out could go unnoticed.
 /// They are too rough for the factor of the degrees to matter.
 fn rough_start<T: Field>(problem: &Problem<T>) -> Option<Vec<T>> {
     /// A node of the tree takes as long as this many entries do in the products that it saves.

@@ -4,6 +4,8 @@ use synch_linalg::{Field, block, parallel};
 
 use crate::{AnyGroup, Assignment, CompactGroup, Error, Measurements};
 
+type Measure<T> = fn(&[T], &[T]) -> f64;
+
 impl<G: CompactGroup> Measurements<G> {
     /// Whether each block says how well it knows each direction, and so need not be near the group
     /// even without noise. Singular blocks do, and those that are marked as [`partial`](Self::partial).
@@ -26,17 +28,23 @@ impl<G: CompactGroup> Measurements<G> {
 
     /// For every edge, the squared distance of its block from the group.
     pub fn least_misfits(&self) -> Vec<f64> {
-        distances(&AnyGroup::new(self.group().clone()), self.blocks())
+        self.against_nearest(block::distance_squared)
+    }
+
+    /// For every edge, the `measure` of its block and the element nearest to that.
+    #[doc(hidden)]
+    pub fn against_nearest(&self, measure: Measure<G::Scalar>) -> Vec<f64> {
+        against_nearest(&AnyGroup::new(self.group().clone()), self.blocks(), measure)
     }
 }
 
-fn distances<T: Field>(group: &AnyGroup<T>, blocks: &[T]) -> Vec<f64> {
+fn against_nearest<T: Field>(group: &AnyGroup<T>, blocks: &[T], measure: Measure<T>) -> Vec<f64> {
     let length = group.dim().pow(2);
     let pieces = parallel::map(blocks.chunks(parallel::PIECE.next_multiple_of(length)), |blocks| {
         let mut nearest = blocks.to_vec();
         group.round(&mut nearest);
         let pairs = blocks.chunks_exact(length).zip(nearest.chunks_exact(length));
-        Vec::from_iter(pairs.map(|(given, nearest)| block::distance_squared(given, nearest)))
+        Vec::from_iter(pairs.map(|(given, nearest)| measure(given, nearest)))
     });
     pieces.concat()
 }

@@ -67,7 +67,7 @@ pub(super) fn check<T: Field>(
     let spectral = if poor { Spectral::new().max_iterations(FEW_STEPS) } else { Spectral::new() };
     let solve = |data| {
         let found = spectral.estimate_with(data, Run { start: None, observer })?;
-        Ok::<_, Error>([found.cost, totals.excess(data, &found.assignment, found.cost)])
+        Ok::<_, Error>([found.cost, totals.excess((data, &found.assignment), found.cost)])
     };
     let [better_cost, better] = solve(&turned)?;
     if better * BETTER >= totals.unit_cost(alignment) {

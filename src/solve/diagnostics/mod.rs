@@ -82,7 +82,7 @@ fn poor_fit<T: Field>(
     let is_whole = estimate.rejected.is_empty() && estimate.reweighting.is_none();
     let whole_cost = if is_whole { fit.edge_cost()? } else { data.cost(&estimate.assignment)? };
     let whole = Totals::new(data);
-    let whole_alignment = whole.alignment(data, &estimate.assignment, whole_cost);
+    let whole_alignment = whole.alignment((data, &estimate.assignment), whole_cost);
     let rival = match convention::check(
         dataset,
         data,
@@ -98,7 +98,7 @@ fn poor_fit<T: Field>(
         _ if estimate.reweighting.is_some() => (data, whole, whole_alignment),
         rejected if rejected > 0 && 2 * rejected < whole.cycles && estimate.converged() => {
             let totals = Totals::new(kept);
-            let alignment = totals.alignment(kept, &estimate.assignment, fit.edge_cost()?);
+            let alignment = totals.alignment((kept, &estimate.assignment), fit.edge_cost()?);
             (kept, totals, alignment)
         }
         _ => (data, whole, whole_alignment),
@@ -172,8 +172,8 @@ fn above_truth<T: Field>(
         return Ok(None);
     }
     let (totals, true_cost) = (Totals::new(kept), kept.cost(&truth.elements)?);
-    let is_above = totals.excess(kept, &estimate.assignment, estimate.cost)
-        > (1.0 + TOLERANCE) * totals.excess(kept, &truth.elements, true_cost);
+    let is_above = totals.excess((kept, &estimate.assignment), estimate.cost)
+        > (1.0 + TOLERANCE) * totals.excess((kept, &truth.elements), true_cost);
     let is_exact = !matches!(method, Method::Spectral | Method::SpectralPlain);
     Ok(is_above.then(|| Diagnosis::above_truth([estimate.cost, true_cost], method, is_exact)))
 }

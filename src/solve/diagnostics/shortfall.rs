@@ -66,7 +66,7 @@ fn bias<T: Field>(task: &Task<T>, fit: &Solved<T>) -> Result<Option<String>, Err
     }
     let totals = Totals::new(kept);
     let [found, better] =
-        [estimate, &better].map(|each| totals.excess(kept, &each.assignment, each.cost));
+        [estimate, &better].map(|each| totals.excess((kept, &each.assignment), each.cost));
     let text =
         "is biased by partial measurements: most of its misfit is its own, and not their noise";
     Ok((found > 2.0 * better).then(|| text.into()))

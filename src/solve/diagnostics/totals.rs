@@ -1,6 +1,6 @@
 //! Sums over the edges, free of the scale of the weights and of the measurements.
 
-use synch_linalg::{block, parallel};
+use synch_linalg::block;
 use synch_traits::{CompactGroup, Field};
 
 use crate::solve::{Data, Elements};
@@ -63,7 +63,10 @@ impl Totals {
         totals =
             Self { cycles, rows: data.nodes() * d, unit_size, full_alignment: unit_size, ..totals };
         if data.is_partial() {
-            totals.full_alignment = best_alignment(data, largest_weight) / totals.amplitude();
+            let best = data.against_nearest(block::inner);
+            let terms =
+                data.active_edges().map(|(edge, _, weight)| weight / largest_weight * best[edge]);
+            totals.full_alignment = terms.sum::<f64>() / totals.amplitude();
         }
         totals
     }
@@ -73,19 +76,14 @@ impl Totals {
         (self.size / self.unit_size).sqrt()
     }
 
-    /// `Σ w·Re tr(Xᴴ Z_i Z_jᴴ)` for `elements` of this `cost`.
-    pub(super) fn alignment<T: Field>(
-        &self,
-        data: &Data<T>,
-        elements: &Elements<T>,
-        cost: f64,
-    ) -> f64 {
+    /// `Σ w·Re tr(Xᴴ Z_i Z_jᴴ)` for a `fit` of this `cost`.
+    pub(super) fn alignment<T: Field>(&self, fit @ (data, _): Fitted<'_, T>, cost: f64) -> f64 {
         if !self.hides_alignment() {
             return (self.size + self.unit_size - cost / self.largest_weight) / 2.0;
         }
         let mut ratio = vec![T::ZERO; data.group().dim().pow(2)];
         let term = |(edge, _, weight)| {
-            weight / self.largest_weight * alignment_of_edge((data, elements), edge, &mut ratio)
+            weight / self.largest_weight * alignment_of_edge(fit, edge, &mut ratio)
         };
         data.active_edges().map(term).sum()
     }
@@ -112,14 +110,9 @@ impl Totals {
         if unit_cost > CANCELLED * (self.edges as f64).sqrt() * terms { unit_cost } else { 0.0 }
     }
 
-    /// The [`unit_cost`](Self::unit_cost) of `elements` of this `cost`.
-    pub(super) fn excess<T: Field>(
-        &self,
-        data: &Data<T>,
-        elements: &Elements<T>,
-        cost: f64,
-    ) -> f64 {
-        self.unit_cost(self.alignment(data, elements, cost))
+    /// The [`unit_cost`](Self::unit_cost) of a `fit` of this `cost`.
+    pub(super) fn excess<T: Field>(&self, fit: Fitted<'_, T>, cost: f64) -> f64 {
+        self.unit_cost(self.alignment(fit, cost))
     }
 
     /// That cost as a share of that of unrelated elements, counting only the edges that close cycles.
@@ -138,24 +131,6 @@ pub(super) fn alignment_of_edge<T: Field>(
     let [from, to] = data.edges()[edge].map(|node| elements.block(node as usize));
     block::mul_adjoint([data.group().dim(); 3], from, to, ratio);
     block::inner(data.block(edge), ratio)
-}
-
-/// The alignment if each edge had its own best element, with the weights over the `largest`.
-fn best_alignment<T: Field>(data: &Data<T>, largest: f64) -> f64 {
-    let (group, length) = (data.group(), data.group().dim().pow(2));
-    let pieces = parallel::ranges(data.edges().len(), parallel::PIECE.div_ceil(length));
-    let sums = parallel::map(pieces, |edges| {
-        let mut nearest = data.blocks()[edges.start * length..edges.end * length].to_vec();
-        group.round(&mut nearest);
-        let pairs = edges.zip(nearest.chunks_exact(length));
-        let active = pairs.filter(|&(edge, _)| data.edges()[edge][0] != data.edges()[edge][1]);
-        active
-            .map(|(edge, nearest)| {
-                data.weight(edge) / largest * block::inner(data.block(edge), nearest)
-            })
-            .sum::<f64>()
-    });
-    sums.iter().sum()
 }
 
 fn reach_of_noise(power: f64, rows: usize) -> f64 {
