@@ -153,7 +153,7 @@ impl<G: CompactGroup> Assignment<G> {
     pub fn inverted(&self) -> Self {
         let d = self.group.dim();
         let mut blocks = self.blocks.clone();
-        let outputs = blocks.chunks_exact_mut(d * d).enumerate();
+        let outputs = blocks.chunks_exact_mut((d * d).max(1)).enumerate();
         outputs.for_each(|(node, out)| block::adjoint(d, self.block(node), out));
         self.with_blocks(blocks)
     }
@@ -197,6 +197,9 @@ impl<G: CompactGroup> Assignment<G> {
         components: Option<&Components>,
         targets: impl Iterator<Item = (usize, &'t [G::Scalar])>,
     ) -> Self {
+        if self.is_empty() {
+            return self.clone();
+        }
         let d = self.group.dim();
         let components =
             components.map_or_else(|| Cow::Owned(Components::one(self.len())), Cow::Borrowed);

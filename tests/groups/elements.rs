@@ -7,6 +7,13 @@ use groupsynch::testing::strategies::elements;
 use proptest::prelude::*;
 
 #[test]
+fn an_assignment_of_blocks_without_entries_can_be_moved_and_inverted() {
+    let empty = Assignment::identity(Rotation::new(0), 3);
+    assert!(empty.inverted().is_empty() && empty.with_first_at_identity().is_empty());
+    assert_eq!(empty.loss(&empty).unwrap(), 0.0);
+}
+
+#[test]
 fn matrix_groups_obey_the_laws() {
     for d in [1, 2, 3, 4, 7] {
         check_laws(&Orthogonal::new(d)).unwrap();
